@@ -1,0 +1,36 @@
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/bin)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+# At -O3, g++ 12 warns of overlaps in std::string that do not exist.
+set(CMAKE_CXX_FLAGS_RELEASE "-O2")
+# Line numbers are all that a sanitizer's report needs, and they compile much faster.
+set(CMAKE_CXX_FLAGS_DEBUG "-g1 -D_GLIBCXX_ASSERTIONS")
+
+find_program(CCACHE ccache)
+if(CCACHE)
+  set(CMAKE_CXX_COMPILER_LAUNCHER ${CCACHE})
+endif()
+
+add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion
+                    -Wno-missing-field-initializers -Werror -fstack-protector-strong)
+if(VASTCDC_SANITIZE)
+  add_compile_options(-fsanitize=${VASTCDC_SANITIZE} -fno-sanitize-recover=all)
+  add_link_options(-fsanitize=${VASTCDC_SANITIZE})
+endif()
+include_directories(${PROJECT_SOURCE_DIR})
+
+# Makes the current folder's sources the library vastcdc_NAME; the other arguments are what it uses.
+function(vastcdc_library name)
+  file(GLOB sources CONFIGURE_DEPENDS *.cc)
+  list(FILTER sources EXCLUDE REGEX "/main\\.cc$")
+  add_library(vastcdc_${name} STATIC ${sources})
+  target_link_libraries(vastcdc_${name} PUBLIC ${ARGN})
+  set_property(GLOBAL APPEND PROPERTY VASTCDC_LIBRARIES vastcdc_${name})
+endfunction()

@@ -1,0 +1,1 @@
+vastcdc_library(base fmt::fmt spdlog::spdlog OpenSSL::Crypto Threads::Threads)

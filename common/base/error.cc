@@ -1,0 +1,20 @@
+#include "common/base/error.h"
+
+#include <system_error>
+
+namespace vastcdc {
+
+std::string Error::Compose(const Cause& cause, std::string detail) {
+  detail.erase(detail.find_last_not_of(" \n") + 1);
+  if (!detail.ends_with('.') && !detail.ends_with('?') && !detail.ends_with(';')) detail += '.';
+  return fmt::format("{}: {}{}{}", cause.reason, detail, cause.remedy.empty() ? "" : " ",
+                     cause.remedy);
+}
+
+std::string_view Error::message() const {
+  return std::string_view(what()).substr(cause_.reason.size() + 2);
+}
+
+std::string ErrnoText(int code) { return std::generic_category().message(code); }
+
+}  // namespace vastcdc

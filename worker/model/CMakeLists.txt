@@ -1,0 +1,1 @@
+vastcdc_library(model vastcdc_base)

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "common/base/lsn.h"
+
+namespace vastcdc {
+
+// Where a change stands in its stream. It is the same each time that the change is sent.
+struct Position {
+  std::uint32_t generation = 0;
+  Lsn commit_end;
+  std::uint64_t ordinal = 0;  // Within the transaction, from 0.
+
+  // The three fields as 8, 16 and 16 hex digits, so that text order is stream order.
+  using Text = std::array<char, 40>;
+  [[nodiscard]] Text ToText() const;
+};
+
+}  // namespace vastcdc

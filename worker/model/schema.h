@@ -1,0 +1,74 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "common/base/table_name.h"
+
+namespace vastcdc {
+
+// What a column's text means, whichever server it came from. A domain has its base type's kind.
+enum class TypeKind {
+  kBoolean,
+  kInt8,  // Integers are named by their bits, not their bytes.
+  kInt16,
+  kInt32,
+  kInt64,
+  kUint8,
+  kUint16,
+  kUint32,
+  kUint64,
+  kObjectId,
+  kDecimal,  // precision and scale, if declared
+  kMoney,    // scale: how many of the text's digits are the fraction, wherever its point stands
+  kFloat32,
+  kFloat64,
+  kChar,     // length; padded with spaces
+  kVarchar,  // length, if declared
+  kText,
+  kHexBytes,   // Hex digits, with or without \x in front.
+  kBareBytes,  // The bytes themselves, so not UTF-8.
+  kBits,       // length, if declared
+  kYear,
+  kDate,
+  kTime,  // This and the next three: precision, if declared.
+  kTimeWithZone,
+  kTimestamp,
+  kTimestampWithZone,
+  kInterval,
+  kJson,
+  kEnum,  // labels
+  kUuid,
+  kNetworkAddress,
+  kOther,  // Arrays, ranges, composites and the rest: text that is passed on unread.
+};
+
+struct ColumnType {
+  TypeKind kind = TypeKind::kOther;
+  std::optional<int> length;
+  std::optional<int> precision;
+  std::optional<int> scale;
+  std::vector<std::string> labels;  // In their sort order.
+
+  friend bool operator==(const ColumnType&, const ColumnType&) = default;
+};
+
+struct Column {
+  std::string name;
+  ColumnType type;
+
+  friend bool operator==(const Column&, const Column&) = default;
+};
+
+// A table as it was when a change was made. Immutable, and shared by the changes that it fits.
+struct TableSchema {
+  TableName name;
+  std::vector<Column> columns;
+  std::vector<std::size_t> key;  // Indexes into `columns`, in key order. Empty without a key.
+
+  friend bool operator==(const TableSchema&, const TableSchema&) = default;
+};
+
+}  // namespace vastcdc
