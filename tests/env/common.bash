@@ -1,0 +1,37 @@
+#!/usr/bin/env bash
+# What the scripts of this folder share. Source it; do not run it.
+
+env_dir=$(dirname "$(realpath "${BASH_SOURCE[0]}")")
+# shellcheck disable=SC2034 # Read by the scripts that source this file.
+listen_address=${VASTCDC_TEST_LISTEN:-127.0.0.1}
+
+fail() {
+  echo "$(basename "$0"): $*" >&2
+  exit 1
+}
+
+install_packages() {
+  "$env_dir/../../scripts/install-packages" "$@"
+}
+
+# Prints an unused port. It lies below the range that outgoing connections draw from, so it is
+# still free after a restart.
+free_port() {
+  local port
+  while true; do
+    port=$((20000 + SRANDOM % 12000))
+    grep -qs "$(printf ':%04X ' "$port")" /proc/net/tcp /proc/net/tcp6 || break
+  done
+  echo "$port"
+}
+
+# Runs the calling script's command_NAME function, with $dir set to the absolute DIR.
+dispatch() {
+  if (($# < 2)) || [[ $(type -t "command_$1") != function ]]; then
+    sed -n '2,/^[^#]/s/^# \?//p' "$0" >&2
+    exit 2
+  fi
+  # shellcheck disable=SC2034 # Read by the commands.
+  dir=$(realpath --canonicalize-missing "$2")
+  "command_$1" "${@:3}"
+}
