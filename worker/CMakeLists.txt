@@ -1,1 +1,2 @@
 add_subdirectory(model)
+add_subdirectory(format)

@@ -1,0 +1,1 @@
+vastcdc_library(format vastcdc_model ${CCTZ})

@@ -1,0 +1,124 @@
+#include "worker/format/canal_type.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <string_view>
+#include <vector>
+
+#include "common/base/text.h"
+
+namespace vastcdc {
+namespace {
+
+// java.sql.Types
+namespace jdbc {
+constexpr int kBit = -7;
+constexpr int kTinyint = -6;
+constexpr int kBigint = -5;
+constexpr int kChar = 1;
+constexpr int kDecimal = 3;
+constexpr int kInteger = 4;
+constexpr int kSmallint = 5;
+constexpr int kReal = 7;
+constexpr int kDouble = 8;
+constexpr int kVarchar = 12;
+constexpr int kDate = 91;
+constexpr int kTime = 92;
+constexpr int kTimestamp = 93;
+constexpr int kBlob = 2004;
+constexpr int kClob = 2005;
+}  // namespace jdbc
+
+std::string Sized(std::string_view name, std::optional<int> size) {
+  return size.value_or(0) > 0 ? fmt::format("{}({})", name, *size) : std::string(name);
+}
+
+std::string DecimalName(const ColumnType& type) {
+  if (!type.precision) return "decimal(65,30)";
+  // PostgreSQL allows a scale below zero or above the precision; MySQL allows neither.
+  const int scale = type.scale.value_or(0);
+  const int fraction = std::max(scale, 0);
+  return fmt::format("decimal({},{})", std::max(*type.precision - scale, 0) + fraction, fraction);
+}
+
+std::string EnumName(const ColumnType& type) {
+  std::vector<std::string> quoted;
+  quoted.reserve(type.labels.size());
+  for (const std::string& label : type.labels) quoted.push_back(Quote(label, '\''));
+  return fmt::format("enum({})", Join(quoted, ","));
+}
+
+}  // namespace
+
+CanalType CanalTypeOf(const ColumnType& type) {
+  using enum TypeKind;
+  switch (type.kind) {
+    case kBoolean:
+      return {"tinyint(1)", jdbc::kTinyint};
+    case kInt8:
+      return {"tinyint", jdbc::kTinyint};
+    case kInt16:
+      return {"smallint", jdbc::kSmallint};
+    case kInt32:
+      return {"int", jdbc::kInteger};
+    case kInt64:
+    case kObjectId:
+      return {"bigint", jdbc::kBigint};
+    // Java has no unsigned types, so these four take the code of the next wider one.
+    case kUint8:
+      return {"tinyint unsigned", jdbc::kSmallint};
+    case kUint16:
+      return {"smallint unsigned", jdbc::kInteger};
+    case kUint32:
+      return {"int unsigned", jdbc::kBigint};
+    case kUint64:
+      return {"bigint unsigned", jdbc::kDecimal};
+    case kDecimal:
+      return {DecimalName(type), jdbc::kDecimal};
+    case kMoney:
+      return {fmt::format("decimal(19,{})", MoneyScale(type)), jdbc::kDecimal};
+    case kFloat32:
+      return {"float", jdbc::kReal};
+    case kFloat64:
+      return {"double", jdbc::kDouble};
+    case kChar:
+      if (type.length) return {Sized("char", type.length), jdbc::kChar};
+      break;
+    case kVarchar:
+      if (type.length) return {Sized("varchar", type.length), jdbc::kVarchar};
+      break;
+    case kHexBytes:
+    case kBareBytes:
+      return {"longblob", jdbc::kBlob};
+    case kBits:
+      if (BitsAreNumber(type)) return {Sized("bit", type.length), jdbc::kBit};
+      break;
+    case kYear:
+      return {"year", jdbc::kVarchar};
+    case kDate:
+      return {"date", jdbc::kDate};
+    case kTime:
+    case kTimeWithZone:
+      return {Sized("time", type.precision), jdbc::kTime};
+    case kTimestamp:
+      return {Sized("datetime", type.precision), jdbc::kTimestamp};
+    case kTimestampWithZone:
+      return {Sized("timestamp", type.precision), jdbc::kTimestamp};
+    case kJson:
+      return {"json", jdbc::kVarchar};
+    case kEnum:
+      return {EnumName(type), jdbc::kInteger};
+    case kUuid:
+      return {"char(36)", jdbc::kChar};
+    case kInterval:
+    case kNetworkAddress:
+      return {"varchar(64)", jdbc::kVarchar};
+    case kText:
+    case kOther:
+      break;
+  }
+  return {"longtext", jdbc::kClob};
+}
+
+}  // namespace vastcdc

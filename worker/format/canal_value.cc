@@ -1,0 +1,188 @@
+#include "worker/format/canal_value.h"
+
+#include <algorithm>
+#include <chrono>
+#include <cstdint>
+
+#include "common/base/text.h"
+#include "worker/format/canal_type.h"
+#include "worker/format/number_text.h"
+#include "worker/model/json_text.h"
+#include "worker/model/value_text.h"
+
+namespace vastcdc {
+namespace {
+
+namespace chrono = std::chrono;
+
+// Pads to `width` but never cuts, which would change the value.
+void AppendFraction(std::string& out, std::string_view digits, int width) {
+  const int padding = std::max(width - static_cast<int>(digits.size()), 0);
+  if (digits.empty() && padding == 0) return;
+  out += '.';
+  out += digits;
+  out.append(padding, '0');
+}
+
+void AppendClock(std::string& out, const Time& time, std::optional<int> precision) {
+  const chrono::hh_mm_ss clock(time.seconds);
+  if (time.negative) out += '-';
+  AppendNumber(out, clock.hours().count(), 2);
+  out += ':';
+  AppendNumber(out, clock.minutes().count(), 2);
+  out += ':';
+  AppendNumber(out, clock.seconds().count(), 2);
+  AppendFraction(out, time.fraction, precision.value_or(time.fraction.empty() ? 0 : 6));
+}
+
+bool InMysqlRange(const Date& date) { return date.year >= 1 && date.year <= 9999; }
+
+Timestamp MoveToZone(Timestamp stamp, const TimeZone& zone) {
+  const chrono::sys_days day(chrono::year(stamp.date.year) / stamp.date.month / stamp.date.day);
+  const chrono::sys_seconds instant = day + stamp.time.seconds - *stamp.time.offset;
+  const chrono::sys_seconds local = instant + zone.OffsetAt(instant);
+  const auto midnight = chrono::floor<chrono::days>(local);
+  const chrono::year_month_day date(midnight);
+  stamp.date = {static_cast<int>(date.year()), static_cast<int>(unsigned{date.month()}),
+                static_cast<int>(unsigned{date.day()})};
+  stamp.time.seconds = local - midnight;
+  return stamp;
+}
+
+// Each Render function appends the inside of the string, or returns false if the server's text
+// is to be sent instead.
+
+bool RenderBoolean(std::string& out, std::string_view text) {
+  const auto value = ParseBoolean(text);
+  if (value) out += *value ? '1' : '0';
+  return value.has_value();
+}
+
+bool RenderDecimal(std::string& out, const ColumnType& type, std::string_view text) {
+  const auto decimal = ParseDecimal(text);
+  if (!decimal) return false;
+  if (decimal->negative) out += '-';
+  out += decimal->whole.empty() ? "0" : decimal->whole;
+  // VastBase trims the zeros at the end.
+  AppendFraction(out, decimal->fraction, type.scale.value_or(0));
+  return true;
+}
+
+bool RenderMoney(std::string& out, const ColumnType& type, std::string_view text) {
+  const auto units = ParseMoney(text);
+  if (!units) return false;
+  const auto scale = static_cast<std::size_t>(MoneyScale(type));
+  const auto bits = static_cast<std::uint64_t>(*units);
+  if (*units < 0) out += '-';
+  AppendNumber(out, *units < 0 ? -bits : bits, scale + 1);
+  if (scale > 0) out.insert(out.size() - scale, 1, '.');
+  return true;
+}
+
+template <std::floating_point T>
+bool RenderFloat(std::string& out, std::string_view text) {
+  const auto number = ParseFloat<T>(text);
+  if (number) AppendJavaFloat(out, *number);
+  return number.has_value();
+}
+
+template <typename Bytes>
+bool RenderBytes(std::string& out, const Bytes& bytes) {
+  for (std::size_t i = 0; i < bytes.size(); ++i) AppendJsonLatin1(out, bytes[i]);
+  return true;
+}
+
+bool RenderHexBytes(std::string& out, std::string_view text) {
+  const auto bytes = ParseHexBytes(text);
+  return bytes && RenderBytes(out, *bytes);
+}
+
+bool RenderBits(std::string& out, const ColumnType& type, std::string_view text) {
+  if (!BitsAreNumber(type)) return false;
+  const auto number = ParseInteger<std::uint64_t>(text.empty() ? "0" : text, 2);
+  if (number) AppendNumber(out, *number);
+  return number.has_value();
+}
+
+bool RenderEnum(std::string& out, const ColumnType& type, std::string_view text) {
+  const auto index = FindLabel(type, text);
+  if (index) AppendNumber(out, *index + 1);
+  return index.has_value();
+}
+
+bool RenderTime(std::string& out, const ColumnType& type, std::string_view text,
+                const TimeZone& zone) {
+  auto time = ParseTime(text, type.kind == TypeKind::kTime ? Zoned::kNo : Zoned::kYes);
+  if (!time) return false;
+  // The offset of the day would make one value, and so one key, differ from summer to winter.
+  if (time->offset && *time->offset != zone.standard_offset()) {
+    time->seconds += zone.standard_offset() - *time->offset;
+    time->seconds -= chrono::floor<chrono::days>(time->seconds);
+  }
+  AppendClock(out, *time, type.precision);
+  return true;
+}
+
+bool RenderTimestamp(std::string& out, const ColumnType& type, std::string_view text,
+                     const TimeZone& zone) {
+  auto stamp = ParseTimestamp(text, type.kind == TypeKind::kTimestamp ? Zoned::kNo : Zoned::kYes);
+  if (!stamp || !InMysqlRange(stamp->date)) return false;
+  if (stamp->time.offset) stamp = MoveToZone(*stamp, zone);
+  if (!InMysqlRange(stamp->date)) return false;
+  AppendNumber(out, stamp->date.year, 4);
+  out += '-';
+  AppendNumber(out, stamp->date.month, 2);
+  out += '-';
+  AppendNumber(out, stamp->date.day, 2);
+  out += ' ';
+  AppendClock(out, stamp->time, type.precision);
+  return true;
+}
+
+bool Render(std::string& out, const ColumnType& type, std::string_view text, const TimeZone& zone) {
+  using enum TypeKind;
+  switch (type.kind) {
+    case kBoolean:
+      return RenderBoolean(out, text);
+    case kDecimal:
+      return RenderDecimal(out, type, text);
+    case kMoney:
+      return RenderMoney(out, type, text);
+    case kFloat32:
+      return RenderFloat<float>(out, text);
+    case kFloat64:
+      return RenderFloat<double>(out, text);
+    case kHexBytes:
+      return RenderHexBytes(out, text);
+    case kBareBytes:
+      return RenderBytes(out, text);
+    case kBits:
+      return RenderBits(out, type, text);
+    case kEnum:
+      return RenderEnum(out, type, text);
+    case kTime:
+    case kTimeWithZone:
+      return RenderTime(out, type, text, zone);
+    case kTimestamp:
+    case kTimestampWithZone:
+      return RenderTimestamp(out, type, text, zone);
+    default:
+      return false;
+  }
+}
+
+}  // namespace
+
+void AppendCanalValue(std::string& out, const ColumnType& type, std::string_view text,
+                      const TimeZone& zone) {
+  out += '"';
+  if (Render(out, type, text, zone)) {
+    out += '"';
+    return;
+  }
+  out.pop_back();
+  if (type.kind == TypeKind::kChar) text = text.substr(0, text.find_last_not_of(' ') + 1);
+  AppendJsonString(out, text);
+}
+
+}  // namespace vastcdc

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "common/base/error.h"
+
+namespace vastcdc {
+
+inline constexpr Cause kUnknownTimeZone{
+    "UnknownTimeZone", Recovery::kNeedsPerson,
+    "Set timeZone to a name such as Asia/Shanghai, which needs the tzdata package, or to an "
+    "offset such as +08:00."};
+
+}  // namespace vastcdc
