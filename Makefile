@@ -1,5 +1,5 @@
 BUILD_PACKAGES := g++ make cmake ninja-build ccache pkgconf libpq-dev librdkafka-dev libssl-dev \
-	libyaml-cpp-dev nlohmann-json3-dev libspdlog-dev libcli11-dev libcctz-dev tzdata
+	libyaml-cpp-dev nlohmann-json3-dev libspdlog-dev libcli11-dev libcctz-dev libcpprest-dev tzdata
 TEST_PACKAGES := libgtest-dev libgmock-dev librapidcheck-dev clang-format-19 clang-tidy-19 shellcheck
 
 CXX_FILES = $(shell find $(wildcard common worker operator tests) -name '*.cc' -o -name '*.h')

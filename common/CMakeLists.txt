@@ -1,1 +1,2 @@
 add_subdirectory(base)
+add_subdirectory(kube)

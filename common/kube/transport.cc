@@ -1,0 +1,162 @@
+// The only file that knows cpprestsdk, which is no longer maintained and may have to be replaced.
+
+#include "common/kube/transport.h"
+
+#include <cpprest/http_client.h>
+#include <pplx/threadpool.h>
+
+#include <array>
+#include <condition_variable>
+#include <csignal>
+#include <mutex>
+
+#include "common/kube/causes.h"
+#include "common/kube/tls.h"
+
+namespace vastcdc::kube {
+namespace {
+
+namespace http = web::http;
+
+// Far above a page of any list that we ask for.
+constexpr std::size_t kMaxBodyBytes = std::size_t{256} << 20U;
+
+// Left alone, the library starts forty threads. Ours only move bytes.
+void StartThreadPool() {
+  static std::once_flag once;
+  std::call_once(once, [] {
+    sigset_t all;
+    sigset_t before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    crossplat::threadpool::initialize_with_threads(2);
+    pthread_sigmask(SIG_SETMASK, &before, nullptr);
+  });
+}
+
+// One request. To destroy it before the reply is whole closes its connection.
+class Exchange {
+ public:
+  Exchange(Instant deadline, std::stop_token stop) : deadline_(deadline), stop_(std::move(stop)) {}
+  Exchange(const Exchange&) = delete;
+  Exchange& operator=(const Exchange&) = delete;
+  ~Exchange() {
+    if (!whole_) cancel_.cancel();
+  }
+
+  Response Run(http::client::http_client& client, const Request& request) {
+    http::http_request message(request.method);
+    message.set_request_uri(request.target);
+    message.headers().add("Accept", "application/json");
+    message.headers().add("User-Agent", "vastcdc");
+    if (!request.token.empty()) message.headers().add("Authorization", "Bearer " + request.token);
+    if (!request.body.empty()) message.set_body(request.body, request.content_type);
+
+    const http::http_response reply = Await(client.request(message, cancel_.get_token()));
+    Response response{.status = reply.status_code()};
+    reply.headers().match("Retry-After", response.retry_after);
+    auto body = reply.body().streambuf();
+    std::array<char, 16384> block{};
+    // getn() waits until it can fill the block, so ask it only for what has come.
+    while (Await(body.getc()) != decltype(body)::traits::eof()) {
+      const std::size_t size = body.getn(reinterpret_cast<std::uint8_t*>(block.data()),
+                                         std::min(block.size(), body.in_avail()))
+                                   .get();
+      if (request.on_data && response.status == http::status_codes::OK) {
+        request.on_data({block.data(), size});
+      } else if (response.body.append(block.data(), size).size() > kMaxBodyBytes) {
+        throw Error(kApiBadReply, "a reply is larger than {} bytes", kMaxBodyBytes);
+      }
+    }
+    Await(reply.content_ready());  // Throws if the body was cut short.
+    whole_ = true;
+    return response;
+  }
+
+ private:
+  // The library's own timeout restarts at each byte, so it cannot keep a deadline.
+  template <typename T>
+  T Await(const pplx::task<T>& task) {
+    struct Signal {
+      std::mutex mutex;
+      std::condition_variable_any changed;
+      bool done = false;
+    };
+    const auto signal = std::make_shared<Signal>();  // It outlives us if we give up.
+    task.then([signal](const pplx::task<T>& finished) {
+      try {
+        finished.wait();
+      } catch (...) {  // NOLINT(bugprone-empty-catch): a failure nobody saw ends the process.
+      }
+      const std::lock_guard lock(signal->mutex);
+      signal->done = true;
+      signal->changed.notify_all();
+    });
+    std::unique_lock lock(signal->mutex);
+    const bool done =
+        signal->changed.wait_until(lock, stop_, deadline_, [&] { return signal->done; });
+    lock.unlock();
+    if (stop_.stop_requested()) throw Error(kInterrupted, "a request was given up");
+    if (!done) throw Error(kApiUnreachable, "the API server did not answer in time");
+    return task.get();
+  }
+
+  Instant deadline_;
+  std::stop_token stop_;
+  pplx::cancellation_token_source cancel_;
+  bool whole_ = false;
+};
+
+http::client::http_client_config ClientSettings(const Config& config) {
+  http::client::http_client_config settings;
+  settings.set_timeout(1h);       // Out of the way of the quietest watch.
+  settings.set_max_redirects(0);  // The token would go along.
+  settings.set_ssl_context_callback(
+      [credentials = TlsCredentials(config)](boost::asio::ssl::context& context) {
+        credentials.InstallIn(context.native_handle());
+      });
+  return settings;
+}
+
+class HttpsTransport final : public Transport {
+ public:
+  explicit HttpsTransport(const Config& config)
+      : server_(config.server), client_(config.server, ClientSettings(config)) {}
+
+  Response Send(const Request& request, Instant deadline, const std::stop_token& stop) override {
+    if (stop.stop_requested()) throw Error(kInterrupted, "a request was given up");
+    try {
+      return Exchange(deadline, stop).Run(client_, request);
+    } catch (const http::http_exception& error) {
+      // what() is the same for every TLS failure; the code tells them apart.
+      throw Error(kApiUnreachable, "{}: {} ({})", server_, error.what(),
+                  Explain(error.error_code()));
+    } catch (const boost::system::system_error& error) {
+      throw Error(kApiUnreachable, "{}: {}", server_, error.what());
+    }
+  }
+
+ private:
+  // The library files OpenSSL's codes under errno's category.
+  static std::string Explain(const std::error_code& code) {
+    const char* tls_reason = ERR_reason_error_string(code.value());
+    return ERR_GET_LIB(code.value()) == ERR_LIB_SSL && tls_reason != nullptr ? tls_reason
+                                                                             : code.message();
+  }
+
+  std::string server_;
+  http::client::http_client client_;
+};
+
+}  // namespace
+
+std::unique_ptr<Transport> MakeHttpsTransport(const Config& config) {
+  if (!config.server.starts_with("https://") || !web::uri::validate(config.server) ||
+      web::uri(config.server).host().empty()) {
+    throw Error(kBadKubeconfig, "the API server's address is not an https URL");
+  }
+  StartThreadPool();
+  return std::make_unique<HttpsTransport>(config);
+}
+
+}  // namespace vastcdc::kube

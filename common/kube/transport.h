@@ -1,0 +1,42 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <stop_token>
+#include <string>
+#include <string_view>
+
+#include "common/base/clock.h"
+#include "common/kube/config.h"
+
+namespace vastcdc::kube {
+
+struct Request {
+  std::string method;
+  std::string target;  // Path and query, encoded.
+  std::string content_type;
+  std::string body;
+  std::string token;
+  // If set, it gets the body of a 200 piece by piece as it arrives, on the sender's thread.
+  std::function<void(std::string_view)> on_data;
+};
+
+struct Response {
+  int status = 0;
+  std::string body;
+  std::string retry_after;
+};
+
+// HTTP to one server, from any number of threads.
+class Transport {
+ public:
+  virtual ~Transport() = default;
+
+  // Any status is a response. Throws ApiUnreachable without one by `deadline`, and Interrupted.
+  virtual Response Send(const Request& request, Instant deadline, const std::stop_token& stop) = 0;
+};
+
+// The first call starts two threads, which last as long as the process and take no signals.
+[[nodiscard]] std::unique_ptr<Transport> MakeHttpsTransport(const Config& config);
+
+}  // namespace vastcdc::kube
