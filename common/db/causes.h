@@ -60,6 +60,11 @@ inline constexpr Cause kPublicationMissing{
 inline constexpr Cause kBadEncoding{
     "BadEncoding", Recovery::kNeedsPerson,
     "For a SQL_ASCII database, set source.encoding to the character set that its text is in."};
+inline constexpr Cause kInvalidSource{"InvalidSource", Recovery::kNeedsPerson,
+                                      "Correct that field under source."};
+inline constexpr Cause kRelayFailed{
+    "RelayFailed", Recovery::kNeedsPerson,
+    "The sha256 and sm3 logins need a local socket: let TMPDIR name a writable folder."};
 inline constexpr Cause kDatabaseError{"DatabaseError", Recovery::kNeedsPerson,
                                       "The server's log says more."};
 

@@ -25,6 +25,7 @@ struct ConnectRequest {
   bool replication = false;
   std::string client_encoding = "UTF8";
   // Applied at start-up, since a replication connection may accept no SET.
+  // openGauss knows no escapes there, so a value for it must have no space: "ISO,MDY".
   std::map<std::string, std::string> settings;
   Duration timeout = 10s;  // For the whole of connecting and logging in.
 };

@@ -1,0 +1,113 @@
+#include "common/db/libpq_link.h"
+
+#include <openssl/ssl.h>
+#include <sys/ioctl.h>
+
+#include <algorithm>
+#include <array>
+
+#include "common/base/log.h"
+#include "common/db/causes.h"
+#include "common/db/classify.h"
+
+namespace vastcdc::db {
+namespace {
+
+constexpr std::uint64_t kTlsBytesPerRead = std::uint64_t{256} * 1024;
+
+std::string_view Field(const PGresult* result, int field) {
+  const char* value = PQresultErrorField(result, field);
+  return value == nullptr ? "" : value;
+}
+
+}  // namespace
+
+LibpqLink::LibpqLink(const LibpqOptions& options) : connection_(options.Start(), PQfinish) {
+  if (!connection_) throw Error(kInternalError, "libpq is out of memory");
+  // The only way to learn the SQLSTATE of a failed login.
+  PQsetErrorVerbosity(get(), PQERRORS_VERBOSE);
+  PQsetNoticeReceiver(get(), OnNotice, this);
+}
+
+LibpqLink::~LibpqLink() {
+  const bool connected = PQstatus(get()) == CONNECTION_OK;
+  // PQfinish says goodbye, and may wait for room to do so unless libpq is told not to.
+  if (connected) PQsetnonblocking(get(), 1);
+  connection_.reset();
+  if (relay_ && connected) relay_->Pump();
+}
+
+short LibpqLink::Wait(short events, Instant deadline, const Waker& waker) {
+  // What OpenSSL has decrypted already does not make the socket readable.
+  if (const SSL* session = tls(); (events & POLLIN) != 0 && session && SSL_pending(session) > 0) {
+    return POLLIN;
+  }
+  std::array<pollfd, 4> fds{{{PQsocket(get()), events, 0}, {waker.fd(), POLLIN, 0}}};
+  const std::span<pollfd> polled(fds.data(), relay_ ? 4 : 2);
+  while (true) {
+    if (relay_) std::ranges::copy(relay_->Interests(), fds.begin() + 2);
+    if (!PollUntil(polled, deadline)) return 0;
+    if (relay_ && (fds[2].revents != 0 || fds[3].revents != 0)) {
+      relay_->Pump();
+      PollUntil(polled.first(1), Instant());
+    }
+    if ((fds[0].revents & ~events) != 0) return events;  // libpq finds out which error it is.
+    if (fds[0].revents != 0 || fds[1].revents != 0 || Now() >= deadline) return fds[0].revents;
+  }
+}
+
+bool LibpqLink::Flush() {
+  const int result = PQflush(get());
+  if (result < 0) broken_ = true;
+  if (relay_) relay_->Pump();
+  return result <= 0;
+}
+
+void LibpqLink::Read() {
+  const auto consume = [&] { return !(broken_ = broken_ || PQconsumeInput(get()) == 0); };
+  const SSL* session = tls();
+  if (session == nullptr) {
+    // The second read makes libpq's buffer grow until it takes a whole backlog at once.
+    if (consume() && HasInput()) consume();
+    return;
+  }
+  // libpq reads one TLS record a call, and a walsender makes a record of each message.
+  const auto received = [&] { return BIO_number_read(SSL_get_rbio(session)); };
+  const std::uint64_t limit = received() + kTlsBytesPerRead;
+  while (consume() && received() < limit && HasInput()) {
+  }
+}
+
+Error LibpqLink::Failure(const PGresult* result) const {
+  if (const std::string_view sqlstate = Field(result, PG_DIAG_SQLSTATE); !sqlstate.empty()) {
+    return ServerError(sqlstate, Field(result, PG_DIAG_MESSAGE_PRIMARY));
+  }
+  if (farewell_) return *farewell_;
+  if (relay_ && !relay_->failure().empty()) return {kDatabaseUnreachable, "{}", relay_->failure()};
+  const ConnectFailure said = ConnectFailure::Parse(PQerrorMessage(get()));
+  return {broken() ? kDatabaseUnreachable : kDatabaseError, "{}",
+          SafeMessage(said.sqlstate, said.message)};
+}
+
+void LibpqLink::OnNotice(void* link, const PGresult* notice) {
+  const std::string_view sqlstate = Field(notice, PG_DIAG_SQLSTATE);
+  const std::string_view message = Field(notice, PG_DIAG_MESSAGE_PRIMARY);
+  // openGauss sends only the severity that may be translated.
+  std::string_view severity = Field(notice, PG_DIAG_SEVERITY_NONLOCALIZED);
+  if (severity.empty()) severity = Field(notice, PG_DIAG_SEVERITY);
+
+  const bool fatal = severity == "FATAL" || severity == "PANIC";
+  if (fatal) static_cast<LibpqLink*>(link)->farewell_ = ServerError(sqlstate, message);
+  const bool quiet = fatal || severity == "NOTICE" || IsHarmlessNotice(sqlstate, message);
+  log::Write(quiet ? log::Level::kDebug : log::Level::kWarn,
+             "The database says: " + SafeMessage(sqlstate, message));
+}
+
+SSL* LibpqLink::tls() const { return static_cast<SSL*>(PQsslStruct(get(), "OpenSSL")); }
+
+bool LibpqLink::HasInput() const {
+  int count = 0;
+  return ioctl(PQsocket(get()), FIONREAD, &count) == 0 && count > 0;
+}
+
+}  // namespace vastcdc::db

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <libpq-fe.h>
+
+#include <memory>
+#include <optional>
+
+#include "common/base/error.h"
+#include "common/db/libpq_options.h"
+#include "common/db/relay.h"
+
+namespace vastcdc::db {
+
+// A PGconn, the relay behind it if it has one, and the waiting that keeps both moving.
+class LibpqLink {
+ public:
+  // Begins to connect.
+  explicit LibpqLink(const LibpqOptions& options);
+  LibpqLink(const LibpqLink&) = delete;
+  LibpqLink& operator=(const LibpqLink&) = delete;
+  ~LibpqLink();
+
+  void Attach(std::unique_ptr<Relay> relay) { relay_ = std::move(relay); }
+
+  // Returns those of `events` that libpq's socket is ready for; none at the deadline or on `waker`.
+  short Wait(short events, Instant deadline, const Waker& waker);
+  // Sends what the socket takes now. True if nothing is left.
+  bool Flush();
+  // Reads what has arrived. After a failure, what came before it can still be taken from libpq.
+  void Read();
+
+  [[nodiscard]] bool broken() const { return broken_ || PQstatus(get()) == CONNECTION_BAD; }
+  // The error that a result reports, or without one, why the connection broke.
+  [[nodiscard]] Error Failure(const PGresult* result = nullptr) const;
+  [[nodiscard]] PGconn* get() const { return connection_.get(); }
+
+ private:
+  static void OnNotice(void* link, const PGresult* notice);
+  [[nodiscard]] SSL* tls() const;
+  [[nodiscard]] bool HasInput() const;
+
+  std::unique_ptr<PGconn, decltype(&PQfinish)> connection_;
+  std::unique_ptr<Relay> relay_;
+  std::optional<Error> farewell_;  // An error that the server sent between statements.
+  bool broken_ = false;
+};
+
+}  // namespace vastcdc::db

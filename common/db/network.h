@@ -1,0 +1,62 @@
+#pragma once
+
+#include <poll.h>
+
+#include <cstdint>
+#include <span>
+#include <stop_token>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "common/base/clock.h"
+#include "common/base/file.h"
+#include "common/base/waker.h"
+
+// Waiting, name lookup and TCP, none of which outlasts a deadline or a request to stop.
+namespace vastcdc::db {
+
+// A peer that has vanished is noticed within a minute, and firewalls keep an idle connection.
+inline constexpr int kKeepaliveIdleSeconds = 30;
+inline constexpr int kKeepaliveIntervalSeconds = 10;
+inline constexpr int kKeepaliveCount = 3;
+
+// poll() until `deadline`. False if nothing became ready.
+bool PollUntil(std::span<pollfd> fds, Instant deadline);
+
+// A stop token as a descriptor.
+class StopSignal {
+ public:
+  explicit StopSignal(std::stop_token stop)
+      : stop_(std::move(stop)), callback_(stop_, WakeUp{&waker_}) {}
+
+  // Throws Interrupted after a request to stop, and DatabaseSilent after the deadline.
+  // `awaited` completes "timed out waiting for".
+  void Check(Instant deadline, std::string_view awaited) const;
+  // Returns once `fd` is ready, or throws as Check does.
+  void Await(int fd, short events, Instant deadline, std::string_view awaited) const;
+
+  [[nodiscard]] const Waker& waker() const { return waker_; }
+
+ private:
+  struct WakeUp {
+    const Waker* waker;
+    void operator()() const { waker->Wake(); }
+  };
+
+  std::stop_token stop_;
+  Waker waker_;
+  std::stop_callback<WakeUp> callback_;
+};
+
+[[nodiscard]] bool IsIpAddress(const std::string& host);
+
+// The host's addresses in numeric form; at least one.
+[[nodiscard]] std::vector<std::string> Resolve(const std::string& host, Instant deadline,
+                                               const StopSignal& stop);
+
+// A non-blocking socket. `address` is numeric.
+[[nodiscard]] UniqueFd ConnectTcp(const std::string& address, std::uint16_t port, Instant deadline,
+                                  const StopSignal& stop);
+
+}  // namespace vastcdc::db
