@@ -5,8 +5,14 @@ TEST_PACKAGES := libgtest-dev libgmock-dev librapidcheck-dev clang-format-19 cla
 CXX_FILES = $(shell find $(wildcard common worker operator tests) -name '*.cc' -o -name '*.h')
 SCRIPTS = $(shell grep -rlE '^\#!.*bash' $(wildcard .ci scripts tests))
 JOBS ?= $(shell nproc)
+VENV := build/venv
+# System tests mostly wait, so more of them run at once than there are cores.
+TEST_JOBS ?= 6
+# With VASTCDC_BIN_DIR set, the programs in that folder are used and nothing is built.
+PROGRAMS := $(if $(VASTCDC_BIN_DIR),,deps all)
 
-.PHONY: all deps test-deps test test-unit lint lint-cpp lint-shell format clean
+.PHONY: all deps test-deps demo test test-unit test-system lint lint-cpp lint-shell lint-python \
+	format clean
 .NOTPARALLEL:
 
 all: build/build.ninja
@@ -25,13 +31,25 @@ build/asan/build.ninja:
 	cmake -S . -B build/asan -G Ninja -DCMAKE_BUILD_TYPE=Debug -DVASTCDC_TESTS=ON \
 		-DVASTCDC_SANITIZE=address,undefined
 
-test: test-unit lint
+$(VENV)/installed: tests/requirements.txt
+	@scripts/install-packages python3-venv openssl
+	python3 -m venv --clear $(VENV)
+	$(VENV)/bin/pip install --quiet --disable-pip-version-check --requirement $<
+	touch $@
+
+demo: $(PROGRAMS)
+	@scripts/demo
+
+test: test-unit test-system lint
 
 test-unit: test-deps build/asan/build.ninja
 	cmake --build build/asan --parallel $(JOBS) --target unit-tests
 	build/asan/bin/unit-tests --gtest_brief=1
 
-lint: lint-cpp lint-shell
+test-system: $(PROGRAMS) $(VENV)/installed
+	$(VENV)/bin/pytest --numprocesses $(TEST_JOBS) $(PYTEST_ARGS)
+
+lint: lint-cpp lint-shell lint-python
 
 # clang cannot read g++'s precompiled header, so it gets a compile database without one.
 lint-cpp: test-deps
@@ -43,8 +61,14 @@ lint-cpp: test-deps
 lint-shell: test-deps
 	shellcheck --external-sources $(SCRIPTS)
 
-format:
+lint-python: $(VENV)/installed
+	$(VENV)/bin/ruff format --check tests
+	$(VENV)/bin/ruff check tests
+	$(VENV)/bin/mypy
+
+format: $(VENV)/installed
 	clang-format-19 -i $(CXX_FILES)
+	$(VENV)/bin/ruff format tests
 
 clean:
 	rm -rf build

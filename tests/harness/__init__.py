@@ -1,0 +1,1 @@
+"""What the black-box suites share: servers, a pipeline to run, and ways to observe both."""

@@ -1,0 +1,130 @@
+"""A test's own connection to a database: the application, and the DBA who looks on."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+
+import psycopg
+from psycopg.conninfo import conninfo_to_dict
+
+from harness.wait import wait_for
+
+
+def quote(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
+
+
+def parse_lsn(text: str) -> int:
+    high, low = text.split("/")
+    return int(high, 16) << 32 | int(low, 16)
+
+
+@dataclass(frozen=True)
+class Slot:
+    name: str
+    active: bool
+    confirmed: int
+
+
+class Database:
+    """Each statement commits by itself. The SQL here runs on PostgreSQL and on openGauss."""
+
+    def __init__(self, conninfo: str) -> None:
+        self.conninfo = conninfo
+        self.name = str(conninfo_to_dict(conninfo)["dbname"])
+        self._connection = self._connect()
+
+    def _connect(self) -> psycopg.Connection[tuple[Any, ...]]:
+        return psycopg.connect(
+            self.conninfo, autocommit=True, prepare_threshold=None, client_encoding="UTF8"
+        )
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._connection.close()
+
+    def reconnect(self) -> None:
+        self.close()
+        self._connection = self._connect()
+
+    def another_session(self) -> "Database":
+        return Database(self.conninfo)
+
+    def execute(self, *statements: str) -> None:
+        for statement in statements:
+            self._connection.execute(statement)
+
+    def rows(self, query: str) -> list[tuple[Any, ...]]:
+        return self._connection.execute(query).fetchall()
+
+    def column(self, query: str) -> list[Any]:
+        return [row[0] for row in self.rows(query)]
+
+    def value(self, query: str) -> Any:
+        (value,) = self.column(query)
+        return value
+
+    @cached_property
+    def is_opengauss(self) -> bool:
+        """True of VastBase too."""
+        return bool(
+            self.rows(
+                "SELECT 1 FROM pg_attribute"
+                " WHERE attrelid = 'pg_database'::regclass AND attname = 'datcompatibility'"
+            )
+        )
+
+    def create_table(
+        self, name: str = "t", columns: str = "id int PRIMARY KEY, v text", *, full: bool = True
+    ) -> None:
+        """One transaction, so that a worker never sees the table without its replica identity."""
+        identity = f"; ALTER TABLE {name} REPLICA IDENTITY FULL" if full else ""
+        self.execute(f"CREATE TABLE {name} ({columns}){identity}")
+
+    def insert(self, *ids: int, table: str = "t") -> None:
+        """One transaction for each id."""
+        self.execute(*(f"INSERT INTO {table} (id) VALUES ({id_})" for id_ in ids))
+
+    def replica_identity(self, table: str) -> str:
+        """`d` for default, `f` for full, `i` for an index, `n` for nothing."""
+        return str(
+            self.value(f"SELECT relreplident::text FROM pg_class WHERE oid = '{table}'::regclass")
+        )
+
+    def publications(self) -> list[str]:
+        return self.column("SELECT pubname FROM pg_publication")
+
+    def published_tables(self) -> set[str]:
+        return set(self.column("SELECT schemaname || '.' || tablename FROM pg_publication_tables"))
+
+    def wal_position(self) -> int:
+        function = "pg_current_xlog_location" if self.is_opengauss else "pg_current_wal_lsn"
+        return parse_lsn(self.value(f"SELECT {function}()::text"))
+
+    def slots(self) -> list[Slot]:
+        confirmed = "confirmed_flush" if self.is_opengauss else "confirmed_flush_lsn"
+        rows = self.rows(
+            f"SELECT slot_name, active, {confirmed}::text FROM pg_replication_slots"
+            " WHERE database = current_database()"
+        )
+        return [Slot(name, active, parse_lsn(lsn or "0/0")) for name, active, lsn in rows]
+
+    def slot(self) -> Slot:
+        (slot,) = self.slots()
+        return slot
+
+    def create_slot(self, name: str) -> None:
+        self.execute(f"SELECT pg_create_logical_replication_slot('{name}', 'pgoutput')")
+
+    def wait_until_slots_are_free(self) -> None:
+        """A slot stays active for a moment after its client has gone."""
+        wait_for("the slots to be released", lambda: not any(s.active for s in self.slots()))
+
+    def drop_slots(self) -> None:
+        self.wait_until_slots_are_free()
+        self.execute(*(f"SELECT pg_drop_replication_slot('{s.name}')" for s in self.slots()))

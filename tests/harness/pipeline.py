@@ -1,0 +1,159 @@
+"""A manifest with its secrets and state, the workers run from it, and what they delivered."""
+
+import json
+import secrets
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from harness.database import Database, parse_lsn
+from harness.kafka import Kafka, Record
+from harness.source import Endpoint
+from harness.wait import PATIENCE
+from harness.worker import Worker
+
+NAMESPACE = "tests"
+
+
+class Manifest:
+    """What `vastcdc` needs on disk. It touches no server until a worker is spawned."""
+
+    def __init__(
+        self, folder: Path, endpoint: Endpoint, database: str, broker: str, delivery: str
+    ) -> None:
+        self.name = f"p{secrets.token_hex(5)}"
+        self.folder = folder
+        self.file = folder / "pipeline.yaml"
+        self.state_dir = folder / "state"
+        self.spill_dir = folder / "spill"
+        self.checkpoint_file = self.state_dir / f"{NAMESPACE}.{self.name}.json"
+        self.env = {"TMPDIR": str(self.spill_dir)}
+        self.workers: list[Worker] = []
+        self.spec: dict[str, Any] = {}
+        for subfolder in (self.state_dir, self.spill_dir):
+            subfolder.mkdir(parents=True)
+        self.connect_to(endpoint)
+        self.configure(
+            {
+                "source.database": database,
+                "tables.include": ["public.*"],
+                "snapshot.mode": "Never",
+                "kafka.brokers": [broker],
+                "kafka.delivery": delivery,
+                "checkpoint.interval": "200ms",
+            }
+        )
+
+    def configure(self, fields: Mapping[str, object]) -> None:
+        """Sets fields of `spec` by their dotted paths. None removes one."""
+        for path, value in fields.items():
+            *parents, leaf = path.split(".")
+            node = self.spec
+            for parent in parents:
+                node = node.setdefault(parent, {})
+            if value is None:
+                node.pop(leaf, None)
+            else:
+                node[leaf] = value
+        document = {
+            "apiVersion": "vastcdc.io/v1",
+            "kind": "CdcPipeline",
+            "metadata": {"name": self.name, "namespace": NAMESPACE},
+            "spec": self.spec,
+        }
+        self.file.write_text(yaml.safe_dump(document, allow_unicode=True, sort_keys=False))
+
+    def secret(self, key: str, value: str) -> dict[str, object]:
+        """Stores a secret, and returns the reference to put in a field."""
+        file = self.folder / "secrets/db" / key
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_text(value)
+        return {"secretKeyRef": {"name": "db", "key": key}}
+
+    def connect_to(self, endpoint: Endpoint) -> None:
+        self.configure(
+            {
+                "source.host": endpoint.host,
+                "source.port": endpoint.port,
+                "source.replicationPort": endpoint.replication_port,
+                "source.user": endpoint.user,
+                "source.password": self.secret("password", endpoint.password),
+                "source.tls.mode": endpoint.tls_mode,
+                "source.tls.ca": endpoint.ca and self.secret("ca", endpoint.ca.read_text()),
+            }
+        )
+
+    def spawn(self, *flags: str, command: str = "run") -> Worker:
+        arguments: list[str | Path] = [command, "-f", self.file, "--state-dir", self.state_dir]
+        arguments += ["--secrets-dir", self.folder / "secrets", *flags]
+        self.workers.append(Worker(arguments, self.folder / f"run{len(self.workers)}", self.env))
+        return self.workers[-1]
+
+    def close(self) -> None:
+        """Ends the workers and prints their logs, which pytest shows if the test has failed."""
+        for number, worker in enumerate(self.workers):
+            worker.kill()
+            print(f"--- log of worker {number}\n{worker.log[-6000:]}")
+
+
+class Pipeline(Manifest):
+    def __init__(
+        self, folder: Path, endpoint: Endpoint, database: Database, kafka: Kafka, delivery: str
+    ) -> None:
+        super().__init__(folder, endpoint, database.name, kafka.address, delivery)
+        self.database = database
+        self.kafka = kafka
+
+    def start(self, *flags: str) -> Worker:
+        """Returns a worker that is streaming."""
+        worker = self.spawn(*flags)
+        worker.wait_for_log("streaming from")
+        return worker
+
+    def run_once(self, *flags: str) -> Worker:
+        """Delivers what is waiting. The first run makes the publication and the slot."""
+        worker = self.spawn("--exit-when-caught-up", *flags)
+        worker.succeeds()
+        self.database.wait_until_slots_are_free()
+        return worker
+
+    def checkpoint(self) -> Any:
+        return json.loads(self.checkpoint_file.read_text())
+
+    def position(self) -> int:
+        """The checkpoint's position, or 0 while there is none."""
+        if not self.checkpoint_file.exists():
+            return 0
+        return parse_lsn(self.checkpoint()["progress"]["position"])
+
+    def positions(self) -> tuple[int, int]:
+        """The slot's position and the checkpoint's, read in that order."""
+        return self.database.slot().confirmed, self.position()
+
+    def catch_up(self, timeout: float = PATIENCE) -> None:
+        """Waits until the checkpoint covers every commit so far; Kafka must then have them all."""
+        end = self.database.wal_position()
+        self.workers[-1].wait_for(
+            "the checkpoint to reach the end of WAL", lambda: self.position() >= end, timeout
+        )
+
+    def topic(self, table: str = "t", schema: str = "public") -> str:
+        return f"{NAMESPACE}.{self.name}.{schema}.{table}"
+
+    def topics(self) -> set[str]:
+        """Those that the default template can have made."""
+        prefix = f"{NAMESPACE}.{self.name}."
+        return {topic for topic in self.kafka.topics() if topic.startswith(prefix)}
+
+    def records(self, table: str = "t", schema: str = "public") -> list[Record]:
+        """A table's records in stream order, after any running worker has caught up."""
+        if self.workers[-1].running:
+            self.catch_up()
+        records = self.kafka.read(self.topic(table, schema))
+        return sorted(records, key=lambda record: record.position)
+
+    def ids(self, table: str = "t", schema: str = "public") -> list[int]:
+        """The `id` of each of `records`."""
+        return [int(record.key["id"]) for record in self.records(table, schema)]

@@ -1,0 +1,111 @@
+"""The throwaway servers of tests/env."""
+
+import os
+import shutil
+import signal
+import subprocess
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from psycopg.conninfo import conninfo_to_dict, make_conninfo
+
+from harness.certificates import Certificates
+from harness.database import Database
+from harness.wait import wait_for
+
+ROOT = Path(__file__).resolve().parents[2]
+
+
+class Server:
+    """One server, kept in `folder` by a script of tests/env."""
+
+    script: str
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+
+    def _run(self, command: str, *arguments: str) -> str:
+        script = ROOT / "tests/env" / self.script
+        done = subprocess.run(
+            [script, command, self.folder, *arguments],
+            stdout=subprocess.PIPE,
+            text=True,
+            check=True,
+        )
+        return done.stdout.strip().rpartition("\n")[2]
+
+    def up(self, *settings: str) -> str:
+        """Creates and starts the server, and returns its address."""
+        return self._run("up", *settings)
+
+    def down(self) -> None:
+        self._run("down")
+
+    @contextmanager
+    def stopped(self) -> Iterator[None]:
+        self._run("stop")
+        try:
+            yield
+        finally:
+            self._run("start")
+
+
+class KafkaServer(Server):
+    script = "kafka"
+    address: str
+
+    def up(self, *settings: str) -> str:
+        self.address = super().up(*settings)
+        return self.address
+
+    @contextmanager
+    def frozen(self) -> Iterator[None]:
+        """Connections stay open, and nothing answers."""
+        pid = int(self._run("pid"))
+        os.kill(pid, signal.SIGSTOP)
+        try:
+            yield
+        finally:
+            os.kill(pid, signal.SIGCONT)
+
+
+class PostgresServer(Server):
+    script = "postgres"
+    conninfo: str
+
+    def up(self, *settings: str) -> str:
+        self.conninfo = make_conninfo(super().up(*settings), sslmode="disable")
+        return self.conninfo
+
+    @property
+    def data(self) -> Path:
+        return (self.folder / "data").resolve()
+
+    @property
+    def socket(self) -> Path:
+        """Any role gets in through this without a password."""
+        return self.data / f".s.PGSQL.{conninfo_to_dict(self.conninfo)['port']}"
+
+    def configure(self, setting: str, value: str) -> None:
+        """Changes a setting that needs no restart, and waits until new sessions have it."""
+        with Database(self.conninfo) as admin:
+            admin.execute(f"ALTER SYSTEM SET {setting} = '{value}'", "SELECT pg_reload_conf()")
+
+        def applied() -> bool:
+            with Database(self.conninfo) as session:
+                return bool(session.value(f"SHOW {setting}") == value)
+
+        wait_for(f"{setting} to be {value}", applied)
+
+    def secure(self, certificates: Certificates) -> None:
+        """Offers TLS, and from now on admits only `postgres` and members of the role `admitted`."""
+        owner = self.data.stat()
+        for file in (certificates.certificate, certificates.key):
+            os.chown(shutil.copy(file, self.data), owner.st_uid, owner.st_gid)
+        (self.data / "pg_hba.conf").write_text(
+            "local all all trust\nhost all postgres,+admitted all md5\n"
+        )
+        with Database(self.conninfo) as admin:
+            admin.execute("CREATE ROLE admitted")
+        self.configure("ssl", "on")

@@ -1,0 +1,167 @@
+"""The servers that a worker can be aimed at, behind one interface."""
+
+import os
+import secrets
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import pytest
+from psycopg.conninfo import conninfo_to_dict, make_conninfo
+
+from harness.certificates import Certificates
+from harness.database import Database, quote
+from harness.servers import PostgresServer
+from harness.standin.server import StandIn
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    """How a worker gets in."""
+
+    host: str
+    port: int
+    user: str
+    password: str
+    replication_port: int | None = None
+    tls_mode: str = "disable"
+    ca: Path | None = None
+
+
+class Source:
+    """A server and what one test has made in it. `close` removes all that again."""
+
+    ca: Path | None = None  # Signed the server's certificate.
+
+    def __init__(self, conninfo: str) -> None:
+        self._conninfo = conninfo
+        self._databases: list[Database] = []
+        self._roles: list[str] = []
+        self.admin = Database(conninfo)
+        fields = conninfo_to_dict(conninfo)
+        self.endpoint = Endpoint(
+            host=str(fields["host"]),
+            port=int(fields.get("port") or 5432),
+            user=str(fields["user"]),
+            password=str(fields["password"]),
+            tls_mode=str(fields.get("sslmode", "prefer")),
+        )
+
+    def create_database(
+        self, name: str | None = None, encoding: str = "UTF8", mode: str | None = None
+    ) -> Database:
+        """`mode` is one of openGauss's compatibility modes."""
+        name = name or f"vastcdc_test_{secrets.token_hex(5)}"
+        self.admin.execute(
+            f"CREATE DATABASE {quote(name)} TEMPLATE template0 ENCODING '{encoding}'"
+            " LC_COLLATE 'C' LC_CTYPE 'C'" + (f" DBCOMPATIBILITY '{mode}'" if mode else "")
+        )
+        self._databases.append(Database(make_conninfo(self._conninfo, dbname=name)))
+        return self._databases[-1]
+
+    def create_role(self, options: str = "REPLICATION") -> Endpoint:
+        """A role that owns nothing, with the server's usual kind of password."""
+        user, password = f"vastcdc_test_{secrets.token_hex(5)}", f"Pw@1{secrets.token_hex(8)}"
+        self.admin.execute(f"CREATE ROLE {user} LOGIN {options} PASSWORD '{password}'")
+        self._roles.append(user)
+        return replace(self.endpoint, user=user, password=password)
+
+    def login(self, method: str) -> Endpoint:
+        """A role that logs in by `method`. Skips the test if there can be none."""
+        raise NotImplementedError
+
+    def set_stream_timeout(self, database: Database, seconds: int) -> None:
+        """How long the server bears a silent replication client, in this database alone."""
+        setting = "logical_sender_timeout" if database.is_opengauss else "wal_sender_timeout"
+        database.execute(f"ALTER DATABASE {quote(database.name)} SET {setting} = '{seconds}s'")
+
+    def close(self) -> None:
+        self.admin.reconnect()  # The test may have restarted the server.
+        with self.admin:
+            for database in self._databases:
+                database.reconnect()
+                with database:
+                    database.drop_slots()
+                self.admin.execute(f"DROP DATABASE {quote(database.name)}")
+            self.admin.execute(*(f"DROP ROLE {role}" for role in self._roles))
+
+
+class ExternalSource(Source):
+    """Somebody else's server, which is never restarted or reconfigured."""
+
+    def __init__(self, conninfo: str) -> None:
+        super().__init__(conninfo)
+        ca = os.environ.get("VASTCDC_TEST_CA") or conninfo_to_dict(conninfo).get("sslrootcert")
+        port = os.environ.get("VASTCDC_TEST_REPLICATION_PORT")
+        self.ca = Path(str(ca)) if ca else None
+        self.endpoint = replace(
+            self.endpoint,
+            replication_port=int(port) if port else None,
+            ca=self.ca if self.endpoint.tls_mode.startswith("verify") else None,
+        )
+
+    def login(self, method: str) -> Endpoint:
+        variable = f"VASTCDC_TEST_LOGIN_{method.upper()}"
+        if variable not in os.environ:
+            pytest.skip(f"{variable} names no role that logs in by {method}")
+        user, _, password = os.environ[variable].partition(":")
+        return replace(self.endpoint, user=user, password=password)
+
+
+class PostgresSource(Source):
+    """A throwaway server, on which `secure` has been called."""
+
+    def __init__(self, server: PostgresServer, certificates: Certificates) -> None:
+        super().__init__(server.conninfo)
+        self.server = server
+        self.ca = certificates.ca
+
+    def create_role(self, options: str = "REPLICATION") -> Endpoint:
+        return super().create_role(f"{options} IN ROLE admitted")
+
+    def login(self, method: str) -> Endpoint:
+        stored_as = {"md5": "md5", "scram": "scram-sha-256"}[method]
+        self.admin.execute(f"SET password_encryption = '{stored_as}'")
+        return self.create_role()
+
+    def change_password(self, role: Endpoint, password: str) -> None:
+        self.admin.execute(f"ALTER ROLE {role.user} PASSWORD '{password}'")
+
+    def shut_out(self, role: Endpoint) -> None:
+        """Leaves the role without the pg_hba.conf line that replication needs."""
+        self.admin.execute(f"REVOKE admitted FROM {role.user}")
+
+
+class StandInSource(PostgresSource):
+    """The worker sees only the stand-in; the test's own SQL goes straight to PostgreSQL."""
+
+    def __init__(self, server: PostgresServer, certificates: Certificates) -> None:
+        super().__init__(server, certificates)
+        self.standin = StandIn(server.socket, certificates.server_context(), self.endpoint.host)
+        self.endpoint = replace(
+            self.endpoint, port=self.standin.port, replication_port=self.standin.replication_port
+        )
+        self.standin.rules.add_account(self.endpoint.user, self.endpoint.password, "sha256")
+
+    def create_role(self, options: str = "REPLICATION") -> Endpoint:
+        role = super().create_role(options)
+        self.standin.rules.add_account(role.user, role.password, "sha256")
+        return role
+
+    def login(self, method: str) -> Endpoint:
+        role = self.create_role()
+        self.standin.rules.add_account(role.user, role.password, method)
+        return role
+
+    def change_password(self, role: Endpoint, password: str) -> None:
+        self.standin.rules.accounts[role.user].password = password
+
+    def shut_out(self, role: Endpoint) -> None:
+        self.standin.rules.accounts[role.user].may_replicate = False
+
+    def set_stream_timeout(self, database: Database, seconds: int) -> None:
+        super().set_stream_timeout(database, seconds)  # The worker learns it by SQL.
+        self.standin.rules.timeout = seconds
+
+    def close(self) -> None:
+        self.standin.close()
+        super().close()
