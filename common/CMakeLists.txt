@@ -1,2 +1,4 @@
 add_subdirectory(base)
+add_subdirectory(spec)
+add_subdirectory(db)
 add_subdirectory(kube)

@@ -1,0 +1,1 @@
+vastcdc_library(db vastcdc_base vastcdc_spec PkgConfig::libpq OpenSSL::SSL)

@@ -1,0 +1,159 @@
+#include "common/spec/checkpoint.h"
+
+#include <nlohmann/json.hpp>
+
+#include "common/base/text.h"
+#include "common/spec/causes.h"
+
+namespace vastcdc {
+namespace {
+
+using nlohmann::json;
+
+constexpr std::uint32_t kVersion = 1;
+
+template <typename T>
+T Need(std::optional<T> value, const char* field) {
+  if (!value) throw std::invalid_argument(fmt::format("a bad {}", field));
+  return std::move(*value);
+}
+
+// json's own conversion would wrap a negative or oversized number without a word.
+template <std::integral T>
+T IntegerAt(const json& object, const char* field) {
+  const json& value = object.at(field);
+  return Need(value.is_number() ? ParseInteger<T>(value.dump()) : std::nullopt, field);
+}
+
+Lsn LsnAt(const json& object, const char* field) {
+  return Need(Lsn::Parse(object.at(field).get<std::string>()), field);
+}
+
+WallTime TimeAt(const json& object) {
+  return WallTime(std::chrono::microseconds(IntegerAt<std::int64_t>(object, "unixMicros")));
+}
+
+json ToJson(const Progress& progress) {
+  json object{{"systemId", progress.source.system_id},
+              {"database", progress.source.database},
+              {"slot", progress.source.slot},
+              {"timeline", progress.timeline},
+              {"owner", progress.owner},
+              {"generation", progress.generation},
+              {"position", progress.position.ToString()},
+              {"requestId", progress.request_id}};
+  if (const auto& commit = progress.last_commit) {
+    object["lastCommit"] = {{"end", commit->end.ToString()},
+                            {"xid", commit->xid},
+                            {"unixMicros", commit->time.time_since_epoch().count()}};
+  }
+  return object;
+}
+
+Progress ReadProgress(const json& object) {
+  Progress progress{.source = {object.at("systemId"), object.at("database"), object.at("slot")},
+                    .timeline = IntegerAt<std::uint32_t>(object, "timeline"),
+                    .owner = object.at("owner"),
+                    .generation = IntegerAt<std::uint32_t>(object, "generation"),
+                    .position = LsnAt(object, "position"),
+                    .request_id = object.at("requestId")};
+  if (object.contains("lastCommit")) {
+    const json& commit = object["lastCommit"];
+    progress.last_commit = {LsnAt(commit, "end"), IntegerAt<std::uint64_t>(commit, "xid"),
+                            TimeAt(commit)};
+  }
+  return progress;
+}
+
+json ToJson(const std::vector<TablePattern>& patterns) {
+  json texts = json::array();
+  for (const TablePattern& pattern : patterns) texts.push_back(pattern.text());
+  return texts;
+}
+
+std::vector<TablePattern> ReadPatterns(const json& texts) {
+  std::vector<TablePattern> patterns;
+  for (const std::string& text : texts.get<std::vector<std::string>>()) {
+    patterns.push_back(Need(TablePattern::Parse(text), "pattern"));
+  }
+  return patterns;
+}
+
+Checkpoint ReadCheckpoint(const json& object) {
+  Checkpoint checkpoint{.epoch = IntegerAt<std::uint64_t>(object, "epoch"),
+                        .lost = object.value("lost", false)};
+  // Always written, so that a damaged name cannot pass for a stream that has not begun.
+  if (!object.at("progress").is_null()) checkpoint.progress = ReadProgress(object["progress"]);
+  if (object.contains("tables")) {
+    checkpoint.selection = {ReadPatterns(object["tables"].at("include")),
+                            ReadPatterns(object["tables"].at("exclude"))};
+  }
+  const json keys = object.value("keys", json::object());
+  for (const auto& [id, columns] : keys.items()) {
+    checkpoint.keys[Need(ParseInteger<std::uint32_t>(id), "table id")] = columns;
+  }
+  if (object.contains("lastGap")) {
+    const json& gap = object["lastGap"];
+    checkpoint.last_gap = {gap.at("reason"), gap.at("message"), TimeAt(gap)};
+  }
+  return checkpoint;
+}
+
+template <typename Reader>
+auto ParseVersioned(std::string_view text, std::string_view where, Reader read) {
+  const auto refuse_deep = [](int depth, json::parse_event_t, const json&) {
+    if (depth > 16) throw std::invalid_argument("too many levels");
+    return true;
+  };
+  try {
+    const json object = json::parse(text, refuse_deep);
+    const auto version = IntegerAt<std::uint32_t>(object, "version");
+    if (version == 0) throw std::invalid_argument("a bad version");
+    if (version > kVersion) {
+      throw Error(kCheckpointTooNew, "{} has format version {}, and this program knows {}", where,
+                  version, kVersion);
+    }
+    return read(object);
+  } catch (const json::parse_error& error) {
+    throw Error(kCheckpointDamaged, "{} is not valid JSON at byte {}", where, error.byte);
+  } catch (const json::exception& error) {
+    throw Error(kCheckpointDamaged, "{} has a missing or wrong field: {}", where, error.what());
+  } catch (const std::invalid_argument& error) {
+    throw Error(kCheckpointDamaged, "{} has {}", where, error.what());
+  }
+}
+
+}  // namespace
+
+std::string WriteCheckpoint(const Checkpoint& checkpoint) {
+  json object{{"version", kVersion},
+              {"epoch", checkpoint.epoch},
+              {"progress", checkpoint.progress ? ToJson(*checkpoint.progress) : json()}};
+  if (checkpoint.lost) object["lost"] = true;
+  if (const auto& selection = checkpoint.selection) {
+    object["tables"] = {{"include", ToJson(selection->include)},
+                        {"exclude", ToJson(selection->exclude)}};
+  }
+  for (const auto& [id, columns] : checkpoint.keys) object["keys"][std::to_string(id)] = columns;
+  if (const auto& gap = checkpoint.last_gap) {
+    object["lastGap"] = {{"reason", gap->reason},
+                         {"message", gap->message},
+                         {"unixMicros", gap->time.time_since_epoch().count()}};
+  }
+  return object.dump(-1, ' ', false, json::error_handler_t::replace) + "\n";
+}
+
+Checkpoint ParseCheckpoint(std::string_view text, std::string_view where) {
+  return ParseVersioned(text, where, ReadCheckpoint);
+}
+
+std::string WriteStateRecord(const Progress& progress) {
+  return json{{"version", kVersion}, {"progress", ToJson(progress)}}.dump();
+}
+
+Progress ParseStateRecord(std::string_view text, std::string_view where) {
+  return ParseVersioned(text, where,
+                        [](const json& object) { return ReadProgress(object.at("progress")); });
+}
+
+}  // namespace vastcdc

@@ -1,0 +1,83 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "common/base/clock.h"
+#include "common/base/lsn.h"
+#include "common/spec/table_pattern.h"
+
+// What a pipeline stores, in its checkpoint and in Kafka's state topic. Every later release must
+// read what is written here; tests/data/state holds a sample of each version.
+namespace vastcdc {
+
+// Positions mean something only within one of these.
+struct SourceIdentity {
+  std::string system_id;
+  std::string database;
+  std::string slot;
+
+  friend bool operator==(const SourceIdentity&, const SourceIdentity&) = default;
+};
+
+struct Commit {
+  Lsn end;
+  std::uint64_t xid = 0;
+  WallTime time;
+
+  friend bool operator==(const Commit&, const Commit&) = default;
+};
+
+struct Progress {
+  SourceIdentity source;
+  std::uint32_t timeline = 0;
+  std::string owner;  // The resource's uid, which tells a re-created pipeline from its namesake.
+  std::uint32_t generation = 0;
+  Lsn position;  // Everything that committed up to here is delivered.
+  // The last one with changes. If the server sends it again, it must be the same.
+  std::optional<Commit> last_commit;
+  std::string request_id;  // The last request that was carried out.
+
+  friend bool operator==(const Progress&, const Progress&) = default;
+};
+
+// An error or a gap, as it is shown to people.
+struct Incident {
+  std::string reason;
+  std::string message;
+  WallTime time;
+
+  friend bool operator==(const Incident&, const Incident&) = default;
+};
+
+// The columns of each primary key, by the source's id of the table.
+using TableKeys = std::map<std::uint32_t, std::vector<std::string>>;
+
+struct Checkpoint {
+  std::uint64_t epoch = 0;  // Raised by each worker that takes over; it fences the one before.
+  std::optional<Progress> progress;
+  // Set on a checkpoint that replaces one which is known to have held a position.
+  bool lost = false;
+  // The patterns last put into effect: they tell a table that was asked for from a new one.
+  std::optional<TableSelection> selection;
+  // For changes to tables that have since been dropped or altered.
+  TableKeys keys;
+  std::optional<Incident> last_gap;
+
+  friend bool operator==(const Checkpoint&, const Checkpoint&) = default;
+};
+
+// The checkpoint's key in its ConfigMap.
+inline constexpr const char* kCheckpointKey = "checkpoint.json";
+
+// The parsers throw CheckpointDamaged or CheckpointTooNew, naming `where`.
+[[nodiscard]] std::string WriteCheckpoint(const Checkpoint& checkpoint);
+[[nodiscard]] Checkpoint ParseCheckpoint(std::string_view text, std::string_view where);
+[[nodiscard]] std::string WriteStateRecord(const Progress& progress);
+[[nodiscard]] Progress ParseStateRecord(std::string_view text, std::string_view where);
+
+}  // namespace vastcdc

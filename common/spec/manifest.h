@@ -1,0 +1,25 @@
+#pragma once
+
+#include <nlohmann/json_fwd.hpp>
+#include <string>
+
+#include "common/spec/pipeline.h"
+
+// From a CdcPipeline as it is written to a Pipeline. Both throw InvalidManifest, which names each
+// wrong field.
+namespace vastcdc {
+
+inline constexpr const char* kApiVersion = "vastcdc.io/v1";
+inline constexpr const char* kPipelineKind = "CdcPipeline";
+
+// For a resource from the API server. `cluster_name` enters the derived names.
+[[nodiscard]] Pipeline ParseResource(const nlohmann::json& resource,
+                                     const std::string& cluster_name);
+
+// For YAML or JSON that holds one CdcPipeline, perhaps among other objects. Errors name `file` and
+// the line.
+[[nodiscard]] Pipeline ParseManifest(const std::string& text, const std::string& file);
+
+[[nodiscard]] std::string ReadManifestFile(const std::string& path);
+
+}  // namespace vastcdc

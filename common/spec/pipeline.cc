@@ -1,0 +1,17 @@
+#include "common/spec/pipeline.h"
+
+namespace vastcdc {
+
+std::vector<SecretRef> SecretRefs(const Pipeline& pipeline) {
+  const SourceSpec& source = pipeline.source;
+  const TlsSpec kafka_tls = pipeline.kafka.tls.value_or(TlsSpec());
+  std::vector<SecretRef> refs;
+  for (const auto& ref :
+       {source.password, source.tls.ca, source.tls.cert, source.tls.key, kafka_tls.ca,
+        kafka_tls.cert, kafka_tls.key, pipeline.kafka.sasl.value_or(SaslSpec()).password}) {
+    if (ref) refs.push_back(*ref);
+  }
+  return refs;
+}
+
+}  // namespace vastcdc

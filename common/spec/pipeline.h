@@ -1,0 +1,108 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "common/base/clock.h"
+#include "common/spec/secret.h"
+#include "common/spec/table_pattern.h"
+
+// A CdcPipeline, checked and with its defaults and derived names. The CRD describes each field.
+namespace vastcdc {
+
+struct Endpoint {
+  std::string host;
+  std::uint16_t port = 0;
+  std::uint16_t replication_port = 0;
+};
+
+struct TlsSpec {
+  std::optional<SecretRef> ca;
+  std::optional<SecretRef> cert;
+  std::optional<SecretRef> key;
+};
+
+struct PublicationSpec {
+  std::string name;
+  bool manage = false;
+};
+
+enum class OnLoss { kStop, kContinue };
+
+struct SlotSpec {
+  std::string name;
+  bool manage = false;
+  bool retain = false;
+  OnLoss on_loss = OnLoss::kStop;
+  std::uint64_t wal_warning = 0;
+  std::optional<std::uint64_t> wal_limit;
+};
+
+struct SourceSpec {
+  std::vector<Endpoint> endpoints;  // The host, then its standbys.
+  std::string database;
+  std::string user;
+  std::optional<SecretRef> password;
+  std::string encoding;
+  std::string tls_mode;
+  TlsSpec tls;
+  std::string plugin;
+  PublicationSpec publication;
+  SlotSpec slot;
+};
+
+enum class IdentityPolicy { kCheck, kSetFull, kKeyOnly };
+
+struct TablesSpec {
+  TableSelection selection;
+  bool include_new = false;
+  IdentityPolicy identity = IdentityPolicy::kCheck;
+};
+
+struct SaslSpec {
+  std::string mechanism;
+  std::string user;
+  std::optional<SecretRef> password;
+};
+
+struct KafkaSpec {
+  std::vector<std::string> brokers;
+  std::optional<TlsSpec> tls;
+  std::optional<SaslSpec> sasl;
+  std::string topic;
+  bool create_topics = false;
+  int partitions = 0;
+  std::optional<int> replication_factor;
+  std::string state_topic;
+  std::string transactional_id;
+  std::string dead_letter_topic;
+  bool exactly_once = false;
+  std::string compression;
+  std::size_t max_message_bytes = 0;
+  std::map<std::string, std::string> properties;
+};
+
+struct Pipeline {
+  std::string kube_namespace;
+  std::string name;
+  std::string uid;  // Empty unless the manifest came from a cluster.
+
+  SourceSpec source;
+  TablesSpec tables;
+  KafkaSpec kafka;
+  std::string time_zone;
+  bool dead_letters = false;
+  Duration checkpoint_interval{};
+  std::string reset_request;  // The id of the Reset request, or empty.
+  bool paused = false;
+  std::string log_level;
+  std::uint64_t spill_limit = 0;
+};
+
+// Every secret that the pipeline refers to.
+[[nodiscard]] std::vector<SecretRef> SecretRefs(const Pipeline& pipeline);
+
+}  // namespace vastcdc

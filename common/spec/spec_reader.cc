@@ -1,0 +1,200 @@
+#include "common/spec/spec_reader.h"
+
+#include <fmt/core.h>
+
+#include <nlohmann/json.hpp>
+
+#include "common/base/text.h"
+#include "common/spec/names.h"
+
+namespace vastcdc {
+namespace {
+
+using nlohmann::json;
+
+constexpr std::size_t kMaxPublicationBytes = 63;
+
+// The number at the front of `text`, times the unit that follows it. The schema has checked both.
+std::optional<std::uint64_t> Scaled(const std::string& text,
+                                    const std::map<std::string, std::uint64_t>& units) {
+  const std::size_t digits = std::min(text.find_first_not_of("-0123456789"), text.size());
+  const auto number = ParseInteger<std::uint64_t>(text.substr(0, digits));
+  std::uint64_t product = 0;
+  if (!number || __builtin_mul_overflow(*number, units.at(text.substr(digits)), &product)) {
+    return std::nullopt;
+  }
+  return product;
+}
+
+std::string AsText(const json& value) {
+  return value.is_string() ? value.get<std::string>() : value.dump();
+}
+
+Endpoint ReadEndpoint(const json& server) {
+  const auto port = server["port"].get<std::uint16_t>();
+  return {server["host"], port, server.value("replicationPort", port)};
+}
+
+std::optional<SecretRef> ReadSecretRef(const json& parent, const std::string& path,
+                                       const char* name) {
+  if (!parent.contains(name)) return std::nullopt;
+  const json& ref = parent[name];
+  const std::string field = path + "." + name;
+  if (ref.contains("env")) return SecretRef{SecretRef::Kind::kEnv, ref["env"], "", field};
+  if (ref.contains("file")) return SecretRef{SecretRef::Kind::kFile, ref["file"], "", field};
+  const json& key = ref["secretKeyRef"];
+  return SecretRef{SecretRef::Kind::kSecretKey, key["name"], key["key"], field};
+}
+
+class SpecReader {
+ public:
+  explicit SpecReader(std::string derived_name) : derived_name_(std::move(derived_name)) {}
+
+  void Read(const json& spec, Pipeline& pipeline) {
+    pipeline.source = ReadSource(spec["source"]);
+    pipeline.tables = ReadTables(spec["tables"]);
+    pipeline.kafka = ReadKafka(spec["kafka"]);
+    pipeline.time_zone = spec["timeZone"];
+    pipeline.dead_letters = spec["onBadRow"] == "DeadLetter";
+    pipeline.checkpoint_interval =
+        Duration(*Scaled(spec["checkpoint"]["interval"], {{"ms", 1}, {"s", 1000}, {"m", 60000}}));
+    if (spec.contains("request")) pipeline.reset_request = spec["request"]["id"];
+    pipeline.paused = spec["paused"];
+    pipeline.log_level = spec["worker"]["logLevel"];
+    pipeline.spill_limit = ReadSize(spec["worker"]["spillLimit"], "spec.worker.spillLimit");
+  }
+
+  std::vector<FieldProblem> TakeProblems() { return std::move(problems_); }
+
+ private:
+  SourceSpec ReadSource(const json& source) {
+    SourceSpec read{.endpoints = {ReadEndpoint(source)},
+                    .database = source["database"],
+                    .user = source["user"],
+                    .password = ReadSecretRef(source, "spec.source", "password"),
+                    .encoding = source.value("encoding", ""),
+                    .tls_mode = source["tls"]["mode"],
+                    .tls = ReadTls(source["tls"], "spec.source.tls"),
+                    .plugin = source["plugin"],
+                    .publication = {source["publication"].value("name", derived_name_),
+                                    source["publication"]["manage"]},
+                    .slot = ReadSlot(source["slot"])};
+    for (const json& standby : source.value("standbys", json::array())) {
+      read.endpoints.push_back(ReadEndpoint(standby));
+    }
+    for (std::size_t i = 0; i < read.endpoints.size(); ++i) {
+      // An IPv6 address has at least two colons.
+      Require(Split(read.endpoints[i].host, ':').size() != 2,
+              i == 0 ? "spec.source.host" : fmt::format("spec.source.standbys[{}].host", i - 1),
+              "must not hold a port. Move it to `port`.");
+    }
+    Require(read.tls.ca || !read.tls_mode.starts_with("verify"), "spec.source.tls.ca",
+            "is required when the mode is verify-ca or verify-full.");
+    Require(read.publication.name.size() <= kMaxPublicationBytes, "spec.source.publication.name",
+            "must be at most 63 bytes.");
+    return read;
+  }
+
+  SlotSpec ReadSlot(const json& slot) {
+    SlotSpec read{.name = slot.value("name", derived_name_),
+                  .manage = slot["manage"],
+                  .retain = slot["deletionPolicy"] == "Retain",
+                  .on_loss = slot["onLoss"] == "Continue" ? OnLoss::kContinue : OnLoss::kStop,
+                  .wal_warning = ReadSize(slot["walWarning"], "spec.source.slot.walWarning")};
+    if (slot.contains("walLimit")) {
+      read.wal_limit = ReadSize(slot["walLimit"], "spec.source.slot.walLimit");
+      Require(read.manage, "spec.source.slot.walLimit",
+              "would drop a slot that is not managed. Remove it, or set manage to true.");
+    }
+    return read;
+  }
+
+  TablesSpec ReadTables(const json& tables) {
+    const json& identity = tables["replicaIdentity"];
+    return {.selection = {ReadPatterns(tables, "include"), ReadPatterns(tables, "exclude")},
+            .include_new = tables["onNew"] == "Include",
+            .identity = identity == "SetFull"   ? IdentityPolicy::kSetFull
+                        : identity == "KeyOnly" ? IdentityPolicy::kKeyOnly
+                                                : IdentityPolicy::kCheck};
+  }
+
+  std::vector<TablePattern> ReadPatterns(const json& tables, const char* name) {
+    std::vector<TablePattern> patterns;
+    const json texts = tables.value(name, json::array());
+    for (std::size_t i = 0; i < texts.size(); ++i) {
+      const auto pattern = TablePattern::Parse(texts[i].get<std::string>());
+      Require(pattern.has_value(), fmt::format("spec.tables.{}[{}]", name, i),
+              "must be schema.table, such as public.order_* or public.\"My.Table\".");
+      if (pattern) patterns.push_back(*pattern);
+    }
+    return patterns;
+  }
+
+  KafkaSpec ReadKafka(const json& kafka) {
+    KafkaSpec read{
+        .brokers = kafka["brokers"],
+        .topic = kafka["topic"],
+        .create_topics = kafka["createTopics"],
+        .partitions = kafka["partitions"],
+        .state_topic = kafka.value("stateTopic", derived_name_ + "-state"),
+        .transactional_id = kafka.value("transactionalId", derived_name_),
+        .dead_letter_topic = kafka.value("deadLetterTopic", derived_name_ + "-dead-letters"),
+        .exactly_once = kafka["delivery"] == "ExactlyOnce",
+        .compression = kafka["compression"],
+        .max_message_bytes = kafka["maxMessageBytes"]};
+    if (kafka.contains("tls")) read.tls = ReadTls(kafka["tls"], "spec.kafka.tls");
+    if (kafka.contains("sasl")) {
+      const json& sasl = kafka["sasl"];
+      read.sasl = {sasl["mechanism"], sasl["user"],
+                   ReadSecretRef(sasl, "spec.kafka.sasl", "password")};
+    }
+    if (kafka.contains("replicationFactor")) {
+      read.replication_factor = kafka["replicationFactor"].get<int>();
+    }
+    const json properties = kafka.value("properties", json::object());
+    for (const auto& [name, value] : properties.items()) read.properties[name] = AsText(value);
+    Require(read.state_topic != read.topic && read.state_topic != read.dead_letter_topic,
+            "spec.kafka.stateTopic", "must be a topic of its own, since it is compacted.");
+    return read;
+  }
+
+  TlsSpec ReadTls(const json& tls, const std::string& path) {
+    Require(tls.contains("cert") == tls.contains("key"), path,
+            "needs both cert and key, or neither.");
+    return {ReadSecretRef(tls, path, "ca"), ReadSecretRef(tls, path, "cert"),
+            ReadSecretRef(tls, path, "key")};
+  }
+
+  std::uint64_t ReadSize(const json& size, const std::string& path) {
+    static const std::map<std::string, std::uint64_t> units{{"", 1},
+                                                            {"k", 1'000},
+                                                            {"M", 1'000'000},
+                                                            {"G", 1'000'000'000},
+                                                            {"T", 1'000'000'000'000},
+                                                            {"Ki", 1ULL << 10U},
+                                                            {"Mi", 1ULL << 20U},
+                                                            {"Gi", 1ULL << 30U},
+                                                            {"Ti", 1ULL << 40U}};
+    const std::uint64_t bytes = Scaled(AsText(size), units).value_or(0);
+    Require(bytes > 0, path, "must be a size above zero, such as 10Gi.");
+    return bytes;
+  }
+
+  void Require(bool holds, const std::string& path, const char* text) {
+    if (!holds) problems_.push_back({path, text});
+  }
+
+  std::string derived_name_;
+  std::vector<FieldProblem> problems_;
+};
+
+}  // namespace
+
+std::vector<FieldProblem> ReadSpec(const json& spec, const std::string& cluster_name,
+                                   Pipeline& pipeline) {
+  SpecReader reader(DerivedName(cluster_name, pipeline.kube_namespace, pipeline.name));
+  reader.Read(spec, pipeline);
+  return reader.TakeProblems();
+}
+
+}  // namespace vastcdc

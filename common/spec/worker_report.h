@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "common/base/clock.h"
+#include "common/base/lsn.h"
+#include "common/base/text.h"
+#include "common/spec/checkpoint.h"
+
+namespace vastcdc {
+
+// A worker reports at least this often, and at once when its state changes.
+inline constexpr Duration kReportInterval = 10s;
+
+// What the worker says of itself in status.worker. The CRD describes each field.
+struct WorkerReport {
+  enum class State { kStarting, kStreaming, kRetrying, kStalled, kStopped };
+
+  State state = State::kStarting;
+  std::string revision;
+  std::optional<Lsn> position;
+  std::optional<std::uint64_t> lag_bytes;
+  std::optional<std::uint64_t> lag_seconds;
+  std::uint64_t transactions = 0;
+  std::uint64_t rows = 0;
+  std::uint64_t dead_letters = 0;
+  std::map<std::string, std::uint64_t> failures;
+  std::vector<std::string> table_warnings;
+  std::string request_id;
+  std::optional<Incident> last_error;
+  std::optional<Incident> last_gap;
+};
+
+// By this the operator knows that a report comes from the manifest that it last rendered.
+[[nodiscard]] inline std::string ManifestRevision(std::string_view manifest) {
+  return Sha256Hex(manifest).substr(0, 16);
+}
+
+}  // namespace vastcdc

@@ -1,0 +1,601 @@
+# The one place where a pipeline's fields, defaults and descriptions are written. The programs embed
+# this file, and read its patterns as POSIX extended expressions.
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: cdcpipelines.vastcdc.io
+spec:
+  group: vastcdc.io
+  scope: Namespaced
+  names:
+    kind: CdcPipeline
+    listKind: CdcPipelineList
+    plural: cdcpipelines
+    singular: cdcpipeline
+    shortNames: [cdc]
+  versions:
+    - name: v1
+      served: true
+      storage: true
+      subresources:
+        status: {}
+      additionalPrinterColumns:
+        - {name: Ready, type: string, jsonPath: '.status.conditions[?(@.type=="Ready")].status'}
+        - {name: Reason, type: string, jsonPath: '.status.conditions[?(@.type=="Ready")].reason'}
+        - {name: Lag, type: integer, description: In seconds., jsonPath: .status.worker.lagSeconds}
+        - {name: Position, type: string, jsonPath: .status.worker.position}
+        - {name: Age, type: date, jsonPath: .metadata.creationTimestamp}
+        - {name: Message, type: string, priority: 1, jsonPath: '.status.conditions[?(@.type=="Ready")].message'}
+      schema:
+        openAPIV3Schema:
+          description: A stream of row changes from one VastBase, openGauss or PostgreSQL database into Kafka.
+          type: object
+          required: [spec]
+          properties:
+            apiVersion: {type: string}
+            kind: {type: string}
+            metadata: {type: object}
+            spec:
+              description: What to stream, and where.
+              type: object
+              required: [source, tables, kafka]
+              properties:
+                source:
+                  description: The database to read.
+                  type: object
+                  required: [host, database, user]
+                  properties:
+                    host:
+                      description: A host name or IP address, without a port.
+                      type: string
+                      maxLength: 253
+                      pattern: '^[a-zA-Z0-9:_][-a-zA-Z0-9.:_]*$'
+                    port:
+                      description: The port for SQL.
+                      type: integer
+                      minimum: 1
+                      maximum: 65535
+                      default: 5432
+                    replicationPort:
+                      description: The port for replication, if it is not `port`. With enable_thread_pool on, it is the HA port.
+                      type: integer
+                      minimum: 1
+                      maximum: 65535
+                    standbys:
+                      description: Other servers of the same cluster. Whichever is the primary is used.
+                      type: array
+                      maxItems: 16
+                      items:
+                        type: object
+                        required: [host]
+                        properties:
+                          host:
+                            description: A host name or IP address, without a port.
+                            type: string
+                            maxLength: 253
+                            pattern: '^[a-zA-Z0-9:_][-a-zA-Z0-9.:_]*$'
+                          port:
+                            description: The port for SQL.
+                            type: integer
+                            minimum: 1
+                            maximum: 65535
+                            default: 5432
+                          replicationPort:
+                            description: The port for replication, if it is not `port`. With enable_thread_pool on, it is the HA port.
+                            type: integer
+                            minimum: 1
+                            maximum: 65535
+                    database:
+                      description: The database whose changes are read. It cannot change.
+                      type: string
+                      minLength: 1
+                      maxLength: 128
+                      x-kubernetes-validations:
+                        - {rule: self == oldSelf, message: database cannot change; create a new pipeline instead}
+                    user:
+                      description: A role with LOGIN and REPLICATION.
+                      type: string
+                      minLength: 1
+                      maxLength: 128
+                    password:
+                      description: The role's password. A line end after it is ignored.
+                      type: object
+                      minProperties: 1
+                      maxProperties: 1
+                      properties:
+                        secretKeyRef:
+                          description: A key of a Secret in this namespace. Without a cluster, the file NAME/KEY under --secrets-dir.
+                          type: object
+                          required: [name, key]
+                          properties:
+                            name: {type: string, maxLength: 253, pattern: '^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$'}
+                            key: {type: string, maxLength: 253, pattern: '^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$'}
+                        env: {type: string, minLength: 1, maxLength: 253, description: An environment variable. The operator refuses it.}
+                        file: {type: string, minLength: 1, maxLength: 4096, description: A file. The operator refuses it.}
+                    encoding:
+                      description: For a SQL_ASCII database, the character set that its text is in, such as GBK.
+                      type: string
+                      maxLength: 32
+                      pattern: '^[-_a-zA-Z0-9]+$'
+                    tls:
+                      description: Encryption of the database connections.
+                      type: object
+                      default: {}
+                      properties:
+                        mode:
+                          description: As libpq's sslmode. Only verify-full proves who the server is.
+                          type: string
+                          enum: [disable, allow, prefer, require, verify-ca, verify-full]
+                          default: prefer
+                        ca:
+                          description: PEM certificates that the server's certificate must be signed by.
+                          type: object
+                          minProperties: 1
+                          maxProperties: 1
+                          properties:
+                            secretKeyRef:
+                              description: A key of a Secret in this namespace. Without a cluster, the file NAME/KEY under --secrets-dir.
+                              type: object
+                              required: [name, key]
+                              properties:
+                                name: {type: string, maxLength: 253, pattern: '^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$'}
+                                key: {type: string, maxLength: 253, pattern: '^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$'}
+                            env: {type: string, minLength: 1, maxLength: 253, description: An environment variable. The operator refuses it.}
+                            file: {type: string, minLength: 1, maxLength: 4096, description: A file. The operator refuses it.}
+                        cert:
+                          description: A PEM client certificate; it needs `key`.
+                          type: object
+                          minProperties: 1
+                          maxProperties: 1
+                          properties:
+                            secretKeyRef:
+                              description: A key of a Secret in this namespace. Without a cluster, the file NAME/KEY under --secrets-dir.
+                              type: object
+                              required: [name, key]
+                              properties:
+                                name: {type: string, maxLength: 253, pattern: '^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$'}
+                                key: {type: string, maxLength: 253, pattern: '^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$'}
+                            env: {type: string, minLength: 1, maxLength: 253, description: An environment variable. The operator refuses it.}
+                            file: {type: string, minLength: 1, maxLength: 4096, description: A file. The operator refuses it.}
+                        key:
+                          description: The unencrypted PEM key of `cert`.
+                          type: object
+                          minProperties: 1
+                          maxProperties: 1
+                          properties:
+                            secretKeyRef:
+                              description: A key of a Secret in this namespace. Without a cluster, the file NAME/KEY under --secrets-dir.
+                              type: object
+                              required: [name, key]
+                              properties:
+                                name: {type: string, maxLength: 253, pattern: '^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$'}
+                                key: {type: string, maxLength: 253, pattern: '^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$'}
+                            env: {type: string, minLength: 1, maxLength: 253, description: An environment variable. The operator refuses it.}
+                            file: {type: string, minLength: 1, maxLength: 4096, description: A file. The operator refuses it.}
+                    plugin:
+                      description: The server's logical decoding plugin. It cannot change.
+                      type: string
+                      enum: [pgoutput]
+                      default: pgoutput
+                      x-kubernetes-validations:
+                        - {rule: self == oldSelf, message: plugin cannot change; create a new pipeline instead}
+                    publication:
+                      description: The publication that lists the tables.
+                      type: object
+                      default: {}
+                      x-kubernetes-validations:
+                        - rule: has(self.name) == has(oldSelf.name) && (!has(self.name) || self.name == oldSelf.name)
+                          message: the publication's name cannot change; create a new pipeline instead
+                      properties:
+                        name:
+                          description: Derived from the cluster's, namespace's and pipeline's names if unset. It cannot change.
+                          type: string
+                          minLength: 1
+                          maxLength: 63
+                        manage:
+                          description: If false it is a DBA's, and is checked but never changed or dropped.
+                          type: boolean
+                          default: true
+                    slot:
+                      description: The replication slot, which makes the server keep the changes not yet delivered.
+                      type: object
+                      default: {}
+                      x-kubernetes-validations:
+                        - rule: has(self.name) == has(oldSelf.name) && (!has(self.name) || self.name == oldSelf.name)
+                          message: the slot's name cannot change; create a new pipeline instead
+                      properties:
+                        name:
+                          description: Lower-case letters, digits and _. Derived like the publication's if unset. It cannot change.
+                          type: string
+                          maxLength: 63
+                          pattern: '^[a-z0-9_]+$'
+                        manage:
+                          description: If false it is a DBA's, and is checked and read but never created or dropped.
+                          type: boolean
+                          default: true
+                        deletionPolicy:
+                          description: >-
+                            What deleting the resource does. Retain keeps the slot, publication and checkpoint, so that a
+                            new resource of the same name resumes; it needs no database, and the slot goes on holding WAL.
+                          type: string
+                          enum: [Delete, Retain]
+                          default: Delete
+                        onLoss:
+                          description: >-
+                            What happens at a gap, such as a dropped slot. Stop waits for a Reset request. Continue records
+                            the gap and goes on without the missing changes.
+                          type: string
+                          enum: [Stop, Continue]
+                          default: Stop
+                        walWarning:
+                          description: Warn when the slot holds more WAL than this size, such as 10Gi.
+                          x-kubernetes-int-or-string: true
+                          pattern: '^[0-9]{1,15}(Ki|Mi|Gi|Ti|k|M|G|T)?$'
+                          default: 10Gi
+                        walLimit:
+                          description: The operator drops a slot that holds more WAL than this size, such as 100Gi. That is a gap.
+                          x-kubernetes-int-or-string: true
+                          pattern: '^[0-9]{1,15}(Ki|Mi|Gi|Ti|k|M|G|T)?$'
+                tables:
+                  description: The tables to stream.
+                  type: object
+                  required: [include]
+                  properties:
+                    include:
+                      description: Patterns of the form schema.table, where * is any text. Case matters only inside double quotes.
+                      type: array
+                      minItems: 1
+                      maxItems: 2000
+                      items: {type: string, minLength: 1, maxLength: 300}
+                    exclude:
+                      description: Patterns of tables to leave out, although they match `include`.
+                      type: array
+                      maxItems: 2000
+                      items: {type: string, minLength: 1, maxLength: 300}
+                    onNew:
+                      description: What happens to a matching table that is created later. Report leaves it out until `include` names it.
+                      type: string
+                      enum: [Include, Report]
+                      default: Include
+                    replicaIdentity:
+                      description: >-
+                        Messages need whole old rows, so REPLICA IDENTITY FULL. Check refuses other tables and prints the
+                        ALTER statements, SetFull runs them, and KeyOnly accepts old rows that hold only the key.
+                      type: string
+                      enum: [Check, SetFull, KeyOnly]
+                      default: Check
+                snapshot:
+                  description: Copying of the rows that were there before the stream.
+                  type: object
+                  default: {}
+                  properties:
+                    mode:
+                      description: Never sends changes only.
+                      type: string
+                      enum: [Never]
+                      default: Never
+                kafka:
+                  description: Where and how the changes are delivered.
+                  type: object
+                  required: [brokers]
+                  properties:
+                    brokers:
+                      description: Bootstrap brokers, each as host:port.
+                      type: array
+                      minItems: 1
+                      maxItems: 64
+                      items: {type: string, maxLength: 300, pattern: '^([-a-zA-Z0-9._]+|\[[0-9a-fA-F:.]+\])(:[0-9]{1,5})?$'}
+                    tls:
+                      description: If present, even empty, connections use TLS. Without `ca`, the system's certificates are trusted.
+                      type: object
+                      properties:
+                        ca:
+                          description: PEM certificates that the brokers' certificates must be signed by.
+                          type: object
+                          minProperties: 1
+                          maxProperties: 1
+                          properties:
+                            secretKeyRef:
+                              description: A key of a Secret in this namespace. Without a cluster, the file NAME/KEY under --secrets-dir.
+                              type: object
+                              required: [name, key]
+                              properties:
+                                name: {type: string, maxLength: 253, pattern: '^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$'}
+                                key: {type: string, maxLength: 253, pattern: '^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$'}
+                            env: {type: string, minLength: 1, maxLength: 253, description: An environment variable. The operator refuses it.}
+                            file: {type: string, minLength: 1, maxLength: 4096, description: A file. The operator refuses it.}
+                        cert:
+                          description: A PEM client certificate; it needs `key`.
+                          type: object
+                          minProperties: 1
+                          maxProperties: 1
+                          properties:
+                            secretKeyRef:
+                              description: A key of a Secret in this namespace. Without a cluster, the file NAME/KEY under --secrets-dir.
+                              type: object
+                              required: [name, key]
+                              properties:
+                                name: {type: string, maxLength: 253, pattern: '^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$'}
+                                key: {type: string, maxLength: 253, pattern: '^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$'}
+                            env: {type: string, minLength: 1, maxLength: 253, description: An environment variable. The operator refuses it.}
+                            file: {type: string, minLength: 1, maxLength: 4096, description: A file. The operator refuses it.}
+                        key:
+                          description: The unencrypted PEM key of `cert`.
+                          type: object
+                          minProperties: 1
+                          maxProperties: 1
+                          properties:
+                            secretKeyRef:
+                              description: A key of a Secret in this namespace. Without a cluster, the file NAME/KEY under --secrets-dir.
+                              type: object
+                              required: [name, key]
+                              properties:
+                                name: {type: string, maxLength: 253, pattern: '^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$'}
+                                key: {type: string, maxLength: 253, pattern: '^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$'}
+                            env: {type: string, minLength: 1, maxLength: 253, description: An environment variable. The operator refuses it.}
+                            file: {type: string, minLength: 1, maxLength: 4096, description: A file. The operator refuses it.}
+                    sasl:
+                      description: The login to the brokers.
+                      type: object
+                      required: [mechanism, user, password]
+                      properties:
+                        mechanism:
+                          description: The SASL mechanism.
+                          type: string
+                          enum: [PLAIN, SCRAM-SHA-256, SCRAM-SHA-512]
+                        user:
+                          description: The user's name.
+                          type: string
+                          minLength: 1
+                          maxLength: 256
+                        password:
+                          description: The user's password. A line end after it is ignored.
+                          type: object
+                          minProperties: 1
+                          maxProperties: 1
+                          properties:
+                            secretKeyRef:
+                              description: A key of a Secret in this namespace. Without a cluster, the file NAME/KEY under --secrets-dir.
+                              type: object
+                              required: [name, key]
+                              properties:
+                                name: {type: string, maxLength: 253, pattern: '^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$'}
+                                key: {type: string, maxLength: 253, pattern: '^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$'}
+                            env: {type: string, minLength: 1, maxLength: 253, description: An environment variable. The operator refuses it.}
+                            file: {type: string, minLength: 1, maxLength: 4096, description: A file. The operator refuses it.}
+                    topic:
+                      description: The name of each table's topic. It may hold {namespace}, {pipeline}, {database}, {schema} and {table}.
+                      type: string
+                      maxLength: 249
+                      pattern: '^([-._a-zA-Z0-9]|\{(namespace|pipeline|database|schema|table)\})+$'
+                      default: '{namespace}.{pipeline}.{schema}.{table}'
+                    createTopics:
+                      description: Whether missing topics are created.
+                      type: boolean
+                      default: true
+                    partitions:
+                      description: The partitions of a topic that is created.
+                      type: integer
+                      minimum: 1
+                      maximum: 10000
+                      default: 3
+                    replicationFactor:
+                      description: The replicas of a topic that is created. The broker decides if unset.
+                      type: integer
+                      minimum: 1
+                      maximum: 100
+                    stateTopic:
+                      description: The compacted topic where ExactlyOnce keeps its position. Derived if unset.
+                      type: string
+                      maxLength: 249
+                      pattern: '^[-._a-zA-Z0-9]+$'
+                    transactionalId:
+                      description: The transactional id of ExactlyOnce, which no other producer may use. Derived if unset.
+                      type: string
+                      maxLength: 249
+                      pattern: '^[-._a-zA-Z0-9]+$'
+                    deadLetterTopic:
+                      description: The topic for bad rows, when onBadRow is DeadLetter. Derived if unset.
+                      type: string
+                      maxLength: 249
+                      pattern: '^[-._a-zA-Z0-9]+$'
+                    format:
+                      description: The message format. It cannot change.
+                      type: string
+                      enum: [canal]
+                      default: canal
+                      x-kubernetes-validations:
+                        - {rule: self == oldSelf, message: format cannot change; create a new pipeline instead}
+                    delivery:
+                      description: >-
+                        With ExactlyOnce, a read_committed consumer sees each change once, in whole transactions.
+                        AtLeastOnce needs no Kafka transactions, and may repeat changes after a failure.
+                      type: string
+                      enum: [ExactlyOnce, AtLeastOnce]
+                      default: ExactlyOnce
+                    compression:
+                      description: The compression of record batches.
+                      type: string
+                      enum: [none, gzip, snappy, lz4, zstd]
+                      default: lz4
+                    maxMessageBytes:
+                      description: The largest record, with its key and headers, before compression. A topic's lower limit also applies.
+                      type: integer
+                      minimum: 1024
+                      maximum: 500000000
+                      default: 1000000
+                    properties:
+                      description: Settings of librdkafka. Only these are allowed, since others can run code or break the guarantees.
+                      type: object
+                      properties:
+                        batch.num.messages: {x-kubernetes-int-or-string: true, description: 'The most records in a batch.'}
+                        batch.size: {x-kubernetes-int-or-string: true, description: 'The most bytes in a batch.'}
+                        broker.address.family: {x-kubernetes-int-or-string: true, description: 'any, v4 or v6.'}
+                        client.id: {x-kubernetes-int-or-string: true, description: 'The name that brokers know this client by.'}
+                        compression.level: {x-kubernetes-int-or-string: true, description: 'The effort of the compression.'}
+                        connections.max.idle.ms: {x-kubernetes-int-or-string: true, description: 'Idle connections are closed after this time.'}
+                        linger.ms: {x-kubernetes-int-or-string: true, description: 'How long records wait to fill a batch.'}
+                        metadata.max.age.ms: {x-kubernetes-int-or-string: true, description: 'How long metadata is trusted.'}
+                        queue.buffering.max.kbytes: {x-kubernetes-int-or-string: true, description: 'Memory for records that await acknowledgement.'}
+                        queue.buffering.max.messages: {x-kubernetes-int-or-string: true, description: 'The most records that await acknowledgement.'}
+                        reconnect.backoff.max.ms: {x-kubernetes-int-or-string: true, description: 'The longest wait between connection attempts.'}
+                        request.timeout.ms: {x-kubernetes-int-or-string: true, description: 'How long a broker waits for its replicas.'}
+                        retry.backoff.ms: {x-kubernetes-int-or-string: true, description: 'The wait before a request is repeated.'}
+                        socket.send.buffer.bytes: {x-kubernetes-int-or-string: true, description: 'The size of the socket''s send buffer.'}
+                        socket.timeout.ms: {x-kubernetes-int-or-string: true, description: 'How long a request may take.'}
+                        ssl.endpoint.identification.algorithm: {x-kubernetes-int-or-string: true, description: 'https checks the broker''s name; none does not.'}
+                        transaction.timeout.ms: {x-kubernetes-int-or-string: true, description: 'How long one transaction may take to deliver; 600000 if unset.'}
+                timeZone:
+                  description: The zone in which messages show a timestamptz, such as Asia/Shanghai or +08:00.
+                  type: string
+                  minLength: 1
+                  maxLength: 64
+                  default: UTC
+                onBadRow:
+                  description: What happens to a row that fails a check or is too large. DeadLetter sends it to kafka.deadLetterTopic.
+                  type: string
+                  enum: [Stop, DeadLetter]
+                  default: Stop
+                checkpoint:
+                  description: The stored position.
+                  type: object
+                  default: {}
+                  properties:
+                    interval:
+                      description: How often the position is stored and the slot is moved, such as 500ms, 10s or 1m.
+                      type: string
+                      pattern: '^[1-9][0-9]{0,5}(ms|s|m)$'
+                      default: 10s
+                request:
+                  description: An action that runs once for each id.
+                  type: object
+                  required: [id, action]
+                  properties:
+                    id:
+                      description: Any text. Change it to ask again.
+                      type: string
+                      minLength: 1
+                      maxLength: 128
+                    action:
+                      description: Reset accepts the source as it is now, gaps included, and starts a new generation.
+                      type: string
+                      enum: [Reset]
+                paused:
+                  description: Stops the worker. The slot goes on holding WAL.
+                  type: boolean
+                  default: false
+                worker:
+                  description: The worker and its pod.
+                  type: object
+                  default: {}
+                  properties:
+                    logLevel:
+                      description: The least severe messages that are logged.
+                      type: string
+                      enum: [debug, info, warn, error]
+                      default: info
+                    spillLimit:
+                      description: The most disk space that one transaction may take, as a size such as 20Gi.
+                      x-kubernetes-int-or-string: true
+                      pattern: '^[0-9]{1,15}(Ki|Mi|Gi|Ti|k|M|G|T)?$'
+                      default: 20Gi
+                    resources:
+                      description: The container's requests and limits.
+                      type: object
+                      properties:
+                        requests:
+                          description: Quantities by resource, such as cpu and memory.
+                          type: object
+                          additionalProperties:
+                            x-kubernetes-int-or-string: true
+                            pattern: '^[0-9]+(\.[0-9]+)?(m|k|M|G|T|Ki|Mi|Gi|Ti)?$'
+                        limits:
+                          description: Quantities by resource, such as cpu and memory.
+                          type: object
+                          additionalProperties:
+                            x-kubernetes-int-or-string: true
+                            pattern: '^[0-9]+(\.[0-9]+)?(m|k|M|G|T|Ki|Mi|Gi|Ti)?$'
+                    nodeSelector:
+                      description: The pod's node selector.
+                      type: object
+                      additionalProperties: {type: string}
+                    tolerations:
+                      description: The pod's tolerations.
+                      type: array
+                      items: {type: object, x-kubernetes-preserve-unknown-fields: true}
+                    affinity:
+                      description: The pod's affinity.
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                    labels:
+                      description: More labels for the pod.
+                      type: object
+                      additionalProperties: {type: string}
+                    annotations:
+                      description: More annotations for the pod.
+                      type: object
+                      additionalProperties: {type: string}
+            status:
+              description: What the operator and the worker have observed.
+              type: object
+              default: {}
+              properties:
+                observedGeneration:
+                  description: The generation of the spec that the conditions describe.
+                  type: integer
+                  format: int64
+                  default: -1
+                conditions:
+                  description: Ready, Reconciling and Stalled, each with what is wrong and how to mend it.
+                  type: array
+                  x-kubernetes-list-type: map
+                  x-kubernetes-list-map-keys: [type]
+                  items:
+                    type: object
+                    required: [type, status, reason, message, lastTransitionTime]
+                    properties:
+                      type: {type: string}
+                      status: {type: string, enum: ["True", "False", Unknown]}
+                      reason: {type: string}
+                      message: {type: string}
+                      lastTransitionTime: {type: string, format: date-time}
+                      observedGeneration: {type: integer, format: int64}
+                worker:
+                  description: The worker's last report.
+                  type: object
+                  properties:
+                    state:
+                      description: Retrying waits for a fault to pass; Stalled needs a person.
+                      type: string
+                      enum: [Starting, Streaming, Retrying, Stalled, Stopped]
+                    revision: {type: string, description: A hash of the manifest that the worker runs.}
+                    reportedAt: {type: string, format: date-time, description: The time of this report.}
+                    position: {type: string, description: The LSN up to which Kafka has everything and the checkpoint says so.}
+                    lagBytes: {type: integer, format: int64, description: WAL written and not yet delivered.}
+                    lagSeconds: {type: integer, format: int64, description: The age of the oldest commit read and not yet delivered.}
+                    transactions: {type: integer, format: int64, description: Transactions sent since the worker started.}
+                    rows: {type: integer, format: int64, description: Changes sent since the worker started.}
+                    deadLetters: {type: integer, format: int64, description: Bad rows set aside since the worker started.}
+                    failures:
+                      description: Failed checks and other errors since the worker started, by reason.
+                      type: object
+                      additionalProperties: {type: integer, format: int64}
+                    tableWarnings:
+                      description: Matching tables that are left out or need attention, and why. At most 20 are listed.
+                      type: array
+                      items: {type: string}
+                    requestId: {type: string, description: The id of the last request that was carried out.}
+                    lastError:
+                      description: The most recent error, which has passed if the state is Streaming.
+                      type: object
+                      properties:
+                        reason: {type: string}
+                        message: {type: string}
+                        time: {type: string, format: date-time}
+                    lastGap:
+                      description: The most recent gap in the stream.
+                      type: object
+                      properties:
+                        reason: {type: string}
+                        message: {type: string}
+                        time: {type: string, format: date-time}
