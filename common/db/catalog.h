@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "common/base/table_name.h"
+#include "common/db/database.h"
+#include "common/spec/checkpoint.h"
+
+// What the catalog says today of tables and publications.
+namespace vastcdc::db {
+
+using Oid = std::uint32_t;
+
+struct TableFacts {
+  Oid oid = 0;
+  TableName name;
+  Oid parent = 0;            // Of a PostgreSQL partition. openGauss's partitions are not tables.
+  bool partitioned = false;  // Likewise: its rows are in other tables.
+  bool full_identity = false;
+  bool key_identity = false;  // Its replica identity is an index that exists.
+  bool has_primary_key = false;
+  std::string obstacle;  // What keeps it out of every publication, such as "is unlogged".
+
+  // If not, publishing it makes the application's UPDATE and DELETE fail.
+  [[nodiscard]] bool has_identity() const { return full_identity || key_identity; }
+};
+
+struct PublicationFacts {
+  bool all_tables = false;
+  bool all_operations = false;  // Insert, update and delete.
+  bool via_root = false;        // A partition's rows come under its ancestor's name.
+  std::set<Oid> members;
+};
+
+// The users' tables, in order of name.
+[[nodiscard]] std::vector<TableFacts> ReadTables(Database& database);
+[[nodiscard]] std::optional<PublicationFacts> ReadPublication(Database& database,
+                                                              const std::string& name);
+// Tables without a primary key are left out.
+[[nodiscard]] TableKeys ReadPrimaryKeys(Database& database, const std::set<Oid>& tables);
+// The ids of the transactions that have one of the tables open for writing.
+[[nodiscard]] std::set<std::string> ReadWriters(Database& database, const std::set<Oid>& tables);
+
+// For a parameter of type oid[].
+[[nodiscard]] std::string OidArray(const std::set<Oid>& oids);
+[[nodiscard]] Oid ParseOid(const std::string& text);
+
+}  // namespace vastcdc::db

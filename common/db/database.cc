@@ -1,0 +1,140 @@
+#include "common/db/database.h"
+
+#include <algorithm>
+
+#include "common/base/text.h"
+#include "common/db/causes.h"
+#include "common/db/setup_causes.h"
+
+namespace vastcdc::db {
+namespace {
+
+std::string Convert(Transcoder* transcoder, const std::string& text, const std::string& encoding) {
+  if (transcoder == nullptr) return text;
+  if (const auto converted = transcoder->Convert(text)) return std::string(*converted);
+  throw Error(kBadEncoding, "a name in the manifest or the catalog does not fit {}", encoding);
+}
+
+// Whatever the role's or database's defaults are, values must come in one known form.
+std::map<std::string, std::string> ValueSettings(const Server& server) {
+  auto settings = server.Known({{"behavior_compat_options", "display_leading_zero"}});
+  settings.insert({{"DateStyle", "ISO"},
+                   {"TimeZone", "UTC"},
+                   {"IntervalStyle", "postgres"},
+                   {"bytea_output", "hex"},
+                   {"extra_float_digits", "3"},
+                   {"lc_monetary", "C"}});
+  return settings;
+}
+
+}  // namespace
+
+Database Database::Open(const SourceSpec& source, const SecretReader& secrets, LoginGate& gate,
+                        const std::stop_token& stop) {
+  ConnectRequest request{.database = source.database,
+                         .user = source.user,
+                         .password = ReadSecret(secrets, source.password),
+                         .tls_mode = source.tls_mode,
+                         .tls_ca = ReadSecret(secrets, source.tls.ca),
+                         .tls_cert = ReadSecret(secrets, source.tls.cert),
+                         .tls_key = ReadSecret(secrets, source.tls.key)};
+  std::vector<Error> failures;
+  for (const Endpoint& endpoint : source.endpoints) {
+    request.host = endpoint.host;
+    request.port = endpoint.port;
+    gate.Admit(request, Now());
+    try {
+      Database database(request, endpoint.replication_port, source.encoding, stop);
+      gate.Accepted(request);
+      if (database.QueryValue("SELECT pg_is_in_recovery()::int") == "0") return database;
+      throw Error(kNoPrimary, "{}:{} is a standby", endpoint.host, endpoint.port);
+    } catch (const Error& error) {
+      if (error.cause() == kLoginRejected) gate.Rejected(request, Now());
+      if (error.cause() == kLoginRejected || error.cause() == kInterrupted) throw;
+      failures.push_back(error);
+    }
+  }
+  // One misconfigured standby must not turn a failover under way into a failure that stays.
+  const auto passing = std::ranges::find_if(failures, &Error::retryable);
+  throw Error(passing == failures.end() ? failures.front() : *passing);
+}
+
+Database::Database(ConnectRequest request, std::uint16_t replication_port,
+                   const std::string& encoding, std::stop_token stop)
+    : request_(std::move(request)),
+      replication_port_(replication_port),
+      stop_(std::move(stop)),
+      connection_(std::make_unique<Connection>(request_, stop_)),
+      server_(ProbeServer(*connection_)) {
+  SetLockTimeout(kLockTimeout);
+  Set(server_.Known({{"idle_session_timeout", "0"}, {"session_timeout", "0"}}));
+  // With this path, no user's function or operator can stand in for the catalog's.
+  Set({{"search_path", "pg_catalog"}});
+  if (server_.Setting("server_encoding") == "SQL_ASCII" && !encoding.empty()) {
+    raw_encoding_ = encoding;
+    encoder_ = std::make_unique<Transcoder>("UTF-8", encoding);
+    decoder_ = std::make_unique<Transcoder>(encoding, "UTF-8");
+    request_.client_encoding = "SQL_ASCII";
+    Set({{"client_encoding", request_.client_encoding}});
+  }
+}
+
+Database Database::OpenAnother() const {
+  return {request_, replication_port_, raw_encoding_, stop_};
+}
+
+std::unique_ptr<Connection> Database::OpenReplication() const {
+  ConnectRequest request = request_;
+  request.port = replication_port_;
+  request.replication = true;
+  request.settings = ValueSettings(server_);
+  return std::make_unique<Connection>(request, stop_);
+}
+
+Rows Database::Query(const std::string& sql, const std::vector<std::string>& parameters,
+                     Duration timeout) {
+  if (std::exchange(statement_timeout_, timeout) != timeout) {
+    Set({{"statement_timeout", std::to_string((timeout * 4 / 5).count())}});
+  }
+  std::vector<std::string> encoded;
+  encoded.reserve(parameters.size());
+  for (const std::string& parameter : parameters) encoded.push_back(Encode(parameter));
+  Rows rows = connection_->Query(Encode(sql), encoded, timeout);
+  if (!decoder_) return rows;
+  for (Row& row : rows) {
+    for (std::string& value : row) value = Convert(decoder_.get(), value, raw_encoding_);
+  }
+  return rows;
+}
+
+std::string Database::QueryValue(const std::string& sql,
+                                 const std::vector<std::string>& parameters) {
+  const Rows rows = Query(sql, parameters);
+  if (rows.empty() || rows.front().empty()) throw Error(kBadMessage, "no answer to {}", sql);
+  return rows.front().front();
+}
+
+void Database::SetLockTimeout(Duration timeout) {
+  const std::string milliseconds = std::to_string(timeout.count());
+  Set(server_.Known({{"lock_timeout", milliseconds}, {"lockwait_timeout", milliseconds}}));
+}
+
+std::string Database::Encode(const std::string& text) {
+  return Convert(encoder_.get(), text, raw_encoding_);
+}
+
+void Database::Set(const std::map<std::string, std::string>& settings) {
+  std::string sql;
+  for (const auto& [name, value] : settings) {
+    sql += fmt::format("SET {} = {};", name, Quote(value, '\''));
+  }
+  if (!sql.empty()) connection_->Query(sql);
+}
+
+std::string QuoteName(const std::string& name) { return Quote(name, '"'); }
+
+std::string QuoteName(const TableName& name) {
+  return QuoteName(name.schema) + "." + QuoteName(name.table);
+}
+
+}  // namespace vastcdc::db

@@ -1,0 +1,53 @@
+#include "common/db/preflight.h"
+
+#include <algorithm>
+
+#include "common/base/text.h"
+#include "common/db/causes.h"
+#include "common/db/setup_causes.h"
+
+namespace vastcdc::db {
+namespace {
+
+bool NamesUsAsStandby(std::string names) {
+  std::ranges::replace_if(
+      names, [](char c) { return std::string_view("\"() \t").find(c) != std::string::npos; }, ',');
+  return std::ranges::any_of(Split(names, ','), [](std::string_view name) {
+    return name == "*" || LowerAscii(name) == kApplicationName;
+  });
+}
+
+}  // namespace
+
+void CheckServer(const Server& server) {
+  if (!server.Has("pg_publication.pubname")) {
+    throw Error(kServerUnsupported, "the server has no publications");
+  }
+  if (server.Setting("wal_level") != "logical") {
+    throw Error(kWalLevelNotLogical, "wal_level is {}", server.Setting("wal_level"));
+  }
+  // openGauss never takes a logical client for a standby.
+  const std::string standbys = server.Setting("synchronous_standby_names");
+  if (!server.is_gauss() && NamesUsAsStandby(standbys)) {
+    throw Error(kSynchronousStandby,
+                "with synchronous_standby_names = '{}' the server would take this worker for a "
+                "standby, and make commits wait for it",
+                standbys);
+  }
+}
+
+SystemFacts IdentifySystem(Connection& replication) {
+  const Rows rows = replication.Query("IDENTIFY_SYSTEM");
+  const auto timeline = rows.size() == 1 && rows[0].size() >= 2
+                            ? ParseInteger<std::uint32_t>(rows[0][1])
+                            : std::nullopt;
+  if (!timeline) throw Error(kBadMessage, "IDENTIFY_SYSTEM gave no timeline");
+  return {rows[0][0], *timeline};
+}
+
+void Preflight(Database& database) {
+  CheckServer(database.server());
+  std::ignore = IdentifySystem(*database.OpenReplication());
+}
+
+}  // namespace vastcdc::db

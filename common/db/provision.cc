@@ -1,0 +1,120 @@
+#include "common/db/provision.h"
+
+#include "common/base/log.h"
+#include "common/base/text.h"
+#include "common/db/causes.h"
+#include "common/db/publication_plan.h"
+#include "common/db/setup_causes.h"
+#include "common/db/slot.h"
+
+namespace vastcdc::db {
+namespace {
+
+void CreatePublication(Database& database, const std::string& name) {
+  std::vector<std::string> options;
+  if (database.server().Has("pg_publication.pubviaroot")) {
+    options.emplace_back("publish_via_partition_root = true");
+  }
+  // Without it, PostgreSQL 18 refuses updates to a FULL table that has a generated column.
+  if (database.server().Has("pg_publication.pubgencols")) {
+    options.emplace_back("publish_generated_columns = stored");
+  }
+  database.Query(fmt::format("CREATE PUBLICATION {}{}", QuoteName(name),
+                             options.empty() ? "" : " WITH (" + Join(options, ", ") + ")"));
+  log::Info("created the publication {}", name);
+}
+
+void TakeStep(Database& database, const std::string& publication, const TableStep& step,
+              bool slot_exists) {
+  for (const TableName& table : step.set_full) {
+    database.Query(SetFullStatement(table));
+    log::Info("set the replica identity of {} to FULL", table.ToString());
+  }
+  if (!step.add) return;
+  // A transaction that is writing to the table as it is added would lose rows from the stream, on
+  // openGauss all later rows too. The lock waits those out. A slot made later does that itself.
+  const std::string table = QuoteName(step.name);
+  const std::string lock = slot_exists ? fmt::format("LOCK TABLE {} IN SHARE MODE;", table) : "";
+  try {
+    database.Query(fmt::format("BEGIN; {} ALTER PUBLICATION {} ADD TABLE ONLY {}; COMMIT", lock,
+                               QuoteName(publication), table));
+  } catch (const Error& error) {
+    if (error.cause() != kDatabaseSilent && error.cause() != kInterrupted)
+      database.Query("ROLLBACK");
+    throw;
+  }
+  log::Info("publishing {}", step.name.ToString());
+}
+
+// These concern one table, and leave the session usable.
+bool IsTableFailure(const Error& error) {
+  return error.cause() == kDatabaseBusy || error.cause() == kPermissionDenied ||
+         error.cause() == kDatabaseError;
+}
+
+}  // namespace
+
+Published SyncPublication(Database& database, const Pipeline& pipeline,
+                          const std::optional<TableSelection>& accepted) {
+  const std::string& name = pipeline.source.publication.name;
+  const bool slot_exists = ReadSlot(database, pipeline.source).has_value();
+  const Catalog catalog{.can_publish_roots = database.server().Has("pg_publication.pubviaroot"),
+                        .tables = ReadTables(database),
+                        .publication = ReadPublication(database, name)};
+  if (!catalog.publication && slot_exists) {
+    throw Error(kPublicationMissing, "the slot {} exists, but the publication {} does not",
+                pipeline.source.slot.name, name);
+  }
+  PublicationPlan plan = PlanPublication(pipeline, catalog, accepted);
+
+  if (!catalog.publication) CreatePublication(database, name);
+  Published published{.warnings = std::move(plan.warnings)};
+  const auto attempt = [&](const TableName& table, bool asked_for, const auto& action) {
+    try {
+      action();
+      return true;
+    } catch (const Error& error) {
+      // Once there is a stream, a busy table must not hold up the others.
+      const bool can_wait = !asked_for || (slot_exists && error.retryable());
+      if (!IsTableFailure(error) || !can_wait) throw;
+      published.complete = published.complete && !asked_for;
+      published.warnings.push_back(
+          fmt::format("{} will be tried again: {}", table.ToString(), error.what()));
+      return false;
+    }
+  };
+  for (const TableName& table : plan.remove) {
+    attempt(table, false, [&] {
+      database.Query(fmt::format("ALTER PUBLICATION {} DROP TABLE ONLY {}", QuoteName(name),
+                                 QuoteName(table)));
+      log::Info("no longer publishing {}", table.ToString());
+    });
+  }
+  for (const TableStep& step : plan.serve) {
+    const bool done =
+        attempt(step.name, step.asked_for, [&] { TakeStep(database, name, step, slot_exists); });
+    if (done || !step.add) published.tables[step.oid] = step.name;
+  }
+  return published;
+}
+
+void EnsureSlot(Database& database, const SourceSpec& source) {
+  if (ReadSlot(database, source)) return;
+  if (!source.slot.manage) {
+    throw Error(
+        kSlotMissing,
+        "the slot {0} does not exist: SELECT pg_create_logical_replication_slot('{0}', '{1}');",
+        source.slot.name, source.plugin);
+  }
+  CreateSlot(database, source);
+  log::Info("created the slot {}", source.slot.name);
+}
+
+void Deprovision(Database& database, const SourceSpec& source) {
+  if (source.slot.manage) DropSlot(database, source);
+  if (source.publication.manage && database.server().Has("pg_publication.pubname")) {
+    database.Query("DROP PUBLICATION IF EXISTS " + QuoteName(source.publication.name));
+  }
+}
+
+}  // namespace vastcdc::db

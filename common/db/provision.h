@@ -1,0 +1,34 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "common/db/catalog.h"
+#include "common/db/database.h"
+#include "common/spec/pipeline.h"
+
+// Makes and removes a pipeline's objects in the database. Each call looks first and does only
+// what is missing, so it can be repeated after a crash at any point.
+namespace vastcdc::db {
+
+struct Published {
+  std::map<Oid, TableName> tables;
+  std::vector<std::string> warnings;  // Tables that are left out or need attention, and why.
+  bool complete = true;               // False if a table that was asked for must be tried again.
+};
+
+// Brings the publication in line with the spec. See PlanPublication for `accepted` and the errors.
+// Throws PublicationMissing rather than make a publication that is younger than its slot.
+Published SyncPublication(Database& database, const Pipeline& pipeline,
+                          const std::optional<TableSelection>& accepted);
+
+// Makes the slot unless it exists. Call it after SyncPublication, and only while no position is
+// stored or a gap has been accepted: a new slot starts from now.
+void EnsureSlot(Database& database, const SourceSpec& source);
+
+// Drops the slot and then the publication, if they are managed. Throws SlotBusy while in use.
+void Deprovision(Database& database, const SourceSpec& source);
+
+}  // namespace vastcdc::db

@@ -1,0 +1,229 @@
+#include "common/db/publication_plan.h"
+
+#include <algorithm>
+#include <map>
+
+#include "common/base/text.h"
+#include "common/db/setup_causes.h"
+#include "common/spec/names.h"
+
+namespace vastcdc::db {
+namespace {
+
+// A table, followed by all its partitions.
+using Family = std::vector<const TableFacts*>;
+
+class Planner {
+ public:
+  Planner(const Pipeline& pipeline, const Catalog& catalog,
+          const std::optional<TableSelection>& accepted)
+      : pipeline_(pipeline),
+        selection_(pipeline.tables.selection),
+        managed_(pipeline.source.publication.manage),
+        catalog_(catalog),
+        accepted_(accepted) {
+    for (const TableFacts& table : catalog.tables) {
+      by_oid_[table.oid] = &table;
+      if (table.parent != 0) partitions_.emplace(table.parent, &table);
+    }
+    for (const TablePattern& pattern : selection_.include) {
+      if (!accepted || std::ranges::count(accepted->include, pattern) == 0) {
+        new_patterns_.push_back(&pattern);
+      }
+    }
+  }
+
+  PublicationPlan Plan() {
+    CheckPublication();
+    CheckNewPatternsMatch();
+    // Members first, so that a newcomer never takes the topic of a table that is being streamed.
+    for (const bool members : {true, false}) {
+      for (const TableFacts& table : catalog_.tables) {
+        if (IsMember(table) == members) Consider(table);
+      }
+    }
+    if (!refusals_.empty()) throw Error(kTableRefused, "{}", Join(refusals_, "\n"));
+    return std::move(plan_);
+  }
+
+ private:
+  void CheckPublication() const {
+    const std::string& name = pipeline_.source.publication.name;
+    const auto& publication = catalog_.publication;
+    if (!publication && !managed_) {
+      throw Error(kPublicationMismatch,
+                  "the publication {} does not exist, and "
+                  "source.publication.manage is false",
+                  name);
+    }
+    if (publication && !publication->all_operations) {
+      throw Error(kPublicationMismatch, "the publication {} leaves out inserts, updates or deletes",
+                  name);
+    }
+    if (publication && publication->all_tables && managed_) {
+      throw Error(kPublicationMismatch,
+                  "the publication {} is FOR ALL TABLES, which needs "
+                  "source.publication.manage: false",
+                  name);
+    }
+  }
+
+  // A pattern that has matched before is no mistake: its tables have been dropped.
+  void CheckNewPatternsMatch() const {
+    for (const TablePattern* pattern : new_patterns_) {
+      const auto matches = [&](const TableFacts& table) { return pattern->Matches(table.name); };
+      if (std::ranges::any_of(catalog_.tables, matches)) continue;
+      std::vector<std::string> names;
+      names.reserve(catalog_.tables.size());
+      for (const TableFacts& table : catalog_.tables) names.push_back(table.name.ToString());
+      const auto nearest = NearestName(pattern->text(), names);
+      throw Error(kNoTableMatches, "no table of database {} matches {}{}",
+                  pipeline_.source.database, pattern->text(),
+                  nearest ? fmt::format(". Did you mean {}?", *nearest) : "");
+    }
+  }
+
+  void Consider(const TableFacts& table) {
+    const bool member = IsMember(table);
+    if (!selection_.Selects(table.name) || IsCoveredByAncestor(table)) {
+      if (member && managed_) plan_.remove.push_back(table.name);
+      return;
+    }
+    const bool asked_for = IsAskedFor(table);
+    if (!member && !asked_for && !pipeline_.tables.include_new) {
+      return LeaveOut(table, "is new, and tables.onNew is Report");
+    }
+    const Family family = FamilyOf(table);
+    const std::string obstacle = FindObstacle(family);
+    if (!obstacle.empty() && asked_for) {
+      return refusals_.push_back(fmt::format("{} {}", table.name.ToString(), obstacle));
+    }
+    if (!obstacle.empty() && !member) return LeaveOut(table, obstacle);
+    if (!obstacle.empty() && managed_ && !std::ranges::all_of(family, IsSafeToPublish)) {
+      plan_.remove.push_back(table.name);
+      return LeaveOut(table, obstacle);
+    }
+    if (!obstacle.empty()) {
+      plan_.warnings.push_back(
+          fmt::format("{} is published, but {}", table.name.ToString(), obstacle));
+    }
+    if (!ClaimTopic(table, member || asked_for)) return;
+    plan_.serve.push_back(
+        {.oid = table.oid,
+         .name = table.name,
+         .set_full = obstacle.empty() ? NeedingFull(family) : std::vector<TableName>(),
+         .add = !member,
+         .asked_for = asked_for});
+  }
+
+  // Ends the sentence that starts with the table's name; empty if the table can be served.
+  std::string FindObstacle(const Family& family) const {
+    const TableFacts& table = *family.front();
+    for (const TableFacts* part : family) {
+      if (part->obstacle.empty()) continue;
+      if (part == &table) return part->obstacle + ".";
+      return fmt::format("has a partition, {}, that {}.", part->name.ToString(), part->obstacle);
+    }
+    if (table.partitioned && !catalog_.can_publish_roots) {
+      return "is partitioned, which needs PostgreSQL 13; exclude it and include its partitions.";
+    }
+    if (table.partitioned && catalog_.publication && !catalog_.publication->via_root) {
+      return "is partitioned, and the publication lacks publish_via_partition_root = true.";
+    }
+    if (table.partitioned && !table.has_primary_key && managed_) {
+      return "is partitioned and has no primary key, so UPDATE would fail on each new partition.";
+    }
+    std::vector<std::string> statements;
+    for (const TableName& name : NeedingFull(family)) statements.push_back(SetFullStatement(name));
+    if (!statements.empty() && pipeline_.tables.identity != IdentityPolicy::kSetFull) {
+      return "does not log its old rows: " + Join(statements, " ");
+    }
+    if (!managed_ && !IsMember(table)) {
+      return fmt::format("is not in the publication: ALTER PUBLICATION {} ADD TABLE {};",
+                         QuoteName(pipeline_.source.publication.name), QuoteName(table.name));
+    }
+    return "";
+  }
+
+  std::vector<TableName> NeedingFull(const Family& family) const {
+    const bool key_is_enough = pipeline_.tables.identity == IdentityPolicy::kKeyOnly;
+    std::vector<TableName> names;
+    for (const TableFacts* part : family) {
+      if (!(key_is_enough ? part->has_identity() : part->full_identity))
+        names.push_back(part->name);
+    }
+    return names;
+  }
+
+  bool ClaimTopic(const TableFacts& table, bool required) {
+    // Kafka takes names that differ only in . and _ for one.
+    std::string topic = TopicFor(pipeline_, table.name);
+    std::ranges::replace(topic, '.', '_');
+    const TableName& holder = topics_.emplace(topic, table.name).first->second;
+    if (ShareTopicOnPurpose(pipeline_, holder, table.name)) return true;
+    const std::string problem = fmt::format("would share the topic {} with {}.",
+                                            TopicFor(pipeline_, holder), holder.ToString());
+    if (required) throw Error(kTopicCollision, "{} {}", table.name.ToString(), problem);
+    LeaveOut(table, problem);
+    return false;
+  }
+
+  void LeaveOut(const TableFacts& table, std::string_view why) {
+    plan_.warnings.push_back(fmt::format("{} is left out: it {}", table.name.ToString(), why));
+  }
+
+  static bool IsSafeToPublish(const TableFacts* table) {
+    return table->partitioned || (table->has_identity() && table->obstacle.empty());
+  }
+
+  bool IsMember(const TableFacts& table) const {
+    return catalog_.publication && catalog_.publication->members.contains(table.oid);
+  }
+
+  bool IsAskedFor(const TableFacts& table) const {
+    return (accepted_ && accepted_->Excludes(table.name)) ||
+           std::ranges::any_of(new_patterns_,
+                               [&](auto* pattern) { return pattern->Matches(table.name); });
+  }
+
+  bool IsCoveredByAncestor(const TableFacts& table) const {
+    const auto parent = by_oid_.find(table.parent);
+    return parent != by_oid_.end() &&
+           (selection_.Selects(parent->second->name) || IsCoveredByAncestor(*parent->second));
+  }
+
+  Family FamilyOf(const TableFacts& table) const {
+    Family family{&table};
+    for (std::size_t i = 0; i < family.size(); ++i) {
+      const auto [first, last] = partitions_.equal_range(family[i]->oid);
+      for (auto partition = first; partition != last; ++partition)
+        family.push_back(partition->second);
+    }
+    return family;
+  }
+
+  const Pipeline& pipeline_;
+  const TableSelection& selection_;
+  bool managed_;
+  const Catalog& catalog_;
+  const std::optional<TableSelection>& accepted_;
+  std::map<Oid, const TableFacts*> by_oid_;
+  std::multimap<Oid, const TableFacts*> partitions_;
+  std::vector<const TablePattern*> new_patterns_;
+  std::map<std::string, TableName> topics_;
+  std::vector<std::string> refusals_;
+  PublicationPlan plan_;
+};
+
+}  // namespace
+
+PublicationPlan PlanPublication(const Pipeline& pipeline, const Catalog& catalog,
+                                const std::optional<TableSelection>& accepted) {
+  return Planner(pipeline, catalog, accepted).Plan();
+}
+
+std::string SetFullStatement(const TableName& table) {
+  return fmt::format("ALTER TABLE {} REPLICA IDENTITY FULL;", QuoteName(table));
+}
+
+}  // namespace vastcdc::db

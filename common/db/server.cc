@@ -1,0 +1,37 @@
+#include "common/db/server.h"
+
+namespace vastcdc::db {
+
+std::string Server::Setting(const std::string& name) const {
+  const auto found = settings.find(name);
+  return found == settings.end() ? "" : found->second;
+}
+
+std::map<std::string, std::string> Server::Known(std::map<std::string, std::string> wanted) const {
+  std::erase_if(wanted, [&](const auto& setting) { return !settings.contains(setting.first); });
+  return wanted;
+}
+
+Server ProbeServer(Connection& connection) {
+  Server server;
+  for (const Row& row : connection.Query(R"(
+      SELECT name, setting FROM pg_catalog.pg_settings WHERE name IN (
+        'behavior_compat_options', 'idle_session_timeout', 'lock_timeout', 'lockwait_timeout',
+        'logical_sender_timeout', 'server_encoding', 'session_timeout',
+        'synchronous_standby_names', 'wal_level', 'wal_sender_timeout'))")) {
+    server.settings[row.at(0)] = row.at(1);
+  }
+  for (const Row& row : connection.Query(R"(
+      SELECT c.relname::text || '.' || a.attname::text
+        FROM pg_catalog.pg_class c JOIN pg_catalog.pg_attribute a ON a.attrelid = c.oid
+       WHERE c.oid < 16384 AND c.relname IN ('pg_class', 'pg_database', 'pg_index',
+                                             'pg_publication', 'pg_replication_slots')
+      UNION ALL
+      SELECT proname::text FROM pg_catalog.pg_proc
+       WHERE proname = 'pg_current_xlog_insert_location')")) {
+    server.features.insert(row.at(0));
+  }
+  return server;
+}
+
+}  // namespace vastcdc::db

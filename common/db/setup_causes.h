@@ -1,0 +1,36 @@
+#pragma once
+
+#include "common/base/error.h"
+
+// Why a database that can be reached still cannot serve a pipeline.
+namespace vastcdc::db {
+
+inline constexpr Cause kNoPrimary{
+    "NoPrimary", Recovery::kRetry,
+    "If this lasts, name the primary in source.host or source.standbys."};
+inline constexpr Cause kServerUnsupported{
+    "ServerUnsupported", Recovery::kNeedsPerson,
+    "Use PostgreSQL 12 or later, or a VastBase or openGauss that has pgoutput."};
+inline constexpr Cause kSynchronousStandby{
+    "SynchronousStandby", Recovery::kNeedsPerson,
+    "List the real standbys by name in synchronous_standby_names, and reload the server."};
+inline constexpr Cause kNoTableMatches{
+    "NoTableMatches", Recovery::kNeedsPerson,
+    "Correct the pattern in tables.include, or create the table first."};
+inline constexpr Cause kTableRefused{
+    "TableRefused", Recovery::kNeedsPerson,
+    "Run any statements shown, or set tables.replicaIdentity to SetFull to have them run. To go "
+    "on without a table, add it to tables.exclude."};
+inline constexpr Cause kTopicCollision{
+    "TopicCollision", Recovery::kNeedsPerson,
+    "Add one of the tables to tables.exclude, and give it a pipeline of its own."};
+inline constexpr Cause kPublicationMismatch{
+    "PublicationMismatch", Recovery::kNeedsPerson,
+    "Have the publication changed, or name another in source.publication.name."};
+inline constexpr Cause kSlotMissing{
+    "SlotMissing", Recovery::kNeedsPerson,
+    "Have it created after the publication, or set source.slot.manage to true."};
+inline constexpr Cause kSlotMismatch{"SlotMismatch", Recovery::kNeedsPerson,
+                                     "Name another slot in source.slot.name."};
+
+}  // namespace vastcdc::db

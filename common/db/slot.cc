@@ -1,0 +1,85 @@
+#include "common/db/slot.h"
+
+#include "common/db/causes.h"
+#include "common/db/setup_causes.h"
+
+namespace vastcdc::db {
+namespace {
+
+constexpr Duration kCreateTimeout = 150s;
+
+const char* ConfirmedColumn(const Server& server) {
+  if (server.Has("pg_replication_slots.confirmed_flush_lsn")) return "confirmed_flush_lsn";
+  return server.Has("pg_replication_slots.confirmed_flush") ? "confirmed_flush" : "NULL";
+}
+
+const char* InvalidatedTest(const Server& server) {
+  if (server.Has("pg_replication_slots.invalidation_reason")) {
+    return "invalidation_reason IS NOT NULL";
+  }
+  return server.Has("pg_replication_slots.wal_status") ? "wal_status = 'lost'" : "false";
+}
+
+}  // namespace
+
+std::optional<SlotFacts> ReadSlot(Database& database, const SourceSpec& source) {
+  const Rows rows = database.Query(
+      fmt::format("SELECT plugin, database, active::int, ({})::int, {}, restart_lsn"
+                  " FROM pg_replication_slots WHERE slot_name = $1",
+                  InvalidatedTest(database.server()), ConfirmedColumn(database.server())),
+      {source.slot.name});
+  if (rows.empty()) return std::nullopt;
+  const Row& row = rows.front();
+  if (row.at(0) != source.plugin || row.at(1) != source.database) {
+    throw Error(kSlotMismatch, "the slot {} exists, with plugin \"{}\" on database \"{}\"",
+                source.slot.name, row.at(0), row.at(1));
+  }
+  return SlotFacts{.active = row.at(2) == "1",
+                   .invalidated = row.at(3) == "1",
+                   .confirmed = Lsn::Parse(row.at(4)),
+                   .restart = Lsn::Parse(row.at(5)).value_or(Lsn())};
+}
+
+void CreateSlot(Database& database, const SourceSpec& source) {
+  // PostgreSQL 17 can keep such a slot's copy on standbys.
+  const bool failover =
+      source.endpoints.size() > 1 && database.server().Has("pg_replication_slots.failover");
+  // Waiting for a transaction counts as waiting for a lock, yet nobody queues behind this wait.
+  database.SetLockTimeout(kCreateTimeout);
+  database.Query(fmt::format("SELECT pg_create_logical_replication_slot($1, $2{})",
+                             failover ? ", false, false, true" : ""),
+                 {source.slot.name, source.plugin}, kCreateTimeout);
+  database.SetLockTimeout(kLockTimeout);
+}
+
+void DropSlot(Database& database, const SourceSpec& source) {
+  const Rows rows = database.Query(
+      "SELECT active::int FROM pg_replication_slots"
+      " WHERE slot_name = $1 AND plugin = $2 AND database = current_database()",
+      {source.slot.name, source.plugin});
+  if (rows.empty()) return;
+  if (rows.front().at(0) == "1") {
+    throw Error(kSlotBusy, "the slot {} is in use, so it cannot be dropped", source.slot.name);
+  }
+  database.Query("SELECT pg_drop_replication_slot($1)", {source.slot.name});
+}
+
+Lsn ReadWalEnd(Database& database) {
+  return ParseLsn(database.QueryValue(database.server().Has("pg_current_xlog_insert_location")
+                                          ? "SELECT pg_current_xlog_insert_location()"
+                                          : "SELECT pg_current_wal_insert_lsn()"));
+}
+
+Lsn ReadReachableWalEnd(Database& database) {
+  const Lsn end = ReadWalEnd(database);
+  // Its commit record makes the server flush, and so send, all WAL before it.
+  database.Query("SELECT txid_current()");
+  return end;
+}
+
+Lsn ParseLsn(const std::string& text) {
+  if (const auto lsn = Lsn::Parse(text)) return *lsn;
+  throw Error(kBadMessage, "the server gave \"{}\" for a WAL position", text);
+}
+
+}  // namespace vastcdc::db

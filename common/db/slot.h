@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "common/base/lsn.h"
+#include "common/db/database.h"
+
+// The replication slot and the write-ahead log.
+namespace vastcdc::db {
+
+struct SlotFacts {
+  bool active = false;
+  bool invalidated = false;  // The server has removed WAL or rows that it needs.
+  // Where a stream would start. Unknown while the slot is being made, and on the oldest openGauss.
+  std::optional<Lsn> confirmed;
+  Lsn restart;  // WAL is kept from here.
+};
+
+// Throws SlotMismatch if the name is taken by a slot of another database or plugin.
+[[nodiscard]] std::optional<SlotFacts> ReadSlot(Database& database, const SourceSpec& source);
+// Waits for the transactions now running, up to a deadline (DatabaseBusy).
+void CreateSlot(Database& database, const SourceSpec& source);
+// Does nothing if there is none, or if the name is another database's. Throws SlotBusy while a
+// client reads from it.
+void DropSlot(Database& database, const SourceSpec& source);
+
+// Where the next record will be written.
+[[nodiscard]] Lsn ReadWalEnd(Database& database);
+// A position past every commit so far, which even the stream of an idle server will reach.
+[[nodiscard]] Lsn ReadReachableWalEnd(Database& database);
+
+[[nodiscard]] Lsn ParseLsn(const std::string& text);
+
+}  // namespace vastcdc::db
