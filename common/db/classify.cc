@@ -24,9 +24,11 @@ struct Rule {
 // The first that fits decides. Phrases are for the codes that several causes share, and for the
 // errors that openGauss files under another code than PostgreSQL does.
 constexpr auto kRules = std::to_array<Rule>({
+    {&kLoginRejected, "28P01"},
+    {&kDatabaseMissing, "3D000"},
     {&kBadEncoding, "22021"},
     {&kBadEncoding, "22P05"},
-    {&kWrongPort, "", "ha port"},
+    {&kWrongPort, "", "should connect ha port"},
     {&kWrongPort, "", "normal user is not allowed to use ha channel"},
     {&kWalLevelNotLogical, "", "requires", "wal_level"},
     {&kWalLevelNotLogical, "", "can only be used if", "wal_level"},
@@ -44,14 +46,11 @@ constexpr auto kRules = std::to_array<Rule>({
     {&kTlsFailed, "", "ssl connection is required"},
     {&kTlsFailed, "28", "certificate"},
     {&kPermissionDenied, "28", "not permitted to log"},
-    {&kPermissionDenied, "28", "replication"},
     {&kPermissionDenied, "42501"},
     {&kLoginRejected, "28"},
-    {&kDatabaseMissing, "3D000"},
     {&kSlotBusy, "55006"},
     {&kNoFreeSlot, "53400"},
-    {&kDatabaseBusy, "", "lock wait timeout"},
-    {&kDatabaseBusy, "YY002"},  // openGauss's lock timeout.
+    {&kDatabaseBusy, "YY003"},  // openGauss's lock timeout.
     {&kDatabaseBusy, "55P03"},
     {&kDatabaseBusy, "57014"},  // Cancelled, usually by statement_timeout.
     {&kDatabaseBusy, "40"},     // Deadlocks, and conflicts with recovery.
@@ -79,15 +78,17 @@ bool IsSqlstate(std::string_view text) {
          std::ranges::all_of(text, [](char c) { return IsDigit(c) || (c >= 'A' && c <= 'Z'); });
 }
 
-// Data errors put the value in their primary message, in ways that vary with the language.
+// Data errors put the value in their primary message, so only the words that open it are kept.
 std::string_view MessageWithoutValues(std::string_view sqlstate, std::string_view message) {
   if (sqlstate == "22021") return "the text has a byte sequence that is invalid in its encoding";
   if (sqlstate == "22P05") return "the text has a character that cannot be converted";
-  // A bad setting is the one data error whose value is ours.
-  if (sqlstate == "22023" && Contains(message, "parameter")) return message;
-  if (sqlstate.starts_with("22")) return "a value is invalid or out of range";
-  if (sqlstate.starts_with("P0")) return "a function in the database raised an error";
-  return message;
+  if (sqlstate == "P0001") return "a function in the database raised an error";
+  // 22023 is about a parameter, whose value is ours.
+  if (!sqlstate.starts_with("22") || sqlstate == "22023") return message;
+  const auto plain = [](char c) {
+    return c == ' ' || (LowerAscii(c) >= 'a' && LowerAscii(c) <= 'z');
+  };
+  return {message.begin(), std::ranges::find_if_not(message, plain)};
 }
 
 }  // namespace

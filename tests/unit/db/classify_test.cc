@@ -1,0 +1,101 @@
+#include "common/db/classify.h"
+
+#include "common/base/text.h"
+#include "common/db/causes.h"
+#include "tests/unit/support/testing.h"
+
+namespace vastcdc::db {
+namespace {
+
+using ::testing::HasSubstr;
+using ::testing::Not;
+
+TEST(ClassifyTest, KnowsTheErrorsOfBothFamilies) {
+  struct Case {
+    Cause cause;
+    const char* sqlstate;
+    const char* message;
+  };
+  const Case cases[] = {
+      {kSlotBusy, "55006", R"(replication slot "s" is active for PID 7)"},
+      {kSlotBusy, "55006", R"(replication slot "s" is already active)"},
+      {kSlotBusy, "55006", "复制槽正在使用"},
+      {kSlotLost, "42704", R"(replication slot "s" does not exist)"},
+      {kSlotLost, "55000", R"(cannot read from logical replication slot "s")"},
+      {kSlotLost, "55000", R"(can no longer get changes from replication slot "s")"},
+      {kSlotLost, "55000", R"(can no longer access replication slot "s")"},
+      {kSlotLost, "58P01",
+       "requested WAL segment 000000010000000000000001 has already been removed"},
+      {kNoFreeSlot, "53400", "all replication slots are in use"},
+      {kNoFreeSlot, "55000", "replication slots can only be used if max_replication_slots > 0"},
+      {kWalLevelNotLogical, "55000", "logical decoding requires wal_level >= logical"},
+      {kWalLevelNotLogical, "55000", R"(logical decoding requires "wal_level" >= "logical")"},
+      {kWalLevelNotLogical, "55000", "replication slots can only be used if wal_level >= archive"},
+      {kHostNotAllowed, "28000", R"(no pg_hba.conf entry for host "::1", user "u", SSL off)"},
+      {kHostNotAllowed, "28000", R"(pg_hba.conf rejects connection for host "::1")"},
+      {kWrongPort, "22023", "logical replication should connect HA port in thread_pool"},
+      {kWrongPort, "28000", "Normal user is not allowed to use HA channel!"},
+      {kTlsFailed, "57P03", "SSL connection is required by the database system"},
+      {kTlsFailed, "28000", "connection requires a valid client certificate"},
+      {kLoginRejected, "28P01", R"(password authentication failed for user "certificate")"},
+      {kLoginRejected, "28P01", "Invalid username/password,login denied."},
+      {kLoginRejected, "28000", "The account has been locked."},
+      {kPermissionDenied, "28000", R"(role "u" is not permitted to log in)"},
+      {kPermissionDenied, "42501", "must be superuser or replication role to start walsender"},
+      {kDatabaseMissing, "3D000", R"(database "d" does not exist)"},
+      {kPublicationMissing, "42704", R"(publication "p" does not exist)"},
+      {kBadEncoding, "22021", R"(invalid byte sequence for encoding "UTF8": 0xd6 0xd0)"},
+      {kBadEncoding, "22P05", "character with byte sequence 0x81 0x40 has no equivalent"},
+      {kDatabaseBusy, "55P03", "canceling statement due to lock timeout"},
+      {kDatabaseBusy, "YY003", "Lock wait timeout: thread 1 on node n waiting for ShareLock"},
+      {kDatabaseBusy, "57014", "canceling statement due to statement timeout"},
+      {kDatabaseBusy, "40P01", "deadlock detected"},
+      {kDatabaseBusy, "53300", "sorry, too many clients already"},
+      {kDatabaseUnreachable, "57P01", "terminating connection due to administrator command"},
+      {kDatabaseUnreachable, "57P03", "the database system is starting up"},
+      {kDatabaseUnreachable, "55000", "logical decoding cannot be used while in recovery"},
+      {kDatabaseError, "08P01", "insufficient data left in message"},
+      {kDatabaseError, "42704", R"(type "t" does not exist)"},
+      {kDatabaseError, "22P02", R"(invalid input syntax: "all replication slots are in use")"},
+      {kDatabaseError, "", ""},
+  };
+  for (const auto& [cause, sqlstate, message] : cases) {
+    EXPECT_EQ(Classify(sqlstate, message).reason, cause.reason) << message;
+  }
+}
+
+TEST(ClassifyTest, LeavesValuesOutOfMessages) {
+  EXPECT_EQ(SafeMessage("22P02", R"(invalid input syntax for type integer: "private")"),
+            "invalid input syntax for type integer");
+  EXPECT_THAT(SafeMessage("22021", "invalid byte sequence: 0xd6"), Not(HasSubstr("d6")));
+  EXPECT_THAT(SafeMessage("P0001", "private"), Not(HasSubstr("private")));
+  EXPECT_EQ(SafeMessage("42501", "permission denied for table 表"),
+            "permission denied for table 表");
+}
+
+TEST(ClassifyTest, ReadsWhatLibpqSaysOfAFailedLogin) {
+  const std::string lead = R"(connection to server at "127.0.0.1", port 5432 failed: )";
+  const auto refused =
+      ConnectFailure::Parse(lead + "FATAL:  28P01: login failed: no\nDETAIL:  private\n");
+  EXPECT_EQ(refused.sqlstate, "28P01");
+  EXPECT_EQ(refused.message, "login failed: no");
+
+  const auto reason = [&](const char* text) {
+    return ConnectFailure::Parse(lead + text).cause().reason;
+  };
+  EXPECT_EQ(reason("Connection refused\n\tIs the server running?"), "DatabaseUnreachable");
+  EXPECT_EQ(reason("SSL SYSCALL error: EOF detected"), "DatabaseUnreachable");
+  EXPECT_EQ(reason("SSL error: certificate verify failed"), "TlsFailed");
+  EXPECT_EQ(reason("fe_sendauth: no password supplied"), "LoginRejected");
+}
+
+RC_GTEST_PROP(ClassifyTest, AnyTextBecomesOneBoundedLineOfUtf8, (const std::string& text)) {
+  const ConnectFailure failure = ConnectFailure::Parse("FATAL:  " + text);
+  for (const std::string& message : {failure.message, std::string(490, 'x') + "中中中中" + text}) {
+    const std::string line = SafeMessage(failure.sqlstate, message);
+    RC_ASSERT(IsUtf8(line) && !Contains(line, "\n") && line.size() <= std::size_t{500});
+  }
+}
+
+}  // namespace
+}  // namespace vastcdc::db
