@@ -141,8 +141,8 @@ bool Connection::Receive(Duration timeout, const Waker& waker) {
         link.Wait(state_->stream_flushed ? POLLIN : POLLIN | POLLOUT, deadline, waker);
     if (ready == 0) return false;
     if ((ready & POLLOUT) != 0) state_->stream_flushed = link.Flush();
-    if ((ready & POLLIN) != 0) link.Read();
-    // While it flushes, libpq reads too.
+    if ((ready & POLLIN) == 0) continue;
+    link.Read();
     if (!link.broken()) return true;
   }
   // The frames and the error that came before the break are for NextFrame, which gets one chance.
