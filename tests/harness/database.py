@@ -1,5 +1,6 @@
 """A test's own connection to a database: the application, and the DBA who looks on."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
@@ -89,6 +90,10 @@ class Database:
     def insert(self, *ids: int, table: str = "t") -> None:
         """One transaction for each id."""
         self.execute(*(f"INSERT INTO {table} (id) VALUES ({id_})" for id_ in ids))
+
+    def copy(self, target: str, lines: Iterable[object]) -> None:
+        with self._connection.cursor().copy(f"COPY {target} FROM STDIN") as copy:
+            copy.write("".join(f"{line}\n" for line in lines))
 
     def replica_identity(self, table: str) -> str:
         """`d` for default, `f` for full, `i` for an index, `n` for nothing."""

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from contextlib import closing
 from dataclasses import dataclass
 from typing import Any
 
@@ -65,10 +66,20 @@ class Kafka:
         listed = AdminClient(self._settings).list_topics(timeout=PATIENCE).topics
         return {name: len(topic.partitions) for name, topic in listed.items()}
 
-    def create_topic(self, name: str, partitions: int = 1, **config: str) -> None:
+    def create_topic(
+        self, name: str, partitions: int = 1, config: dict[str, str] | None = None
+    ) -> None:
         admin = AdminClient(self._settings)
-        admin.create_topics([NewTopic(name, partitions, config=config)])[name].result(PATIENCE)
+        admin.create_topics([NewTopic(name, partitions, config=config or {})])[name].result(
+            PATIENCE
+        )
         wait_for(f"the topic {name}", lambda: name in self.topics())
+
+    def written(self, topic: str) -> int:
+        """The offsets used so far, by records that are committed or not, and by markers."""
+        partitions = [TopicPartition(topic, n) for n in range(self.topics().get(topic, 0))]
+        with closing(Consumer(self._settings | {"group.id": "unused"})) as consumer:
+            return sum(consumer.get_watermark_offsets(p, PATIENCE)[1] for p in partitions)
 
     def read(self, topic: str) -> list[Record]:
         """All that the topic holds now, each partition in order. A missing topic holds nothing."""

@@ -34,6 +34,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line("markers", "only(*targets, reason): run on these targets alone")
+    config.addinivalue_line("markers", "without(target): a parameter that this target cannot have")
     config.addinivalue_line("markers", "slow: started first, so that its waiting overlaps the rest")
     if not hasattr(config, "workerinput"):
         folder = Path(tempfile.mkdtemp(prefix="vastcdc-tests."))
@@ -71,7 +72,22 @@ def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
 
 
 def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
+    items[:] = [item for item in items if not _is_meaningless(item)]
     items.sort(key=lambda item: item.get_closest_marker("slow") is None)
+
+
+def _is_meaningless(item: pytest.Item) -> bool:
+    without = item.get_closest_marker("without")
+    if without is None or not isinstance(item, pytest.Function):
+        return False
+    return item.callspec.params["target"] in without.args
+
+
+def pytest_terminal_summary(terminalreporter: pytest.TerminalReporter) -> None:
+    """Shows what tests have measured with `record_property`."""
+    for report in terminalreporter.getreports("passed"):
+        for name, value in report.user_properties:
+            terminalreporter.write_line(f"{report.nodeid}: {name} = {value}")
 
 
 @pytest.fixture(scope="session")

@@ -17,6 +17,7 @@ class Relay(Listener):
         super().__init__("127.0.0.1")
         self.refusing = False  # New connections are closed at once.
         self.silent = False  # Connections stay open, and what the server sends is lost.
+        self.drop_status = False  # The server does not get the worker's stream frames.
         self.rewrite: Callable[[bytes], bytes] = lambda frame: frame  # The server's stream frames.
         self.on_status: Callable[[bytes], None] = lambda _: None  # The worker's stream frames.
 
@@ -47,6 +48,8 @@ class Relay(Listener):
             kind, body = await client.read()
             if kind == b"d":
                 self.on_status(body)
+                if self.drop_status:
+                    continue
             await server.send(kind, body)
 
     async def _downward(self, server: Peer, client: Peer) -> None:

@@ -1,0 +1,95 @@
+"""Topics, the placing of keys, and records that do not fit."""
+
+import secrets
+from collections import defaultdict
+
+import pytest
+
+from harness.database import Database
+from harness.kafka import java_partition
+from harness.pipeline import Pipeline
+from harness.worker import Worker
+
+
+@pytest.mark.usefixtures("worker")
+def test_topics_are_made_with_three_partitions(db: Database, pipeline: Pipeline) -> None:
+    db.insert(1)
+    pipeline.catch_up()
+    assert pipeline.kafka.topics()[pipeline.topic()] == 3
+
+
+def test_keys_are_placed_as_java_places_them(db: Database, pipeline: Pipeline) -> None:
+    db.create_table("t", "id text PRIMARY KEY")
+    topic = f"{pipeline.name}-{db.name}-t"
+    pipeline.configure({"kafka.partitions": 50, "kafka.topic": "{pipeline}-{database}-{table}"})
+    pipeline.start()
+    db.execute("INSERT INTO t SELECT repeat('键', g % 4) || g FROM generate_series(1, 500) g")
+    pipeline.catch_up()
+    records = pipeline.kafka.read(topic)
+    assert len(records) == 500
+    assert [r.partition for r in records] == [java_partition(r.raw_key or b"", 50) for r in records]
+
+
+@pytest.mark.usefixtures("worker")
+def test_the_changes_of_a_key_keep_their_order(db: Database, pipeline: Pipeline) -> None:
+    db.execute("INSERT INTO t SELECT g, '0' FROM generate_series(1, 20) g")
+    db.execute(*(f"UPDATE t SET v = '{version}'" for version in range(1, 50)))
+    pipeline.catch_up()
+    versions = defaultdict(list)
+    for record in pipeline.kafka.read(pipeline.topic()):
+        versions[record.raw_key, record.partition].append(record.row["v"])
+    assert list(versions.values()) == [[str(version) for version in range(50)]] * 20
+
+
+def test_a_topic_that_may_not_be_made(db: Database, pipeline: Pipeline) -> None:
+    db.create_table()
+    pipeline.run_once("--stdout")
+    db.insert(1)
+    pipeline.configure({"kafka.createTopics": False})
+    assert pipeline.topic() in pipeline.spawn().fails_with("TopicMissing")
+    assert pipeline.topics() == set()
+    pipeline.kafka.create_topic(pipeline.topic(), partitions=2)
+    pipeline.run_once()
+    assert pipeline.ids() == [1]
+    assert pipeline.kafka.topics()[pipeline.topic()] == 2
+
+
+def test_a_record_over_the_limit_of_the_manifest_is_not_skipped(
+    db: Database, pipeline: Pipeline
+) -> None:
+    db.create_table()
+    pipeline.configure({"kafka.maxMessageBytes": 20_000})
+    worker = pipeline.start()
+    db.execute(f"INSERT INTO t VALUES (1, '{secrets.token_hex(9_500)}')")
+    assert pipeline.ids() == [1]
+    value = secrets.token_hex(10_000)
+    db.execute(f"INSERT INTO t VALUES (2, '{value}')", "INSERT INTO t VALUES (3)")
+    assert "public.t" in worker.fails_with("RecordTooLarge")
+    assert value[:32] not in worker.log
+    assert pipeline.ids() == [1]
+    pipeline.configure({"kafka.maxMessageBytes": None})
+    pipeline.run_once()
+    assert pipeline.ids() == [1, 2, 3]
+
+
+def test_a_record_that_the_broker_refuses_holds_the_position(
+    db: Database, pipeline: Pipeline
+) -> None:
+    """The other topic's record is acknowledged, which must not carry the position past."""
+    db.create_table()
+    db.create_table("other")
+    pipeline.kafka.create_topic(pipeline.topic(), config={"max.message.bytes": "10000"})
+    pipeline.run_once()
+    db.execute(f"INSERT INTO t VALUES (1, '{secrets.token_hex(20_000)}')")
+    db.insert(2, table="other")
+    pipeline.spawn().fails_with("RecordTooLarge")
+    assert pipeline.ids() == []
+    pipeline.configure({"kafka.topic": "{namespace}.{pipeline}.roomy.{table}"})
+    pipeline.run_once()
+    assert pipeline.ids(schema="roomy") == [1]
+
+
+def test_a_large_value_passes_whole(db: Database, pipeline: Pipeline, worker: Worker) -> None:
+    value = secrets.token_hex(450_000)
+    db.execute(f"INSERT INTO t VALUES (1, '{value}')")
+    assert [record.row["v"] for record in pipeline.records()] == [value]

@@ -1,0 +1,199 @@
+"""The checkpoint and the slot: their order, and every way of finding them not as they were left."""
+
+import json
+from collections.abc import Callable
+
+import pytest
+
+from harness.database import Database
+from harness.load import Load
+from harness.pipeline import Pipeline
+from harness.relay import Relay
+from harness.source import PostgresSource, Source
+from harness.worker import Worker
+
+MakeSource = Callable[..., PostgresSource]
+OWN_SERVER = pytest.mark.only("postgres", "standin", reason="needs a server with other settings")
+
+
+def test_the_checkpoint_and_the_derived_names(db: Database, stopped: Pipeline) -> None:
+    first = stopped.checkpoint()
+    stopped.run_once()
+    second = stopped.checkpoint()
+    assert (first["version"], second["version"]) == (1, 1)
+    assert second["epoch"] > first["epoch"]
+    assert db.slot().confirmed == stopped.position() >= stopped.records()[0].commit_end
+    assert [name[:8] for name in [db.slot().name, *db.publications()]] == ["vastcdc_"] * 2
+
+
+def test_the_slot_is_never_told_more_than_the_checkpoint_holds(
+    db: Database, pipeline: Pipeline, relay: Relay
+) -> None:
+    db.create_table()
+    pipeline.run_once()
+    told: list[tuple[int, int]] = []
+
+    def note(status: bytes) -> None:
+        # openGauss's frame has 65 bytes, and its own layout.
+        flush = status[17:25][::-1] if len(status) == 65 else status[9:17]
+        told.append((int.from_bytes(flush), pipeline.position()))
+
+    relay.on_status = note
+    worker = pipeline.start()
+    with Load(db):
+        worker.wait_for("ten positions to be confirmed", lambda: len(dict(told)) >= 10)
+    assert [(flush, stored) for flush, stored in told if flush > stored] == []
+
+
+def test_the_slot_waits_while_the_checkpoint_cannot_be_written(
+    db: Database, pipeline: Pipeline, worker: Worker
+) -> None:
+    pipeline.catch_up()
+    # A file in the folder's place stops root too, which permissions would not.
+    aside = pipeline.state_dir.rename(pipeline.folder / "aside")
+    pipeline.state_dir.touch()
+    db.insert(1)
+    worker.wait_for_log(
+        str(pipeline.state_dir), times=worker.log.count(str(pipeline.state_dir)) + 1
+    )
+    worker.kill()
+    db.wait_until_slots_are_free()
+    pipeline.state_dir.unlink()
+    aside.rename(pipeline.state_dir)
+    slot, checkpoint = pipeline.positions()
+    assert slot <= checkpoint
+    pipeline.run_once()
+    assert set(pipeline.ids()) == {1}
+
+
+def test_the_slot_advances_while_the_tables_are_idle(
+    source: Source, db: Database, pipeline: Pipeline, worker: Worker
+) -> None:
+    elsewhere = source.create_database()
+    elsewhere.execute("CREATE TABLE noise AS SELECT generate_series(1, 10000) AS id")
+    end = db.wal_position()
+    worker.wait_for("the slot to pass the other database's WAL", lambda: db.slot().confirmed >= end)
+    assert pipeline.records() == []
+
+
+def test_a_slot_that_lags_the_checkpoint_repeats_nothing(
+    db: Database, stopped: Pipeline, relay: Relay
+) -> None:
+    """As after a crash between the two steps: the server never hears what was confirmed."""
+    slot_before = db.slot().confirmed
+    relay.drop_status = True
+    worker = stopped.start()
+    assert stopped.ids() == [1]
+    worker.kill()
+    relay.drop_status = False
+    db.wait_until_slots_are_free()
+    assert db.slot().confirmed == slot_before
+    db.insert(2)
+    stopped.run_once()
+    assert stopped.ids() == [1, 2]
+
+
+def test_a_damaged_checkpoint(db: Database, stopped: Pipeline) -> None:
+    whole = stopped.checkpoint_file.read_text()
+    bad_position = stopped.checkpoint()
+    bad_position["progress"]["position"] = "soon"
+    before = db.slot()
+    for damaged in ["", whole[: len(whole) // 2], "\0" * 64, "[]", json.dumps(bad_position)]:
+        stopped.checkpoint_file.write_text(damaged)
+        assert stopped.checkpoint_file.name in stopped.spawn().fails_with("CheckpointDamaged")
+        db.wait_until_slots_are_free()
+        assert (stopped.checkpoint_file.read_text(), db.slot()) == (damaged, before)
+    stopped.checkpoint_file.write_text(whole)
+    stopped.run_once()
+    assert stopped.ids() == [1]
+
+
+@pytest.mark.parametrize("made_again", [False, True], ids=["dropped", "made again"])
+def test_a_lost_slot_is_never_passed_in_silence(
+    db: Database, stopped: Pipeline, made_again: bool
+) -> None:
+    name, position = db.slot().name, stopped.position()
+    db.drop_slots()
+    if made_again:
+        db.create_slot(name)
+    slots = db.slots()
+    db.insert(2)
+    for _ in range(2):  # The first refusal must not have made the second start look right.
+        assert name in stopped.spawn().fails_with("SlotLost")
+        db.wait_until_slots_are_free()
+        assert (db.slots(), stopped.position()) == (slots, position)
+    assert stopped.ids() == []
+
+
+def test_a_dropped_publication(db: Database, stopped: Pipeline) -> None:
+    stopped.run_once()
+    db.execute(f"DROP PUBLICATION {db.publications()[0]}")
+    db.insert(2)
+    end = db.wal_position()
+    stopped.spawn().fails_with("PublicationMissing")
+    assert max(stopped.positions()) < end
+
+
+def test_a_slot_that_is_older_than_its_publication(db: Database, pipeline: Pipeline) -> None:
+    db.create_table()
+    db.create_slot(pipeline.name)
+    db.insert(1)
+    db.execute("CREATE PUBLICATION by_hand FOR TABLE t")
+    pipeline.configure(
+        {
+            "source.slot": {"name": pipeline.name, "manage": False},
+            "source.publication": {"name": "by_hand", "manage": False},
+        }
+    )
+    assert "publication first" in pipeline.spawn().fails_with("PublicationMissing")
+
+
+@OWN_SERVER
+def test_an_invalidated_slot(source: PostgresSource, db: Database, stopped: Pipeline) -> None:
+    position = stopped.position()
+    source.server.configure("max_slot_wal_keep_size", "1MB")
+    try:
+        for id_ in range(2, 6):
+            db.insert(id_)
+            db.execute("SELECT pg_switch_wal()", "CHECKPOINT")
+    finally:
+        source.server.configure("max_slot_wal_keep_size", "-1")
+    assert db.value("SELECT wal_status FROM pg_replication_slots") == "lost"
+    assert "vastcdc drop" in stopped.spawn().fails_with("SlotLost")
+    assert stopped.position() == position
+
+
+@OWN_SERVER
+def test_another_server_behind_the_same_manifest(
+    db: Database, stopped: Pipeline, make_source: MakeSource
+) -> None:
+    position = stopped.position()
+    other = make_source()
+    twin = other.create_database(db.name)
+    twin.create_table()
+    stopped.connect_to(other.endpoint)
+    stopped.spawn().fails_with("SourceChanged")
+    assert (twin.slots(), stopped.position()) == ([], position)
+
+
+@OWN_SERVER
+def test_wal_level_not_logical(pipeline: Pipeline, make_source: MakeSource) -> None:
+    source = make_source("wal_level=replica")
+    db = source.create_database(pipeline.database.name)
+    db.create_table()
+    pipeline.connect_to(source.endpoint)
+    assert "wal_level = logical" in pipeline.spawn().fails_with("WalLevelNotLogical")
+    assert (db.slots(), db.publications(), pipeline.position()) == ([], [], 0)
+
+
+@pytest.mark.only("postgres", reason="changes a setting of the server")
+def test_a_server_that_would_make_commits_wait_for_the_worker(
+    source: PostgresSource, stopped: Pipeline
+) -> None:
+    before = stopped.positions()
+    source.server.configure("synchronous_standby_names", "*")
+    try:
+        assert "synchronous_standby_names" in stopped.spawn().fails_with("SynchronousStandby")
+    finally:
+        source.server.configure("synchronous_standby_names", "")
+    assert stopped.positions() == before
