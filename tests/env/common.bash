@@ -4,6 +4,9 @@
 env_dir=$(dirname "$(realpath "${BASH_SOURCE[0]}")")
 # shellcheck disable=SC2034 # Read by the scripts that source this file.
 listen_address=${VASTCDC_TEST_LISTEN:-127.0.0.1}
+# The node of tests/env/cluster, as its pods see it.
+# shellcheck disable=SC2034
+node_address=10.200.0.1
 
 fail() {
   echo "$(basename "$0"): $*" >&2
@@ -12,6 +15,15 @@ fail() {
 
 install_packages() {
   "$env_dir/../../scripts/install-packages" "$@"
+}
+
+# wait_until WHAT COMMAND...
+wait_until() {
+  local deadline=$((SECONDS + 240))
+  until "${@:2}"; do
+    ((SECONDS < deadline)) || fail "gave up waiting for $1"
+    sleep 0.2
+  done
 }
 
 # Prints an unused port. It lies below the range that outgoing connections draw from, so it is
