@@ -13,6 +13,11 @@ set(CMAKE_CXX_FLAGS_RELEASE "-O2")
 # Line numbers are all that a sanitizer's report needs, and they compile much faster.
 set(CMAKE_CXX_FLAGS_DEBUG "-g1 -D_GLIBCXX_ASSERTIONS")
 
+# A folder is one translation unit, because nearly all the time of the compiler and of clang-tidy
+# goes into library headers. Names in anonymous namespaces must therefore differ within a folder.
+set(CMAKE_UNITY_BUILD ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
+
 find_program(CCACHE ccache)
 if(CCACHE)
   set(CMAKE_CXX_COMPILER_LAUNCHER ${CCACHE})

@@ -14,7 +14,7 @@ namespace {
 
 constexpr std::uint32_t kProtocol351 = (3U << 16U) | 51U;
 constexpr std::size_t kHeaderBytes = 5;
-constexpr std::size_t kMaxMessageBytes = 30'000;  // libpq's limit at this stage.
+constexpr std::size_t kMaxLoginMessageBytes = 30'000;  // libpq's limit at this stage.
 constexpr std::size_t kKeyBytes = 32;
 
 // PostgreSQL gives 10 and 11 other meanings.
@@ -178,7 +178,7 @@ std::string Login::Feed(std::string_view bytes) {
     ByteReader reader(unread_, "a login message");
     const char type = reader.ReadChar();
     const std::size_t size = reader.Read<std::uint32_t>() + std::size_t{1};
-    if (size < kHeaderBytes || size > kMaxMessageBytes) {
+    if (size < kHeaderBytes || size > kMaxLoginMessageBytes) {
       // Also how a postmaster says, in the form of protocol 2, that it cannot start a backend.
       throw Error(kDatabaseUnreachable, "the answer to the start-up packet is not a login message");
     }

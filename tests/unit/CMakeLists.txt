@@ -10,3 +10,10 @@ target_link_libraries(unit-tests PRIVATE ${libraries} nlohmann_json::nlohmann_js
                                          ${RAPIDCHECK})
 target_compile_definitions(unit-tests PRIVATE VASTCDC_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_precompile_headers(unit-tests PRIVATE support/testing.h)
+
+set_target_properties(unit-tests PROPERTIES UNITY_BUILD_MODE GROUP)
+foreach(source ${sources})
+  cmake_path(GET source PARENT_PATH folder)
+  cmake_path(GET folder FILENAME group)
+  set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+endforeach()
