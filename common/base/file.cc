@@ -1,6 +1,8 @@
 #include "common/base/file.h"
 
 #include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <array>
@@ -58,6 +60,15 @@ void ReplaceFile(const std::string& path, std::string_view content, const Cause&
   const UniqueFd directory(open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
   if (!directory || fsync(directory.get()) != 0) Fail(cause, "sync", folder);
 }
+
+MemoryFile::MemoryFile(std::string_view content) : file_(memfd_create("secret", MFD_CLOEXEC)) {
+  constexpr std::string_view kName = "a file in memory";
+  // libpq refuses a key that others could read.
+  if (!file_ || fchmod(file_.get(), S_IRUSR) != 0) Fail(kInternalError, "make", kName);
+  WriteAll(file_.get(), content, kName, kInternalError);
+}
+
+std::string MemoryFile::path() const { return fmt::format("/proc/self/fd/{}", file_.get()); }
 
 std::optional<std::string> GetEnv(const std::string& name) {
   const char* value = std::getenv(name.c_str());  // NOLINT(concurrency-mt-unsafe): never set.

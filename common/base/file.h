@@ -40,6 +40,18 @@ void WriteAll(int fd, std::string_view bytes, std::string_view name, const Cause
 // After a crash or a power cut, the file holds either its old content or the new.
 void ReplaceFile(const std::string& path, std::string_view content, const Cause& cause);
 
+// Gives a secret to a library that wants a path, without putting it on a disk.
+class MemoryFile {
+ public:
+  explicit MemoryFile(std::string_view content);
+
+  // Valid in this process, while the object lives.
+  [[nodiscard]] std::string path() const;
+
+ private:
+  UniqueFd file_;
+};
+
 [[nodiscard]] std::optional<std::string> GetEnv(const std::string& name);
 // TMPDIR, or /tmp.
 [[nodiscard]] std::string TempDirectory();

@@ -87,8 +87,12 @@ std::optional<PublicationFacts> ReadPublication(Database& database, const std::s
 }
 
 TableKeys ReadPrimaryKeys(Database& database, const std::set<Oid>& tables) {
-  // Past indnkeyatts come INCLUDE columns, which are no part of the key.
   TableKeys keys;
+  for (const Row& row :
+       database.Query("SELECT oid FROM pg_class WHERE oid = ANY ($1::oid[])", {OidArray(tables)})) {
+    keys[ParseOid(row.at(0))];
+  }
+  // Past indnkeyatts come INCLUDE columns, which are no part of the key.
   for (const Row& row : database.Query(
            fmt::format(R"(
       SELECT k.indrelid, a.attname

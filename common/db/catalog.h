@@ -40,7 +40,7 @@ struct PublicationFacts {
 [[nodiscard]] std::vector<TableFacts> ReadTables(Database& database);
 [[nodiscard]] std::optional<PublicationFacts> ReadPublication(Database& database,
                                                               const std::string& name);
-// Tables without a primary key are left out.
+// A table without a primary key has no columns; one that does not exist is left out.
 [[nodiscard]] TableKeys ReadPrimaryKeys(Database& database, const std::set<Oid>& tables);
 // The ids of the transactions that have one of the tables open for writing.
 [[nodiscard]] std::set<std::string> ReadWriters(Database& database, const std::set<Oid>& tables);

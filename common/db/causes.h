@@ -50,13 +50,13 @@ inline constexpr Cause kNoFreeSlot{
     "Drop a slot that is no longer used, or raise max_replication_slots and restart the server."};
 inline constexpr Cause kSlotLost{
     "SlotLost", Recovery::kNeedsPerson,
-    "Changes since the checkpoint can no longer be read. To accept that and start from now, run "
-    "`vastcdc drop` and start again."};
+    "Changes since the checkpoint can no longer be read. To accept that and go on, set request "
+    "to a Reset with a new id, or run `vastcdc drop` and start again."};
 inline constexpr Cause kPublicationMissing{
     "PublicationMissing", Recovery::kNeedsPerson,
-    "A slot cannot decode changes made while its publication did not exist. Run `vastcdc drop` "
-    "and start again; if you manage them yourself, make the publication first and the slot "
-    "second."};
+    "A slot cannot decode changes made while its publication did not exist. To accept their "
+    "loss, set request to a Reset with a new id, or run `vastcdc drop` and start again. If you "
+    "manage them yourself, make the publication first and the slot second."};
 inline constexpr Cause kBadEncoding{
     "BadEncoding", Recovery::kNeedsPerson,
     "For a SQL_ASCII database, set source.encoding to the character set that its text is in."};

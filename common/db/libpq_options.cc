@@ -1,9 +1,5 @@
 #include "common/db/libpq_options.h"
 
-#include <sys/mman.h>
-#include <sys/stat.h>
-
-#include <cerrno>
 #include <cstdlib>
 
 #include "common/db/connection.h"
@@ -66,17 +62,7 @@ LibpqOptions LibpqOptions::Relayed(const ConnectRequest& request, const std::str
 }
 
 void LibpqOptions::AddFile(const char* keyword, const std::string& content) {
-  if (content.empty()) {
-    Add(keyword, kNoFile);
-    return;
-  }
-  const UniqueFd& file = files_.emplace_back(memfd_create(keyword, MFD_CLOEXEC));
-  // libpq refuses a key that others could read.
-  if (!file || fchmod(file.get(), S_IRUSR) != 0) {
-    throw Error(kInternalError, "cannot make a file in memory: {}", ErrnoText(errno));
-  }
-  WriteAll(file.get(), content, keyword, kInternalError);
-  Add(keyword, fmt::format("/proc/self/fd/{}", file.get()));
+  Add(keyword, content.empty() ? std::string(kNoFile) : files_.emplace_back(content).path());
 }
 
 PGconn* LibpqOptions::Start() const {

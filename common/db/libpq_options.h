@@ -31,7 +31,7 @@ class LibpqOptions {
   void AddFile(const char* keyword, const std::string& content);
 
   std::vector<std::pair<const char*, std::string>> options_;
-  std::vector<UniqueFd> files_;
+  std::vector<MemoryFile> files_;
 };
 
 // Unsets the variables that libpq would read in spite of those keywords. It runs before main(),

@@ -39,8 +39,9 @@ void TakeStep(Database& database, const std::string& publication, const TableSte
     database.Query(fmt::format("BEGIN; {} ALTER PUBLICATION {} ADD TABLE ONLY {}; COMMIT", lock,
                                QuoteName(publication), table));
   } catch (const Error& error) {
-    if (error.cause() != kDatabaseSilent && error.cause() != kInterrupted)
+    if (error.cause() != kDatabaseSilent && error.cause() != kInterrupted) {
       database.Query("ROLLBACK");
+    }
     throw;
   }
   log::Info("publishing {}", step.name.ToString());
@@ -65,7 +66,9 @@ Published SyncPublication(Database& database, const Pipeline& pipeline,
     throw Error(kPublicationMissing, "the slot {} exists, but the publication {} does not",
                 pipeline.source.slot.name, name);
   }
-  PublicationPlan plan = PlanPublication(pipeline, catalog, accepted);
+  // A new publication has accepted nothing, whatever its predecessor did.
+  PublicationPlan plan =
+      PlanPublication(pipeline, catalog, catalog.publication ? accepted : std::nullopt);
 
   if (!catalog.publication) CreatePublication(database, name);
   Published published{.warnings = std::move(plan.warnings)};
@@ -94,6 +97,7 @@ Published SyncPublication(Database& database, const Pipeline& pipeline,
     const bool done =
         attempt(step.name, step.asked_for, [&] { TakeStep(database, name, step, slot_exists); });
     if (done || !step.add) published.tables[step.oid] = step.name;
+    if (done && step.add) published.added.insert(step.oid);
   }
   return published;
 }

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -15,6 +16,7 @@ namespace vastcdc::db {
 
 struct Published {
   std::map<Oid, TableName> tables;
+  std::set<Oid> added;                // By this call, between the transactions of their writers.
   std::vector<std::string> warnings;  // Tables that are left out or need attention, and why.
   bool complete = true;               // False if a table that was asked for must be tried again.
 };

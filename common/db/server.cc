@@ -17,7 +17,7 @@ Server ProbeServer(Connection& connection) {
   for (const Row& row : connection.Query(R"(
       SELECT name, setting FROM pg_catalog.pg_settings WHERE name IN (
         'behavior_compat_options', 'idle_session_timeout', 'lock_timeout', 'lockwait_timeout',
-        'logical_sender_timeout', 'server_encoding', 'session_timeout',
+        'logical_sender_timeout', 'server_encoding', 'session_timeout', 'sql_compatibility',
         'synchronous_standby_names', 'wal_level', 'wal_sender_timeout'))")) {
     server.settings[row.at(0)] = row.at(1);
   }
@@ -28,7 +28,7 @@ Server ProbeServer(Connection& connection) {
                                              'pg_publication', 'pg_replication_slots')
       UNION ALL
       SELECT proname::text FROM pg_catalog.pg_proc
-       WHERE proname = 'pg_current_xlog_insert_location')")) {
+       WHERE proname IN ('pg_current_xlog_insert_location', 'vb_version'))")) {
     server.features.insert(row.at(0));
   }
   return server;

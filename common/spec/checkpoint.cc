@@ -95,6 +95,7 @@ Checkpoint ReadCheckpoint(const json& object) {
   if (object.contains("lastGap")) {
     const json& gap = object["lastGap"];
     checkpoint.last_gap = {gap.at("reason"), gap.at("message"), TimeAt(gap)};
+    checkpoint.gap_open = gap.at("open");
   }
   return checkpoint;
 }
@@ -138,6 +139,7 @@ std::string WriteCheckpoint(const Checkpoint& checkpoint) {
   if (const auto& gap = checkpoint.last_gap) {
     object["lastGap"] = {{"reason", gap->reason},
                          {"message", gap->message},
+                         {"open", checkpoint.gap_open},
                          {"unixMicros", gap->time.time_since_epoch().count()}};
   }
   return object.dump(-1, ' ', false, json::error_handler_t::replace) + "\n";

@@ -67,6 +67,8 @@ struct Checkpoint {
   // For changes to tables that have since been dropped or altered.
   TableKeys keys;
   std::optional<Incident> last_gap;
+  // The last gap has not been accepted. Some can be seen only for a while, so it is stored.
+  bool gap_open = false;
 
   friend bool operator==(const Checkpoint&, const Checkpoint&) = default;
 };

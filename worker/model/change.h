@@ -4,6 +4,8 @@
 #include <span>
 #include <string_view>
 
+#include "common/base/error.h"
+#include "worker/model/position.h"
 #include "worker/model/schema.h"
 
 namespace vastcdc {
@@ -28,12 +30,21 @@ using RowView = std::span<const Value>;
 
 enum class Operation : std::uint8_t { kInsert, kUpdate, kDelete, kTruncate };
 
-// One change, borrowed from whoever hands it out. Key columns are always known, in both rows.
+// The content check that a change has failed. Such a change is for errors and dead letters only.
+enum class Flaw : std::uint8_t { kNone, kShape, kKeyMissing, kOldRowIncomplete, kEncoding, kValue };
+
+// One change, borrowed from whoever hands it out. Unless it is flawed, its values fit their types
+// and its key columns are known in both rows.
 struct Change {
   Operation operation = Operation::kInsert;
   const TableSchema* schema = nullptr;
   RowView before;  // For updates and deletes; otherwise empty.
   RowView after;   // For inserts and updates; otherwise empty.
+  Flaw flaw = Flaw::kNone;
+  std::uint16_t flawed_column = 0;
 };
+
+// Names the table, the column and the position of a flawed change, and none of its values.
+[[nodiscard]] Error ErrorFor(const Change& change, const Position& position);
 
 }  // namespace vastcdc

@@ -1,5 +1,7 @@
 #include "worker/model/position.h"
 
+#include <fmt/core.h>
+
 #include <span>
 #include <string_view>
 
@@ -22,6 +24,11 @@ Position::Text Position::ToText() const {
   FillHex(all.subspan(8, 16), commit_end.offset());
   FillHex(all.last(16), ordinal);
   return text;
+}
+
+std::string Position::Describe() const {
+  return fmt::format("change {} of the transaction that committed at {}", ordinal + 1,
+                     commit_end.ToString());
 }
 
 }  // namespace vastcdc

@@ -2,6 +2,8 @@
 
 #include <array>
 #include <cstdint>
+#include <string>
+#include <string_view>
 
 #include "common/base/lsn.h"
 
@@ -16,6 +18,10 @@ struct Position {
   // The three fields as 8, 16 and 16 hex digits, so that text order is stream order.
   using Text = std::array<char, 40>;
   [[nodiscard]] Text ToText() const;
+  // For errors, such as "change 3 of the transaction that committed at 0/16B3748".
+  [[nodiscard]] std::string Describe() const;
 };
+
+inline constexpr std::string_view kPositionHeader = "vastcdc-position";
 
 }  // namespace vastcdc

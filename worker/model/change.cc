@@ -1,0 +1,28 @@
+#include "worker/model/change.h"
+
+#include "worker/model/causes.h"
+
+namespace vastcdc {
+
+Error ErrorFor(const Change& change, const Position& position) {
+  const TableSchema& schema = *change.schema;
+  const std::string where = fmt::format("in {}, {}", schema.name.ToString(), position.Describe());
+  const auto column = [&] { return schema.columns.at(change.flawed_column).name; };
+  switch (change.flaw) {
+    case Flaw::kShape:
+      return {kRowMismatch, "{} does not fit the table's {} columns", where, schema.columns.size()};
+    case Flaw::kKeyMissing:
+      return {kKeyMissing, "{} does not say which row it concerns", where};
+    case Flaw::kOldRowIncomplete:
+      return {kOldRowIncomplete, "{} lacks the old value of {}", where, column()};
+    case Flaw::kEncoding:
+      return {kBadText, "{} has text in {} that is not in the source's encoding", where, column()};
+    case Flaw::kValue:
+      return {kBadValue, "{} has a value that does not fit the type of {}", where, column()};
+    case Flaw::kNone:
+      break;
+  }
+  return {kInternalError, "{} has no flaw", where};
+}
+
+}  // namespace vastcdc

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "worker/model/change.h"
+#include "worker/model/spool.h"
+
+namespace vastcdc {
+
+// The changes of one source transaction, in bounded memory. It is reused from one to the next.
+class Transaction {
+ public:
+  explicit Transaction(SpoolLimits limits) : spool_(std::move(limits)) {}
+
+  // Copies the change, whose own `schema` is ignored. Throws what Spool::Append throws.
+  void Add(const std::shared_ptr<const TableSchema>& schema, const Change& change);
+  void Clear();
+
+  [[nodiscard]] std::uint64_t size() const { return size_; }
+  [[nodiscard]] bool has_flaw() const { return has_flaw_; }
+  [[nodiscard]] std::size_t largest_change_bytes() const { return largest_change_bytes_; }
+  // Each version of each table that it changes.
+  [[nodiscard]] const std::vector<std::shared_ptr<const TableSchema>>& schemas() const {
+    return schemas_;
+  }
+
+  class Cursor {
+   public:
+    explicit Cursor(const Transaction& transaction)
+        : transaction_(transaction), reader_(transaction.spool_) {}
+
+    // Null after the last. The change lasts until the next call.
+    [[nodiscard]] const Change* Next();
+    // The place in schemas() of the last change's schema.
+    [[nodiscard]] std::size_t schema_index() const { return schema_index_; }
+
+   private:
+    const Transaction& transaction_;
+    Spool::Reader reader_;
+    std::vector<Value> values_;
+    Change change_;
+    std::size_t schema_index_ = 0;
+  };
+
+ private:
+  std::uint32_t IndexOf(const std::shared_ptr<const TableSchema>& schema);
+
+  Spool spool_;
+  std::vector<std::shared_ptr<const TableSchema>> schemas_;
+  std::unordered_map<const TableSchema*, std::uint32_t> indexes_;
+  std::string item_;
+  std::uint64_t size_ = 0;
+  bool has_flaw_ = false;
+  std::size_t largest_change_bytes_ = 0;
+};
+
+}  // namespace vastcdc
