@@ -11,7 +11,7 @@ TEST_JOBS ?= 6
 # With VASTCDC_BIN_DIR set, the programs in that folder are used and nothing is built.
 PROGRAMS := $(if $(VASTCDC_BIN_DIR),,deps all)
 
-.PHONY: all deps test-deps demo test test-unit test-system lint lint-cpp lint-shell lint-python \
+.PHONY: all deps test-deps demo image test test-unit test-system lint lint-cpp lint-shell lint-python \
 	format clean
 .NOTPARALLEL:
 
@@ -39,6 +39,10 @@ $(VENV)/installed: tests/requirements.txt
 
 demo: $(PROGRAMS)
 	@scripts/demo
+
+# Takes IMAGE=name:tag and ARCHIVE=file; the script lists the rest.
+image:
+	@scripts/image
 
 test: test-unit test-system lint
 
