@@ -1,0 +1,1 @@
+vastcdc_library(postgres vastcdc_model vastcdc_db)

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <map>
+#include <memory>
+
+#include "common/db/database.h"
+#include "worker/source/postgres/key_memory.h"
+#include "worker/source/postgres/table_catalog.h"
+#include "worker/source/postgres/types.h"
+
+namespace vastcdc::postgres {
+
+// Asks the database, which must outlive it.
+class LiveCatalog : public TableCatalog {
+ public:
+  LiveCatalog(db::Database& database, std::shared_ptr<const KeyMemory> keys);
+
+  ColumnType TypeOf(db::Oid type, std::int32_t modifier) override;
+  std::vector<std::vector<std::string>> KeysOf(db::Oid table) override;
+
+ private:
+  struct TypeFacts {
+    std::string name;  // Empty unless it is built in.
+    bool is_enum = false;
+    db::Oid base = 0;  // Of a domain.
+    std::int32_t base_modifier = -1;
+  };
+
+  const TypeFacts& FactsOf(db::Oid type);
+  std::vector<std::string> LabelsOf(db::Oid type);
+  int MoneyScale();
+
+  db::Database& database_;
+  std::shared_ptr<const KeyMemory> keys_;
+  TypeTraits traits_;
+  std::map<db::Oid, TypeFacts> types_;
+};
+
+}  // namespace vastcdc::postgres

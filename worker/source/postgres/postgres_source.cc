@@ -1,0 +1,142 @@
+#include "worker/source/postgres/postgres_source.h"
+
+#include <algorithm>
+
+#include "common/db/causes.h"
+#include "common/db/preflight.h"
+#include "common/db/provision.h"
+#include "common/db/slot.h"
+#include "worker/model/causes.h"
+#include "worker/source/causes.h"
+#include "worker/source/postgres/history.h"
+#include "worker/source/postgres/slot_stream.h"
+
+namespace vastcdc::postgres {
+namespace {
+
+class PostgresSource : public Source {
+ public:
+  PostgresSource(const Pipeline& pipeline, db::Database database)
+      : pipeline_(pipeline), spec_(pipeline.source), database_(std::move(database)) {
+    db::CheckServer(database_.server());
+    const db::SystemFacts system = db::IdentifySystem(*database_.OpenReplication());
+    identity_ = {system.system_id, spec_.database, spec_.slot.name};
+    timeline_ = system.timeline;
+  }
+
+  [[nodiscard]] const SourceIdentity& identity() const override { return identity_; }
+  [[nodiscard]] std::uint32_t timeline() const override { return timeline_; }
+
+  std::optional<Error> FindLoss(bool begun) override {
+    const std::string& name = spec_.slot.name;
+    const std::optional<db::SlotFacts> slot = db::ReadSlot(database_, spec_);
+    if (!slot && !begun) return std::nullopt;
+    if (!slot) return Error(db::kSlotLost, "the slot {} is gone", name);
+    if (slot->active) throw Error(db::kSlotBusy, "another client reads the slot {}", name);
+    if (slot->invalidated) return Error(db::kSlotLost, "the server invalidated the slot {}", name);
+    if (begun && !db::ReadPublication(database_, spec_.publication.name)) {
+      return Error(db::kPublicationMissing, "the publication {} is gone", spec_.publication.name);
+    }
+    return std::nullopt;
+  }
+
+  std::optional<Error> FindRewind(const Progress& progress) override {
+    const std::string stored = progress.position.ToString();
+    if (const Lsn end = db::ReadWalEnd(database_); end < progress.position) {
+      return Error(kSourceRewound, "the stream had reached {}, but the server's WAL ends at {}",
+                   stored, end.ToString());
+    }
+    // openGauss keeps no history of its timelines.
+    if (progress.timeline == timeline_ || database_.server().is_gauss()) return std::nullopt;
+    const std::optional<Lsn> fork = FindFork(ReadHistory(), progress.timeline);
+    if (fork && *fork >= progress.position) return std::nullopt;
+    return Error(kSourceRewound, "the stream had reached {} on timeline {}, which the server {}",
+                 stored, progress.timeline, fork ? "left at " + fork->ToString() : "was never on");
+  }
+
+  void DiscardSlot() override {
+    if (spec_.slot.manage) db::DropSlot(database_, spec_);
+  }
+
+  ServedTables SyncTables(const Checkpoint& stored) override {
+    db::Published published = db::SyncPublication(database_, pipeline_, stored.selection);
+    ServedTables served{
+        .warnings = std::move(published.warnings),
+        .selection = published.complete ? pipeline_.tables.selection : stored.selection};
+    std::set<db::Oid> oids;
+    for (const auto& [oid, name] : published.tables) {
+      oids.insert(oid);
+      served.names.push_back(name);
+    }
+    const TableKeys keys = db::ReadPrimaryKeys(database_, oids);
+    const Lsn end = db::ReadWalEnd(database_);
+    served.keys = keys_->Update(stored, keys, end);
+    if (database_.server().is_gauss() && stored.progress) {
+      // The keys name the tables that were known before.
+      std::erase_if(oids, [&](db::Oid oid) {
+        return stored.keys.contains(oid) || published.added.contains(oid);
+      });
+      ReconnectPastWriters(oids, stored.progress->position);
+    }
+    return served;
+  }
+
+  void EnsureSlot() override { db::EnsureSlot(database_, spec_); }
+
+  std::unique_ptr<ChangeStream> Start(const StreamOptions& options) override {
+    return StartSlotStream(pipeline_, database_.OpenAnother(), keys_, options);
+  }
+
+  LogUsage Measure() override {
+    const std::optional<db::SlotFacts> slot = db::ReadSlot(database_, spec_);
+    const Lsn end = db::ReadWalEnd(database_);
+    return {end, slot ? end.BytesSince(slot->restart) : 0};
+  }
+
+  Lsn ReachableEnd() override { return db::ReadReachableWalEnd(database_); }
+
+ private:
+  std::string ReadHistory() {
+    if (timeline_ == 1) return "";
+    const db::Rows rows =
+        database_.OpenReplication()->Query(fmt::format("TIMELINE_HISTORY {}", timeline_));
+    return rows.empty() ? "" : rows.front().at(1);
+  }
+
+  // If someone publishes a table during a transaction that writes to it, openGauss sends none of
+  // the table's rows from then on, until a client connects anew past that transaction.
+  void ReconnectPastWriters(const std::set<db::Oid>& added_by_others, Lsn stored) {
+    if (!added_by_others.empty()) {
+      suspects_.insert(added_by_others.begin(), added_by_others.end());
+      writers_ = db::ReadWriters(database_, suspects_);
+      reconnect_at_.reset();
+    }
+    if (suspects_.empty()) return;
+    if (!reconnect_at_) {
+      const std::set<std::string> now = db::ReadWriters(database_, suspects_);
+      std::erase_if(writers_, [&](const std::string& writer) { return !now.contains(writer); });
+      if (writers_.empty()) reconnect_at_ = db::ReadReachableWalEnd(database_);
+    } else if (stored >= *reconnect_at_) {
+      throw Error(kReconnecting, "a table has been added to the publication");
+    }
+  }
+
+  const Pipeline& pipeline_;
+  const SourceSpec& spec_;
+  db::Database database_;
+  SourceIdentity identity_;
+  std::uint32_t timeline_ = 0;
+  std::shared_ptr<KeyMemory> keys_ = std::make_shared<KeyMemory>();
+
+  std::set<db::Oid> suspects_;
+  std::set<std::string> writers_;
+  std::optional<Lsn> reconnect_at_;
+};
+
+}  // namespace
+
+std::unique_ptr<Source> OpenSource(const Pipeline& pipeline, db::Database database) {
+  return std::make_unique<PostgresSource>(pipeline, std::move(database));
+}
+
+}  // namespace vastcdc::postgres

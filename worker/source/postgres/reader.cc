@@ -1,0 +1,65 @@
+#include "worker/source/postgres/reader.h"
+
+#include <poll.h>
+
+namespace vastcdc::postgres {
+namespace {
+
+constexpr std::size_t kQueueBytes = 2 << 20;
+// The server sends each message by itself, and waking us for each one slows it by a third.
+constexpr auto kGatherPause = 200us;
+// A read of this much means that more is waiting already.
+constexpr std::size_t kGatheredBytes = 8 << 10;
+
+}  // namespace
+
+Reader::Reader(std::unique_ptr<db::Connection> connection, const HeartbeatOptions& options)
+    : connection_(std::move(connection)),
+      heartbeat_(options, Now()),
+      queue_(kQueueBytes, waker_),
+      thread_([this](const std::stop_token& stop) { Run(stop); }) {}
+
+void Reader::Confirm(Lsn position) {
+  confirmed_ = position.offset();
+  waker_.Wake();
+}
+
+void Reader::Run(const std::stop_token& stop) {
+  const std::stop_callback wake(stop, [this] { waker_.Wake(); });
+  try {
+    QueueFrames();  // Some may have come with the answer that started the stream.
+    // Cleared before the check, so that a request to stop is never missed.
+    for (waker_.Clear(); !stop.stop_requested(); waker_.Clear()) Step();
+  } catch (const std::exception&) {
+    queue_.Push(batch_);
+    queue_.Fail(std::current_exception());
+  }
+}
+
+void Reader::Step() {
+  const bool reading = !queue_.full();
+  heartbeat_.Confirm(Lsn(confirmed_));
+  for (const std::string& frame : heartbeat_.Beat(Now(), reading)) connection_->SendFrame(frame);
+  const Duration wait = TimeUntil(heartbeat_.NextBeat(reading));
+  if (!reading) {
+    pollfd room{.fd = waker_.fd(), .events = POLLIN};
+    poll(&room, 1, static_cast<int>(wait.count()));
+    return;
+  }
+  if (!connection_->Receive(wait, waker_)) return;
+  heartbeat_.Heard(Now());
+  const std::size_t bytes = QueueFrames();
+  if (bytes > 0 && bytes < kGatheredBytes) std::this_thread::sleep_for(kGatherPause);
+}
+
+std::size_t Reader::QueueFrames() {
+  while (const auto frame = connection_->NextFrame()) {
+    heartbeat_.Saw(ParseFrame(*frame));
+    FrameQueue::AddToBatch(batch_, *frame);
+  }
+  const std::size_t bytes = batch_.size();
+  queue_.Push(batch_);
+  return bytes;
+}
+
+}  // namespace vastcdc::postgres

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <thread>
+
+#include "common/base/waker.h"
+#include "common/db/connection.h"
+#include "worker/source/postgres/frame_queue.h"
+#include "worker/source/postgres/heartbeat.h"
+
+namespace vastcdc::postgres {
+
+// The reader thread. It waits for nothing but the server, so the connection lives through any
+// stall further on.
+class Reader {
+ public:
+  // The connection has started its stream.
+  Reader(std::unique_ptr<db::Connection> connection, const HeartbeatOptions& options);
+
+  // Any failure of the thread comes out here too.
+  [[nodiscard]] FrameQueue& frames() { return queue_; }
+  [[nodiscard]] const FrameQueue& frames() const { return queue_; }
+  // From any thread.
+  void Confirm(Lsn position);
+
+ private:
+  void Run(const std::stop_token& stop);
+  void Step();
+  std::size_t QueueFrames();
+
+  std::unique_ptr<db::Connection> connection_;
+  Heartbeat heartbeat_;
+  Waker waker_;
+  FrameQueue queue_;
+  std::string batch_;
+  std::atomic<std::uint64_t> confirmed_ = 0;
+  std::jthread thread_;
+};
+
+}  // namespace vastcdc::postgres

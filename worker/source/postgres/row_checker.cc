@@ -1,0 +1,105 @@
+#include "worker/source/postgres/row_checker.h"
+
+#include <algorithm>
+
+#include "common/base/text.h"
+#include "worker/model/value_text.h"
+
+namespace vastcdc::postgres {
+
+const Change& RowChecker::Check(const RowMessage& row, const Relation& relation) {
+  const std::size_t width = relation.schema->columns.size();
+  const bool has_before = row.operation != Operation::kInsert;
+  const bool has_after = row.operation != Operation::kDelete;
+  change_ = {.operation = row.operation, .schema = relation.schema.get()};
+  decoded_.clear();
+  const RowView old_row = row.old_row.value_or(RowView());
+  before_.assign(old_row.begin(), old_row.end());
+  after_.assign(row.new_row.begin(), row.new_row.end());
+
+  if ((row.old_row && before_.size() != width) || (has_after && after_.size() != width)) {
+    Fail(Flaw::kShape);
+  } else {
+    if (has_before) MarkUnlogged(row, relation);
+    if (has_before && has_after) FillUnchanged();
+    CheckValues(before_);
+    CheckValues(after_);
+    CheckKey();
+    if (has_before) CheckOldRowIsWhole();
+  }
+  change_.before = before_;
+  change_.after = after_;
+  return change_;
+}
+
+void RowChecker::MarkUnlogged(const RowMessage& row, const Relation& relation) {
+  constexpr Value kAbsent{Value::State::kAbsent, {}};
+  const std::vector<std::size_t>& key = change_.schema->key;
+  if (!row.old_row) {
+    // PostgreSQL logs no old row when the key stays the same.
+    before_.assign(after_.size(), kAbsent);
+    for (const std::size_t column : key) before_[column] = after_[column];
+    return;
+  }
+  if (relation.logs_whole_rows()) return;
+  // A key-only row has NULL in the other columns. Ustore tables log whole rows unasked, which
+  // shows in a value there.
+  const auto in_identity = [&](std::size_t column) {
+    if (relation.message.identity != 'f') return relation.message.columns[column].in_identity;
+    return key.empty() || std::ranges::count(key, column) > 0;
+  };
+  for (std::size_t i = 0; i < before_.size(); ++i) {
+    if (before_[i].state == Value::State::kText && !in_identity(i)) return;
+  }
+  for (Value& value : before_) {
+    if (value.state != Value::State::kText) value = kAbsent;
+  }
+}
+
+void RowChecker::FillUnchanged() {
+  for (std::size_t i = 0; i < after_.size(); ++i) {
+    if (before_[i].state == Value::State::kUnchanged) {
+      before_[i].state = Value::State::kAbsent;
+    } else if (after_[i].state == Value::State::kUnchanged &&
+               before_[i].state == Value::State::kText) {
+      after_[i] = before_[i];
+    }
+  }
+}
+
+void RowChecker::CheckValues(std::vector<Value>& values) {
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    Value& value = values[i];
+    if (value.state != Value::State::kText) continue;
+    const ColumnType& type = change_.schema->columns[i].type;
+    if (decoder_ != nullptr && type.kind != TypeKind::kBareBytes) {
+      const auto text = decoder_->Convert(value.text);
+      if (!text) Fail(Flaw::kEncoding, i);
+      if (text) value.text = decoded_.emplace_back(*text);
+    }
+    if (!FitsType(type, value.text)) Fail(IsUtf8(value.text) ? Flaw::kValue : Flaw::kEncoding, i);
+  }
+}
+
+void RowChecker::CheckKey() {
+  const std::vector<std::size_t>& key = change_.schema->key;
+  for (const std::vector<Value>* values : {&before_, &after_}) {
+    const auto has_text = [&](std::size_t i) { return (*values)[i].state == Value::State::kText; };
+    if (!values->empty() && !std::ranges::all_of(key, has_text)) Fail(Flaw::kKeyMissing);
+  }
+}
+
+void RowChecker::CheckOldRowIsWhole() {
+  const auto unknown = std::ranges::find_if_not(before_, &Value::known);
+  if (unknown == before_.end()) return;
+  if (change_.schema->key.empty()) Fail(Flaw::kKeyMissing);
+  if (!key_is_enough_) Fail(Flaw::kOldRowIncomplete, unknown - before_.begin());
+}
+
+void RowChecker::Fail(Flaw flaw, std::size_t column) {
+  if (change_.flaw != Flaw::kNone) return;
+  change_.flaw = flaw;
+  change_.flawed_column = static_cast<std::uint16_t>(column);
+}
+
+}  // namespace vastcdc::postgres

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <deque>
+#include <string>
+#include <vector>
+
+#include "common/db/transcoder.h"
+#include "worker/model/change.h"
+#include "worker/source/postgres/pgoutput.h"
+#include "worker/source/postgres/relation.h"
+
+namespace vastcdc::postgres {
+
+// Makes a Change of a row message: it tells NULL from what was not logged, and checks the content.
+class RowChecker {
+ public:
+  // `decoder` converts text that the server could not, or is null. It must outlive the checker.
+  RowChecker(bool key_is_enough, db::Transcoder* decoder)
+      : key_is_enough_(key_is_enough), decoder_(decoder) {}
+
+  // The relation must have its schema. The change lasts until the next call.
+  [[nodiscard]] const Change& Check(const RowMessage& row, const Relation& relation);
+
+ private:
+  void MarkUnlogged(const RowMessage& row, const Relation& relation);
+  void FillUnchanged();
+  void CheckValues(std::vector<Value>& values);
+  void CheckKey();
+  void CheckOldRowIsWhole();
+  void Fail(Flaw flaw, std::size_t column = 0);
+
+  bool key_is_enough_;
+  db::Transcoder* decoder_;
+  Change change_;
+  std::vector<Value> before_;
+  std::vector<Value> after_;
+  std::deque<std::string> decoded_;
+};
+
+}  // namespace vastcdc::postgres

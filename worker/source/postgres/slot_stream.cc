@@ -1,0 +1,106 @@
+#include "worker/source/postgres/slot_stream.h"
+
+#include "common/base/log.h"
+#include "common/base/text.h"
+#include "common/db/causes.h"
+#include "common/db/slot.h"
+#include "worker/source/postgres/collector.h"
+#include "worker/source/postgres/live_catalog.h"
+#include "worker/source/postgres/reader.h"
+
+namespace vastcdc::postgres {
+namespace {
+
+constexpr Duration kConfirmationWait = 5s;
+
+Duration SenderTimeout(const db::Server& server) {
+  const std::string logical = server.Setting("logical_sender_timeout");
+  const std::string timeout = logical.empty() ? server.Setting("wal_sender_timeout") : logical;
+  return Duration(ParseInteger<std::int32_t>(timeout).value_or(0));
+}
+
+std::unique_ptr<db::Connection> WinSlot(db::Database& database, const SourceSpec& source) {
+  auto connection = database.OpenReplication();
+  // 0/0 is the slot's own position. A later one would make the server skip commits in silence.
+  connection->StartStream(database.Encode(fmt::format(
+      "START_REPLICATION SLOT {} LOGICAL 0/0 (proto_version '1', publication_names {})",
+      db::QuoteName(source.slot.name), Quote(db::QuoteName(source.publication.name), '\''))));
+  return connection;
+}
+
+// Only once the slot is ours can no other worker move it.
+StreamStart ReadStart(db::Database& database, const SourceSpec& source) {
+  const std::optional<db::SlotFacts> slot = db::ReadSlot(database, source);
+  if (!slot) throw Error(db::kSlotLost, "the slot {} is gone", source.slot.name);
+  return {slot->confirmed.value_or(slot->restart), slot->confirmed.has_value()};
+}
+
+class SlotStream : public ChangeStream {
+ public:
+  SlotStream(const Pipeline& pipeline, db::Database database, std::shared_ptr<const KeyMemory> keys,
+             const StreamOptions& options)
+      : source_(pipeline.source),
+        database_(std::move(database)),
+        catalog_(database_, std::move(keys)),
+        reader_(WinSlot(database_, source_),
+                {.probed = database_.server().is_gauss() ? Dialect::kGauss : Dialect::kPostgres,
+                 .server_timeout = SenderTimeout(database_.server()),
+                 .position_interval = options.position_interval,
+                 .patience = options.patience}),
+        start_(ReadStart(database_, source_)),
+        collector_({.start = start_.position,
+                    .selection = pipeline.tables.selection,
+                    .key_is_enough = pipeline.tables.identity == IdentityPolicy::kKeyOnly,
+                    .raw_encoding = database_.raw_encoding(),
+                    .spool = {.file_bytes = pipeline.spill_limit, .folder = TempDirectory()}},
+                   catalog_) {}
+
+  [[nodiscard]] StreamStart start() const override { return start_; }
+
+  std::optional<SourceEvent> Next(Duration wait) override {
+    if (unread_.empty()) {
+      reader_.frames().Pop(batch_, wait);
+      unread_ = batch_;
+    }
+    while (!unread_.empty()) {
+      if (auto event = collector_.Feed(FrameQueue::TakeFromBatch(unread_))) return event;
+    }
+    return std::nullopt;
+  }
+
+  [[nodiscard]] bool HasInput() const override {
+    return !unread_.empty() || !reader_.frames().empty();
+  }
+
+  void Confirm(Lsn position) override { reader_.Confirm(position); }
+
+  // The stream itself has no answer that says so.
+  void AwaitConfirmation(Lsn position) override {
+    if (!start_.exact) return;
+    const Instant deadline = Now() + kConfirmationWait;
+    while (ReadStart(database_, source_).position < position) {
+      if (Now() > deadline) return log::Warn("the slot has not moved to {}", position.ToString());
+      std::this_thread::sleep_for(5ms);
+    }
+  }
+
+ private:
+  const SourceSpec& source_;
+  db::Database database_;
+  LiveCatalog catalog_;
+  Reader reader_;
+  StreamStart start_;
+  Collector collector_;
+  std::string batch_;
+  std::string_view unread_;
+};
+
+}  // namespace
+
+std::unique_ptr<ChangeStream> StartSlotStream(const Pipeline& pipeline, db::Database database,
+                                              std::shared_ptr<const KeyMemory> keys,
+                                              const StreamOptions& options) {
+  return std::make_unique<SlotStream>(pipeline, std::move(database), std::move(keys), options);
+}
+
+}  // namespace vastcdc::postgres

@@ -1,0 +1,89 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "common/base/error.h"
+#include "common/spec/checkpoint.h"
+#include "worker/model/transaction.h"
+
+// Where changes come from. Nothing past this interface knows a wire protocol or a catalog.
+namespace vastcdc {
+
+// Every transaction that committed up to `position` has now been handed out.
+struct SourceEvent {
+  Lsn position;
+  // Set if a transaction with published changes ended here, even if none of them is selected.
+  std::optional<Commit> commit;
+  const Transaction* transaction = nullptr;  // With `commit`. It lasts until the next event.
+};
+
+struct StreamStart {
+  Lsn position;
+  bool exact = true;  // If not, the stream starts at `position` or later.
+};
+
+// For one thread, but for Confirm. While it lives, no other client can read the slot.
+class ChangeStream {
+ public:
+  virtual ~ChangeStream() = default;
+
+  [[nodiscard]] virtual StreamStart start() const = 0;
+  // Nothing after `wait`, and also now and then while a long transaction arrives.
+  [[nodiscard]] virtual std::optional<SourceEvent> Next(Duration wait) = 0;
+  // Whether Next has something to work on without waiting.
+  [[nodiscard]] virtual bool HasInput() const = 0;
+  // Lets the source forget everything up to `position`. From any thread; it does not wait.
+  virtual void Confirm(Lsn position) = 0;
+  // Waits a few seconds at most for the source to have taken note.
+  virtual void AwaitConfirmation(Lsn position) = 0;
+};
+
+struct StreamOptions {
+  Duration position_interval{};  // How often a quiet source is asked where it is.
+  int patience = 1;              // Multiplies the time for which the source may be silent.
+};
+
+struct ServedTables {
+  std::vector<TableName> names;
+  std::vector<std::string> warnings;
+  // For the checkpoint.
+  std::optional<TableSelection> selection;
+  TableKeys keys;
+};
+
+struct LogUsage {
+  Lsn end;
+  std::uint64_t retained_bytes = 0;
+};
+
+// One session with the source, for one thread at a time.
+class Source {
+ public:
+  virtual ~Source() = default;
+
+  [[nodiscard]] virtual const SourceIdentity& identity() const = 0;
+  [[nodiscard]] virtual std::uint32_t timeline() const = 0;
+
+  // Why the slot of a stream that has begun cannot be read on, if so. Throws SlotBusy while
+  // another client reads it, so that a worker which is not in charge changes nothing.
+  [[nodiscard]] virtual std::optional<Error> FindLoss(bool begun) = 0;
+  // Why the source's history cannot contain `progress`, if so.
+  [[nodiscard]] virtual std::optional<Error> FindRewind(const Progress& progress) = 0;
+  virtual void DiscardSlot() = 0;
+
+  // Brings the published tables in line with the spec. `stored` is the checkpoint as last saved.
+  virtual ServedTables SyncTables(const Checkpoint& stored) = 0;
+  virtual void EnsureSlot() = 0;
+  // Starts at the slot's own position. The stream has its own sessions.
+  [[nodiscard]] virtual std::unique_ptr<ChangeStream> Start(const StreamOptions& options) = 0;
+
+  [[nodiscard]] virtual LogUsage Measure() = 0;
+  // A position past every commit so far, which the stream will reach even if nothing follows.
+  [[nodiscard]] virtual Lsn ReachableEnd() = 0;
+};
+
+}  // namespace vastcdc
