@@ -546,7 +546,7 @@ spec:
                   format: int64
                   default: -1
                 conditions:
-                  description: Ready, Reconciling and Stalled, each with what is wrong and how to mend it.
+                  description: Ready, Reconciling, Stalled, WalWarning and TableWarning, with what is wrong and how to mend it.
                   type: array
                   x-kubernetes-list-type: map
                   x-kubernetes-list-map-keys: [type]
@@ -560,6 +560,23 @@ spec:
                       message: {type: string}
                       lastTransitionTime: {type: string, format: date-time}
                       observedGeneration: {type: integer, format: int64}
+                source:
+                  description: The pipeline's objects in the database. No other pipeline may use them.
+                  type: object
+                  properties:
+                    systemId: {type: string, description: The server's system identifier.}
+                    slot: {type: string, description: The slot's name.}
+                    publication: {type: string, description: The publication's name.}
+                    clusterName: {type: string, description: The chart's clusterName when the names were derived.}
+                    verifiedGeneration: {type: integer, format: int64, description: The last generation that passed the checks of Secrets and database.}
+                    retainedWalBytes: {type: integer, format: int64, description: The WAL that the slot held when last measured.}
+                    lastLoss:
+                      description: The last time that the slot was dropped for passing walLimit.
+                      type: object
+                      properties:
+                        reason: {type: string}
+                        message: {type: string}
+                        time: {type: string, format: date-time}
                 worker:
                   description: The worker's last report.
                   type: object

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <map>
+#include <nlohmann/json.hpp>
+#include <optional>
+#include <string>
+
+#include "common/spec/pipeline.h"
+#include "operator/parts.h"
+#include "operator/settings.h"
+
+// What a pipeline's objects should be. Nothing here does I/O.
+namespace vastcdc::op {
+
+struct Desired {
+  std::optional<Pipeline> pipeline;  // If there is none, `refusal` says why.
+  std::optional<Error> refusal;
+  std::string revision;        // What the worker reports when it runs this spec.
+  std::string pod_template;    // What marks a pod of this spec.
+  std::map<Part, Json> parts;  // Those of kWorkerParts.
+};
+
+[[nodiscard]] Desired Desire(const Json& resource, const Settings& settings);
+
+// It has no owner, so that it can outlive the pipeline under deletionPolicy Retain.
+[[nodiscard]] Json BuildCheckpoint(const ObjectKey& pipeline, bool lost);
+
+// A copy of the database's secrets, which its finalizer keeps while a namespace is emptied.
+[[nodiscard]] Json BuildCredentials(const Pipeline& pipeline,
+                                    const std::map<std::string, std::string>& values);
+
+}  // namespace vastcdc::op

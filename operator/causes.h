@@ -1,0 +1,21 @@
+#pragma once
+
+#include "common/base/error.h"
+
+// Why the operator cannot serve a pipeline, beyond the causes of the database and the API server.
+namespace vastcdc::op {
+
+inline constexpr Cause kSlotClaimed{
+    "SlotClaimed", Recovery::kNeedsPerson,
+    "Delete that pipeline, or create this one again with another source.slot.name."};
+inline constexpr Cause kPublicationClaimed{
+    "PublicationClaimed", Recovery::kNeedsPerson,
+    "Set source.publication.manage to false in both, or create this one again with another "
+    "source.publication.name."};
+inline constexpr Cause kNameTaken{"NameTaken", Recovery::kNeedsPerson,
+                                  "Remove that object, or give the pipeline another name."};
+inline constexpr Cause kWalLimitExceeded{
+    "WalLimitExceeded", Recovery::kNeedsPerson,
+    "The changes that it held are lost, and source.slot.onLoss decides how the stream goes on."};
+
+}  // namespace vastcdc::op

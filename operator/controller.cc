@@ -1,0 +1,147 @@
+#include "operator/controller.h"
+
+#include <algorithm>
+
+#include "common/base/log.h"
+#include "common/kube/causes.h"
+#include "operator/reconciler.h"
+
+namespace vastcdc::op {
+namespace {
+
+constexpr kube::Kind kNamespace{"v1", "Namespace", "namespaces"};
+constexpr int kReconcileThreads = 4;
+constexpr Duration kRestBetweenLooks = 50ms;
+constexpr Duration kSyncPatience = 10s;
+// Within the grace period that the chart gives the pod.
+constexpr Duration kEvacuationPatience = 80s;
+
+// False if the time ran out first.
+bool PollUntil(Duration patience, const std::stop_token& stop, const std::function<bool()>& done) {
+  const Instant deadline = Now() + patience;
+  while (!done()) {
+    if (Now() >= deadline || !SleepFor(50ms, stop)) return false;
+  }
+  return true;
+}
+
+bool IsRace(const Error& error) {
+  const std::array races{kube::kConflict, kube::kNotFound, kube::kAlreadyExists,
+                         kube::kNamespaceTerminating, kInterrupted};
+  return std::ranges::count(races, error.cause()) > 0;
+}
+
+// In the queue, a key without a name stands for its namespace.
+class Controller {
+ public:
+  Controller(kube::Client& client, const Settings& settings, const std::stop_token& stop)
+      : client_(client),
+        settings_(settings),
+        queue_(kRestBetweenLooks),
+        observer_(client, settings.namespaces, claims_,
+                  [this](const ObjectKey& key) { queue_.Add(key); }),
+        reconciler_(client, settings, observer_, claims_, queue_) {
+    for (const std::string& ns : settings.namespaces) {
+      if (!ns.empty()) queue_.Add({ns, ""});
+    }
+    // No claim is granted before the recorded ones are known, unless a namespace never answers.
+    PollUntil(kSyncPatience, stop, [this] {
+      return std::ranges::all_of(settings_.namespaces,
+                                 [this](const std::string& ns) { return observer_.Synced(ns); });
+    });
+    for (int i = 0; i < kReconcileThreads; ++i) {
+      threads_.emplace_back([this](const std::stop_token& ended) { Serve(ended); });
+    }
+  }
+
+  // Kubernetes 1.33 and later delete a namespace's pods before all else, so until this pod ends,
+  // the operator has its rights and the pipelines their Secrets.
+  void EvacuateIfNamespaceEnds(const std::stop_token& stop) {
+    const std::string& own = settings_.own_namespace;
+    const auto served = [&](const std::string& ns) { return ns.empty() || ns == own; };
+    if (std::ranges::none_of(settings_.namespaces, served)) return;
+    const std::optional<Json> found = client_.Get(kNamespace, {"", own}, {stop, 3s});
+    if (!found || !IsTerminating(*found)) return;
+
+    log::Info("the namespace {} is being deleted; cleaning up after its pipelines", own);
+    reconciler_.EndOwnNamespace();
+    for (const Object& pipeline : observer_.Pipelines(own)) queue_.Add(kube::KeyOf(*pipeline));
+    const bool done = PollUntil(kEvacuationPatience, stop, [&] {
+      return std::ranges::none_of(observer_.Pipelines(own),
+                                  [](const Object& pipeline) { return HasFinalizer(*pipeline); });
+    });
+    if (!done) log::Warn("some pipelines of {} keep their finalizers and their slots", own);
+  }
+
+ private:
+  void Serve(const std::stop_token& stop) {
+    while (const std::optional<ObjectKey> key = queue_.Take(stop)) {
+      if (Try(*key, stop)) {
+        queue_.Done(*key);
+      } else {
+        queue_.Failed(*key);
+      }
+    }
+  }
+
+  bool Try(const ObjectKey& key, const std::stop_token& stop) {
+    if (!observer_.Synced(key.ns)) return false;
+    try {
+      if (key.name.empty()) {
+        GuardRights(key.ns, {stop});
+      } else {
+        reconciler_.Reconcile(key, stop);
+      }
+      return true;
+    } catch (const Error& error) {
+      log::Write(IsRace(error) ? log::Level::kDebug : log::Level::kWarn,
+                 fmt::format("{}: {}", key.ToString(), error.what()));
+    } catch (const std::exception& error) {
+      log::Warn("{}: {}", key.ToString(), Error(kInternalError, "{}", error.what()).what());
+    }
+    return false;
+  }
+
+  // Deleting a namespace deletes the operator's RoleBinding there too. A finalizer keeps it in
+  // force for as long as there is a pipeline to clean up after.
+  void GuardRights(const std::string& ns, const kube::Call& call) {
+    if (settings_.role_binding.empty() || ns == settings_.own_namespace) return;
+    const bool needed = !observer_.Pipelines(ns).empty() || reconciler_.IsBusyIn(ns);
+    const ObjectKey key{ns, settings_.role_binding};
+    try {
+      const std::optional<Json> binding = client_.Get(kube::kRoleBinding, key, call);
+      if (!binding || HasFinalizer(*binding) == needed) return;
+      client_.MergePatch(kube::kRoleBinding, key, FinalizerPatch(*binding, needed), call);
+    } catch (const Error& error) {
+      // The binding has gone, and the rights with it.
+      if (needed || error.cause() != kube::kApiForbidden) throw;
+    }
+  }
+
+  kube::Client& client_;
+  const Settings& settings_;
+  Claims claims_;
+  WorkQueue queue_;
+  Observer observer_;
+  Reconciler reconciler_;
+  std::vector<std::jthread> threads_;
+};
+
+}  // namespace
+
+void RunController(kube::Client& client, const Settings& settings, const std::stop_token& stop,
+                   const std::stop_token& shutdown) {
+  std::stop_source either;
+  const std::stop_callback on_stop(stop, [&either] { either.request_stop(); });
+  const std::stop_callback on_shutdown(shutdown, [&either] { either.request_stop(); });
+  Controller controller(client, settings, either.get_token());
+  while (SleepFor(24h, either.get_token())) {
+  }
+  try {
+    if (!stop.stop_requested()) controller.EvacuateIfNamespaceEnds(stop);
+  } catch (const Error& error) {
+    log::Warn("cannot tell whether the operator's namespace is being deleted. {}", error.what());
+  }
+}
+
+}  // namespace vastcdc::op

@@ -1,0 +1,74 @@
+#include "operator/parts.h"
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "common/base/text.h"
+#include "operator/causes.h"
+
+namespace vastcdc::op {
+namespace {
+
+// With "-cdc-worker" and the two suffixes that Kubernetes adds, a pod's name fits a host name.
+constexpr std::size_t kMaxStem = 35;
+constexpr std::size_t kStemHashDigits = 8;
+
+}  // namespace
+
+std::string NameStem(const std::string& pipeline_name) {
+  if (pipeline_name.size() <= kMaxStem && !Contains(pipeline_name, ".")) return pipeline_name;
+  std::string start = pipeline_name.substr(0, kMaxStem - kStemHashDigits - 1);
+  std::ranges::replace(start, '.', '-');
+  return start + "-" + Sha256Hex(pipeline_name).substr(0, kStemHashDigits);
+}
+
+const kube::Kind& KindOf(Part part) {
+  static constexpr std::array kKinds{kube::kSecret, kube::kConfigMap,   kube::kServiceAccount,
+                                     kube::kRole,   kube::kRoleBinding, kube::kDeployment};
+  return kKinds.at(static_cast<std::size_t>(part));
+}
+
+ObjectKey PartKey(Part part, const ObjectKey& pipeline) {
+  const char* suffix = part == Part::kCredentials  ? "-cdc-cleanup"
+                       : part == Part::kCheckpoint ? "-cdc-checkpoint"
+                                                   : "-cdc-worker";
+  return {pipeline.ns, NameStem(pipeline.name) + suffix};
+}
+
+ObjectKey PipelineOf(const Json& object) {
+  if (kube::TextAt(object, {"metadata", "labels", kManagedByLabel}) != kManager) return {};
+  return {kube::KeyOf(object).ns, kube::TextAt(object, {"metadata", "annotations", kPipelineMark})};
+}
+
+void RequireOurs(const Json& object, const ObjectKey& pipeline) {
+  if (PipelineOf(object) == pipeline) return;
+  throw Error(kNameTaken, "the {} {} exists, and was not made for this pipeline",
+              kube::TextAt(object, {"kind"}), kube::KeyOf(object).name);
+}
+
+bool IsTerminating(const Json& object) {
+  return !kube::TextAt(object, {"metadata", "deletionTimestamp"}).empty();
+}
+
+bool HasFinalizer(const Json& object) {
+  const Json finalizers = ValueAt(object, {"metadata", "finalizers"});
+  return std::find(finalizers.begin(), finalizers.end(), kFinalizer) != finalizers.end();
+}
+
+Json FinalizerPatch(const Json& object, bool present) {
+  Json finalizers = Json::array();
+  for (const Json& finalizer : ValueAt(object, {"metadata", "finalizers"})) {
+    if (finalizer != kFinalizer) finalizers.push_back(finalizer);
+  }
+  if (present) finalizers.push_back(kFinalizer);
+  return {{"metadata", {{"resourceVersion", kube::VersionOf(object)}, {"finalizers", finalizers}}}};
+}
+
+Json ValueAt(const Json& object, kube::FieldPath path) {
+  const Json* field = kube::FieldAt(object, path);
+  return field == nullptr ? Json() : *field;
+}
+
+std::string DigestOf(const Json& value) { return Sha256Hex(value.dump()).substr(0, 16); }
+
+}  // namespace vastcdc::op

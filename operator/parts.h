@@ -1,0 +1,50 @@
+#pragma once
+
+#include <array>
+#include <string>
+
+#include "common/kube/object.h"
+
+// The objects that the operator keeps for each pipeline: their kinds, names and marks.
+namespace vastcdc::op {
+
+using kube::Json;
+using kube::ObjectKey;
+
+enum class Part { kCredentials, kCheckpoint, kAccount, kRole, kBinding, kDeployment };
+
+// In the order in which they are made.
+inline constexpr std::array kWorkerParts{Part::kAccount, Part::kRole, Part::kBinding,
+                                         Part::kDeployment};
+// Secrets are not among them: the right to watch one is the right to list all.
+inline constexpr std::array kWatchedParts{Part::kCheckpoint, Part::kAccount, Part::kRole,
+                                          Part::kBinding, Part::kDeployment};
+
+inline constexpr const char* kManager = "vastcdc-operator";
+inline constexpr const char* kFinalizer = "vastcdc.io/cleanup";
+inline constexpr const char* kManagedByLabel = "app.kubernetes.io/managed-by";
+// As a label it holds NameStem, and as an annotation the pipeline's whole name.
+inline constexpr const char* kPipelineMark = "vastcdc.io/pipeline";
+inline constexpr const char* kManifestAnnotation = "vastcdc.io/manifest";
+inline constexpr const char* kTemplateAnnotation = "vastcdc.io/template";
+
+// The pipeline's name, or a short and unique form of one that a label or a pod's name cannot hold.
+[[nodiscard]] std::string NameStem(const std::string& pipeline_name);
+[[nodiscard]] const kube::Kind& KindOf(Part part);
+[[nodiscard]] ObjectKey PartKey(Part part, const ObjectKey& pipeline);
+
+// The pipeline that the operator made `object` for. The name is empty if it did not make it.
+[[nodiscard]] ObjectKey PipelineOf(const Json& object);
+// Throws NameTaken unless `object` was made for `pipeline`.
+void RequireOurs(const Json& object, const ObjectKey& pipeline);
+
+[[nodiscard]] bool IsTerminating(const Json& object);
+[[nodiscard]] bool HasFinalizer(const Json& object);
+// A merge patch that adds or removes kFinalizer, and fails if `object` has changed since.
+[[nodiscard]] Json FinalizerPatch(const Json& object, bool present);
+
+// A copy of the field, or null.
+[[nodiscard]] Json ValueAt(const Json& object, kube::FieldPath path);
+[[nodiscard]] std::string DigestOf(const Json& value);
+
+}  // namespace vastcdc::op

@@ -1,0 +1,186 @@
+#include "operator/source_jobs.h"
+
+#include <nlohmann/json.hpp>
+
+#include "common/base/log.h"
+#include "common/db/causes.h"
+#include "common/db/preflight.h"
+#include "common/db/provision.h"
+#include "common/db/slot.h"
+#include "common/kube/causes.h"
+#include "operator/causes.h"
+#include "operator/credentials.h"
+
+namespace vastcdc::op {
+namespace {
+
+// One job's session.
+class Visit {
+ public:
+  Visit(kube::Client& client, Claims& claims, db::LoginGate& gate, const JobOrder& order,
+        const std::stop_token& stop)
+      : client_(client),
+        claims_(claims),
+        order_(order),
+        source_(order.pipeline.source),
+        key_{order.pipeline.kube_namespace, order.pipeline.name},
+        call_{stop},
+        credentials_(client, order.pipeline, call_),
+        database_(Connect(gate)) {}
+
+  JobResult Run() {
+    switch (order_.job) {
+      case Job::kVerify:
+        return {.claim = Verify()};
+      case Job::kProvision:
+        Provision();
+        break;
+      case Job::kMeasure:
+        credentials_.KeepCopy();
+        break;
+      case Job::kEnforceWalLimit:
+        EnforceWalLimit();
+        break;
+      case Job::kDeprovision:
+        Deprovision();
+        return {};
+    }
+    return {.usage = Measure()};
+  }
+
+ private:
+  db::Database Connect(db::LoginGate& gate) {
+    const SecretReader read = [this](const SecretRef& ref) {
+      return order_.job == Job::kDeprovision ? credentials_.ReadOrRecall(ref)
+                                             : credentials_.Read(ref);
+    };
+    // Kafka's too: without them the worker's pod could not start.
+    if (order_.job == Job::kVerify) {
+      for (const SecretRef& ref : SecretRefs(order_.pipeline)) std::ignore = ReadSecret(read, ref);
+    }
+    return db::Database::Open(source_, read, gate, call_.stop);
+  }
+
+  Claim Identify() {
+    return {.system_id = db::IdentifySystem(*database_.OpenReplication()).system_id,
+            .database = source_.database,
+            .slot = source_.slot.name,
+            .publication = source_.publication.name,
+            .manages_publication = source_.publication.manage,
+            .cluster_name = order_.cluster_name,
+            .generation = order_.generation};
+  }
+
+  // Each job that changes something does this anew, since the host may now lead to another server.
+  Claim TakeClaim() {
+    Claim claim = Identify();
+    claims_.Take(order_.pipeline.uid, key_, claim);
+    return claim;
+  }
+
+  // The client may be one that no claim shows, or a server process that is still making the slot.
+  void RequireIdleSlot() {
+    const std::optional<db::SlotFacts> slot = db::ReadSlot(database_, source_);
+    if (slot && slot->active)
+      throw Error(db::kSlotBusy, "the slot {} is in use", source_.slot.name);
+  }
+
+  Claim Verify() {
+    db::CheckServer(database_.server());
+    Claim claim = TakeClaim();
+    try {
+      if (order_.newcomer) RequireIdleSlot();
+      credentials_.KeepCopy();
+    } catch (const Error&) {
+      if (order_.newcomer) claims_.Release(order_.pipeline.uid);
+      throw;
+    }
+    return claim;
+  }
+
+  void Provision() {
+    TakeClaim();
+    RequireIdleSlot();
+    db::SyncPublication(database_, order_.pipeline, std::nullopt);
+    db::EnsureSlot(database_, source_);
+  }
+
+  SlotUsage Measure() {
+    const std::optional<db::SlotFacts> slot = db::ReadSlot(database_, source_);
+    if (!slot || slot->invalidated) return {};
+    if (slot->restart == Lsn()) return {.usable = true};  // It is being made.
+    return {.usable = true, .retained_bytes = db::ReadWalEnd(database_).BytesSince(slot->restart)};
+  }
+
+  void EnforceWalLimit() {
+    TakeClaim();
+    RequireIdleSlot();
+    // The worker may have caught up as it stopped.
+    const std::uint64_t retained = Measure().retained_bytes;
+    if (retained <= *source_.slot.wal_limit) return;
+    const Error loss(kWalLimitExceeded,
+                     "the slot {} held {} bytes of WAL, more than source.slot.walLimit, and was "
+                     "dropped",
+                     source_.slot.name, retained);
+    RecordLoss(loss);
+    db::DropSlot(database_, source_);
+    log::Warn("{}: {}", key_.ToString(), loss.what());
+  }
+
+  // Before the drop, so that no crash can leave a loss unrecorded.
+  void RecordLoss(const Error& loss) {
+    const ObjectKey key = PartKey(Part::kCheckpoint, key_);
+    std::optional<Json> config_map = client_.Get(kube::kConfigMap, key, call_);
+    if (!config_map) throw Error(kube::kNotFound, "the ConfigMap {} has gone", key.name);
+    RequireOurs(*config_map, key_);
+    Json& stored = (*config_map)["data"][kCheckpointKey];
+    Checkpoint checkpoint;
+    try {
+      if (!stored.is_null()) checkpoint = ParseCheckpoint(stored.get<std::string>(), key.name);
+    } catch (const Error&) {
+      return;  // No worker gets past such a checkpoint, and the database must not wait for it.
+    }
+    // Without a position, a worker would take the missing slot for a first start.
+    if (!checkpoint.progress) checkpoint.lost = true;
+    checkpoint.last_gap = {std::string(loss.cause().reason), std::string(loss.message()),
+                           WallNow()};
+    stored = WriteCheckpoint(checkpoint);
+    client_.Replace(kube::kConfigMap, std::move(*config_map), call_);
+  }
+
+  void Deprovision() {
+    try {
+      TakeClaim();
+    } catch (const Error& error) {
+      if (error.cause() != kSlotClaimed && error.cause() != kPublicationClaimed) throw;
+      log::Warn("{}: dropping nothing. {}", key_.ToString(), error.what());
+      return;
+    }
+    db::Deprovision(database_, source_);
+  }
+
+  kube::Client& client_;
+  Claims& claims_;
+  const JobOrder& order_;
+  const SourceSpec& source_;
+  const ObjectKey key_;
+  const kube::Call call_;
+  Credentials credentials_;
+  db::Database database_;
+};
+
+}  // namespace
+
+JobResult SourceJobs::Run(const JobOrder& order, const std::stop_token& stop) {
+  try {
+    return Visit(client_, claims_, gate_, order, stop).Run();
+  } catch (const Error& error) {
+    // A database's slots go with it.
+    if (order.job == Job::kDeprovision && error.cause() == db::kDatabaseMissing) return {};
+    return {.failure = error};
+  } catch (const std::exception& error) {
+    return {.failure = Error(kInternalError, "{}", error.what())};
+  }
+}
+
+}  // namespace vastcdc::op

@@ -1,0 +1,171 @@
+#include "operator/status.h"
+
+#include "common/base/text.h"
+#include "common/kube/encoding.h"
+
+namespace vastcdc::op {
+namespace {
+
+constexpr std::uint64_t kMebibyte = 1 << 20U;
+// Older incidents were told by an earlier operator, or their events would have expired by now.
+constexpr Duration kNewsLifetime = 1h;
+
+struct Condition {
+  std::string type;
+  std::string status;
+  std::string reason;
+  std::string message;
+};
+
+const char* Truth(bool value) { return value ? "True" : "False"; }
+
+Json FindCondition(const Json& status, const std::string& type) {
+  for (const Json& condition : ValueAt(status, {"conditions"})) {
+    if (kube::TextAt(condition, {"type"}) == type) return condition;
+  }
+  return nullptr;
+}
+
+Condition WalCondition(const Situation& situation, const Memory& memory, const Json& before) {
+  const std::string type = "WalWarning";
+  const auto& pipeline = situation.desired.pipeline;
+  const auto measured = memory.runs.find(Job::kMeasure);
+  if (pipeline && measured != memory.runs.end() && measured->second.failure) {
+    const Error& failure = *measured->second.failure;
+    return {type, "Unknown", std::string(failure.cause().reason), std::string(failure.message())};
+  }
+  if (pipeline && !memory.usage && !before.is_null()) {
+    // What the last operator found stands until this one has measured.
+    return {type, kube::TextAt(before, {"status"}), kube::TextAt(before, {"reason"}),
+            kube::TextAt(before, {"message"})};
+  }
+  if (!pipeline || !memory.usage) {
+    return {type, "Unknown", "NotMeasured", "The slot has not been measured."};
+  }
+  const SlotSpec& slot = pipeline->source.slot;
+  if (!memory.usage->usable) {
+    return {type, "False", "NoSlot", "The slot does not exist, or the server has invalidated it."};
+  }
+  if (memory.usage->retained_bytes <= slot.wal_warning) {
+    return {type, "False", "WalBelowWarning", "The slot holds less than source.slot.walWarning."};
+  }
+  return {type, "True", "WalAboveWarning",
+          fmt::format("The slot {} holds more WAL than source.slot.walWarning. Resume or mend the "
+                      "pipeline, end long transactions, or delete the pipeline before the "
+                      "server's disk fills.",
+                      slot.name)};
+}
+
+Condition TableCondition(const Json& resource) {
+  std::vector<std::string> warnings;
+  for (const Json& warning : ValueAt(resource, {"status", "worker", "tableWarnings"})) {
+    warnings.push_back(kube::TextAt(warning, {}));
+  }
+  if (warnings.empty()) return {"TableWarning", "False", "NoWarnings", "No table is reported."};
+  return {"TableWarning", "True", "TablesNeedAttention", Join(warnings, "\n")};
+}
+
+Json SourceStatus(const Situation& situation, const Memory& memory) {
+  Json source = ValueAt(situation.resource(), {"status", "source"});
+  if (source.is_null()) return source;
+  // In whole mebibytes, so that a trickle of WAL causes no write.
+  if (memory.usage) source["retainedWalBytes"] = memory.usage->retained_bytes & ~(kMebibyte - 1);
+  const Json loss = ValueAt(situation.snapshot.part(Part::kCheckpoint), {"walLoss"});
+  if (!loss.is_null()) source["lastLoss"] = loss;
+  return source;
+}
+
+kube::Event EventOf(const Json& entry, kube::Severity severity) {
+  return {severity, kube::TextAt(entry, {"reason"}), kube::TextAt(entry, {"message"})};
+}
+
+}  // namespace
+
+Json OwnStatus(const Json& resource) {
+  Json status = Json::object();
+  for (const char* name : {"observedGeneration", "source"}) {
+    if (const Json* field = kube::FieldAt(resource, {"status", name})) status[name] = *field;
+  }
+  // Other controllers may add conditions of their own.
+  const Json whole = ValueAt(resource, {"status"});
+  for (const char* type : {"Ready", "Reconciling", "Stalled", "WalWarning", "TableWarning"}) {
+    Json condition = FindCondition(whole, type);
+    if (!condition.is_null()) status["conditions"].push_back(std::move(condition));
+  }
+  return status;
+}
+
+Json BuildStatus(const Situation& situation, const Memory& memory, const Verdict& verdict) {
+  using enum Verdict::State;
+  const Json before = OwnStatus(situation.resource());
+  const auto summary = [&](const char* type, bool holds) {
+    return Condition{type, Truth(holds), verdict.reason, holds ? verdict.message : ""};
+  };
+  const std::array conditions{
+      Condition{"Ready", Truth(verdict.state == kReady), verdict.reason, verdict.message},
+      summary("Reconciling", verdict.state == kWorking || verdict.state == kRetrying),
+      summary("Stalled", verdict.state == kStalled),
+      WalCondition(situation, memory, FindCondition(before, "WalWarning")),
+      TableCondition(situation.resource())};
+
+  Json status{{"observedGeneration", situation.generation()}};
+  for (const Condition& condition : conditions) {
+    const Json old = FindCondition(before, condition.type);
+    const bool same = kube::TextAt(old, {"status"}) == condition.status;
+    status["conditions"].push_back(
+        {{"type", condition.type},
+         {"status", condition.status},
+         {"reason", condition.reason},
+         {"message", condition.message},
+         {"observedGeneration", situation.generation()},
+         {"lastTransitionTime",
+          same ? kube::TextAt(old, {"lastTransitionTime"}) : kube::FormatTime(situation.wall)}});
+  }
+  if (Json source = SourceStatus(situation, memory); !source.is_null()) {
+    status["source"] = std::move(source);
+  }
+  return status;
+}
+
+std::vector<kube::Event> Herald::News(const Json& resource, const Json& status,
+                                      const Verdict& verdict, WallTime now) {
+  using enum Verdict::State;
+  using kube::Severity;
+  const Json before = OwnStatus(resource);
+  const auto changed = [&](const char* type, const char* field) {
+    return ValueAt(FindCondition(before, type), {field}) !=
+           ValueAt(FindCondition(status, type), {field});
+  };
+  std::vector<kube::Event> events;
+  // Mere progress would use up the pipeline's budget of events.
+  if (changed("Ready", "reason") && verdict.state != kWorking) {
+    const bool fine = verdict.state == kReady || verdict.state == kPaused;
+    events.push_back(
+        {fine ? Severity::kNormal : Severity::kWarning, verdict.reason, verdict.message});
+  }
+  for (const char* type : {"WalWarning", "TableWarning"}) {
+    const Json condition = FindCondition(status, type);
+    if (changed(type, "message") && kube::TextAt(condition, {"status"}) == "True") {
+      events.push_back(EventOf(condition, Severity::kWarning));
+    }
+  }
+
+  // These can come and go between two looks, so they are told whatever the conditions say.
+  const Json report = ValueAt(resource, {"status", "worker"});
+  const std::map<std::string, Json> incidents{{"error", ValueAt(report, {"lastError"})},
+                                              {"gap", ValueAt(report, {"lastGap"})},
+                                              {"loss", ValueAt(status, {"source", "lastLoss"})}};
+  for (const auto& [kind, incident] : incidents) {
+    const auto time = kube::ParseTime(kube::TextAt(incident, {"time"}));
+    if (!time || now - *time > kNewsLifetime) continue;
+    const std::string digest = DigestOf(incident);
+    if (std::exchange(told_[kind], digest) == digest) continue;
+    kube::Event event = EventOf(incident, Severity::kWarning);
+    if (std::ranges::count(events, event.message, &kube::Event::message) == 0) {
+      events.push_back(std::move(event));
+    }
+  }
+  return events;
+}
+
+}  // namespace vastcdc::op
