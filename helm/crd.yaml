@@ -1,0 +1,1 @@
+../crds/cdcpipelines.yaml
