@@ -1,2 +1,3 @@
 add_subdirectory(model)
 add_subdirectory(format)
+add_subdirectory(source/postgres)

@@ -1,0 +1,1 @@
+vastcdc_library(checkpoint vastcdc_spec vastcdc_kube)

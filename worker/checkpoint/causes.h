@@ -1,0 +1,17 @@
+#pragma once
+
+#include "common/base/error.h"
+
+namespace vastcdc {
+
+inline constexpr Cause kStateDirUnusable{"StateDirUnusable", Recovery::kNeedsPerson,
+                                         "Give --state-dir a folder that this user can write to."};
+inline constexpr Cause kCheckpointUnavailable{
+    "CheckpointUnavailable", Recovery::kRetry,
+    "The slot keeps its WAL until the checkpoint can be written. If this lasts, check the space "
+    "and the rights where it is kept."};
+inline constexpr Cause kCheckpointFenced{
+    "CheckpointFenced", Recovery::kRetry,
+    "If this repeats, look for another pipeline that uses the same checkpoint."};
+
+}  // namespace vastcdc

@@ -1,0 +1,77 @@
+#include "worker/checkpoint/file_shelf.h"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <filesystem>
+#include <thread>
+
+#include "common/base/clock.h"
+#include "common/base/file.h"
+#include "worker/checkpoint/causes.h"
+
+namespace vastcdc {
+namespace {
+
+constexpr std::size_t kMaxCheckpointBytes = 16 << 20;
+constexpr Duration kLockWait = 2s;
+
+class FileShelf : public Shelf {
+ public:
+  explicit FileShelf(std::string path) : path_(std::move(path)), lock_path_(path_ + ".lock") {}
+
+  [[nodiscard]] std::string name() const override { return path_; }
+
+  std::optional<std::string> Read() override {
+    return ReadFile(path_, kMaxCheckpointBytes, kCheckpointUnavailable);
+  }
+
+  void Modify(const Edit& edit) override {
+    const UniqueFd lock = Lock();
+    const std::optional<std::string> before = Read();
+    const std::string after = edit(before);
+    if (after != before) ReplaceFile(path_, after, kCheckpointUnavailable);
+  }
+
+  void Clear() override {
+    for (const std::string& path : {path_, lock_path_}) {
+      if (unlink(path.c_str()) != 0 && errno != ENOENT) Fail("remove", path);
+    }
+  }
+
+ private:
+  // The holder may be a frozen process, so the wait has an end.
+  [[nodiscard]] UniqueFd Lock() const {
+    UniqueFd file(open(lock_path_.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600));
+    if (!file) Fail("open", lock_path_);
+    const Instant deadline = Now() + kLockWait;
+    while (flock(file.get(), LOCK_EX | LOCK_NB) != 0) {
+      if (errno != EWOULDBLOCK || Now() > deadline) Fail("lock", lock_path_);
+      std::this_thread::sleep_for(5ms);
+    }
+    return file;
+  }
+
+  [[noreturn]] static void Fail(std::string_view action, const std::string& path) {
+    throw Error(kCheckpointUnavailable, "cannot {} {}: {}", action, path, ErrnoText(errno));
+  }
+
+  std::string path_;
+  std::string lock_path_;
+};
+
+}  // namespace
+
+std::unique_ptr<Shelf> OpenFileShelf(const std::string& folder, const std::string& name) {
+  std::error_code error;
+  std::filesystem::create_directories(folder, error);
+  if (error || access(folder.c_str(), R_OK | W_OK | X_OK) != 0) {
+    throw Error(kStateDirUnusable, "cannot use {}: {}", folder,
+                ErrnoText(error ? error.value() : errno));
+  }
+  return std::make_unique<FileShelf>(folder + "/" + name);
+}
+
+}  // namespace vastcdc

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+
+#include "common/base/error.h"
+#include "worker/model/change.h"
+#include "worker/model/record.h"
+
+namespace vastcdc {
+
+// Describes a change that cannot be delivered; docs/formats.md gives the form.
+class DeadLetterEncoder {
+ public:
+  explicit DeadLetterEncoder(std::string topic) : topic_(std::move(topic)) {}
+
+  // To stay within `limit` it leaves out the rows, and then the key too. The record lasts until
+  // the next call.
+  [[nodiscard]] Record Encode(const Change& change, const Position& position, const Error& why,
+                              std::size_t limit);
+
+ private:
+  std::string topic_;
+  std::string value_;
+};
+
+}  // namespace vastcdc

@@ -1,0 +1,1 @@
+vastcdc_library(route vastcdc_model vastcdc_spec)

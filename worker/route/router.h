@@ -1,0 +1,27 @@
+#pragma once
+
+#include <memory>
+#include <set>
+#include <span>
+#include <string>
+
+#include "common/spec/pipeline.h"
+#include "worker/model/table_plan.h"
+
+namespace vastcdc {
+
+// Decides where a table's changes go.
+class Router {
+ public:
+  // The pipeline must outlive it.
+  explicit Router(const Pipeline& pipeline) : pipeline_(pipeline) {}
+
+  [[nodiscard]] TablePlan Plan(std::shared_ptr<const TableSchema> schema) const;
+  // Every topic that changes to these tables can go to.
+  [[nodiscard]] std::set<std::string> TopicsOf(std::span<const TableName> tables) const;
+
+ private:
+  const Pipeline& pipeline_;
+};
+
+}  // namespace vastcdc

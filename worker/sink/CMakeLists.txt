@@ -1,0 +1,1 @@
+vastcdc_library(sink vastcdc_model vastcdc_spec PkgConfig::rdkafka)

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <memory>
+#include <set>
+#include <string>
+
+#include "common/spec/pipeline.h"
+#include "worker/sink/sink.h"
+
+namespace vastcdc::kafka {
+
+// An idempotent producer: only the checkpoint knows what it has delivered.
+// It makes `topics` ready before it returns. The spec must outlive it.
+[[nodiscard]] std::unique_ptr<Sink> OpenAtLeastOnce(const KafkaSpec& spec,
+                                                    const SecretReader& secrets, SinkHooks hooks,
+                                                    const std::set<std::string>& topics);
+
+}  // namespace vastcdc::kafka

@@ -1,0 +1,196 @@
+#include "worker/sink/exactly_once.h"
+
+#include <atomic>
+
+#include "worker/model/causes.h"
+#include "worker/sink/kafka_errors.h"
+#include "worker/sink/producer.h"
+#include "worker/sink/state_topic.h"
+
+namespace vastcdc::kafka {
+namespace {
+
+constexpr Duration kCommitPeriod = 100ms;
+// librdkafka resumes a call that timed out, so waiting in slices leaves room for the hooks.
+constexpr int kSliceMs = 1000;
+constexpr std::int16_t kEndTxnRequest = 26;
+
+using CallResult = Owned<rd_kafka_error_t, rd_kafka_error_destroy>;
+using Unanswered = std::atomic<int>;
+
+rd_kafka_resp_err_t OnRequestSent(rd_kafka_t*, int, const char*, std::int32_t, std::int16_t request,
+                                  std::int16_t, std::int32_t, std::size_t, void* unanswered) {
+  if (request == kEndTxnRequest) ++*static_cast<Unanswered*>(unanswered);
+  return RD_KAFKA_RESP_ERR_NO_ERROR;
+}
+
+rd_kafka_resp_err_t OnResponse(rd_kafka_t*, int, const char*, std::int32_t, std::int16_t request,
+                               std::int16_t, std::int32_t, std::size_t, std::int64_t,
+                               rd_kafka_resp_err_t code, void* unanswered) {
+  if (request == kEndTxnRequest && code == RD_KAFKA_RESP_ERR_NO_ERROR) {
+    --*static_cast<Unanswered*>(unanswered);
+  }
+  return RD_KAFKA_RESP_ERR_NO_ERROR;
+}
+
+rd_kafka_resp_err_t CountCommitRequests(rd_kafka_t* handle, const rd_kafka_conf_t*,
+                                        void* unanswered, char*, std::size_t) {
+  rd_kafka_interceptor_add_on_request_sent(handle, "vastcdc", OnRequestSent, unanswered);
+  return rd_kafka_interceptor_add_on_response_received(handle, "vastcdc", OnResponse, unanswered);
+}
+
+class ExactlyOnceSink : public Sink {
+ public:
+  ExactlyOnceSink(const Pipeline& pipeline, const SecretReader& secrets, SinkHooks hooks,
+                  const std::set<std::string>& topics)
+      : spec_(pipeline.kafka),
+        quiet_period_(pipeline.checkpoint_interval),
+        producer_(spec_, secrets, std::move(hooks), topics, [this](rd_kafka_conf_t* conf) {
+          rd_kafka_conf_interceptor_add_on_new(conf, "vastcdc", CountCommitRequests,
+                                               &unanswered_commits_);
+        }) {}
+
+  // An open transaction holds back every committed reader of its partitions until it times out.
+  ~ExactlyOnceSink() override {
+    if (began_at_) CallResult(rd_kafka_abort_transaction(producer_.client().get(), 2 * kSliceMs));
+  }
+
+  std::optional<Progress> Recover() override {
+    Fence();
+    return ReadState(spec_, producer_.access(), producer_.hooks());
+  }
+
+  std::size_t Open(const std::string& topic) override { return producer_.Open(topic); }
+
+  void Write(const Record& record) override {
+    at_boundary_ = false;
+    ExplainTimeout([&] {
+      Begin();
+      producer_.Send(record, unacknowledged_);
+    });
+  }
+
+  void Boundary(const Progress& progress) override {
+    at_boundary_ = true;
+    pending_ = progress;
+    if (began_at_ && Now() - *began_at_ >= kCommitPeriod) CommitPending();
+  }
+
+  std::optional<Progress> Poll(bool idle) override {
+    ExplainTimeout([&] { producer_.client().Poll(); });
+    // A position without records is in no hurry, but it goes to Kafka too: then the slot is never
+    // ahead of the state record, which stays a witness if the checkpoint is lost.
+    const bool due = began_at_ ? idle || Now() - *began_at_ >= kCommitPeriod
+                               : Now() - committed_at_ >= quiet_period_;
+    return due ? Flush() : std::exchange(durable_, std::nullopt);
+  }
+
+  std::optional<Progress> Flush() override {
+    if (pending_ && at_boundary_) CommitPending();
+    return std::exchange(durable_, std::nullopt);
+  }
+
+  [[nodiscard]] bool busy() const override { return began_at_ || durable_; }
+
+  void Forget() {
+    Fence();
+    Commit(std::nullopt);
+  }
+
+ private:
+  void Fence() {
+    Call("a transaction coordinator", rd_kafka_init_transactions, kTransactionsUnavailable);
+  }
+
+  void Begin() {
+    if (began_at_) return;
+    Check(CallResult(rd_kafka_begin_transaction(producer_.client().get())));
+    began_at_ = Now();
+  }
+
+  void CommitPending() {
+    ExplainTimeout([&] { Commit(WriteStateRecord(*pending_)); });
+    durable_ = std::exchange(pending_, std::nullopt);
+    // A copy of the request may still be on its way, and would commit half of the next
+    // transaction. A new producer has a new epoch, for which the broker refuses it.
+    if (unanswered_commits_ > 0) {
+      throw Error(kReconnecting, "a commit had to be sent to Kafka twice");
+    }
+  }
+
+  void Commit(const std::optional<std::string>& state) {
+    Begin();
+    producer_.SendState(state, unacknowledged_);
+    producer_.client().Await("the brokers to acknowledge records", [&] {
+      producer_.Hurry();
+      return unacknowledged_ == 0;
+    });
+    Call("the commit of a transaction", rd_kafka_commit_transaction, kKafkaUnreachable);
+    began_at_.reset();
+    committed_at_ = Now();
+  }
+
+  void Call(std::string_view what, rd_kafka_error_t* (*function)(rd_kafka_t*, int),
+            const Cause& if_stalled) {
+    Client& client = producer_.client();
+    const auto done = [&] {
+      const CallResult error(function(client.get(), kSliceMs));
+      if (error && rd_kafka_error_is_retriable(error.get()) != 0) return false;
+      Check(error);
+      return true;
+    };
+    client.Await(what, done, if_stalled);
+  }
+
+  void Check(const CallResult& error) {
+    if (!error) return;
+    Client& client = producer_.client();
+    client.Fail(Error(CauseOf(rd_kafka_error_code(error.get())), "for transactional id {}: {}",
+                      spec_.transactional_id, rd_kafka_error_string(error.get())));
+    client.Poll();
+  }
+
+  // The brokers answer an expired transaction as if another producer had taken over.
+  template <typename Action>
+  void ExplainTimeout(Action action) {
+    try {
+      action();
+    } catch (const Error& error) {
+      const Duration timeout = TransactionTimeout(spec_);
+      const bool from_kafka = error.cause() == kProducerFenced || error.cause() == kKafkaFailed ||
+                              error.cause() == kKafkaUnreachable;
+      if (!from_kafka || !began_at_ || Now() - *began_at_ < timeout - 100ms) throw;
+      throw Error(kTransactionTimedOut, "a Kafka transaction was open for more than {:.0f} s",
+                  Seconds(timeout));
+    }
+  }
+
+  const KafkaSpec& spec_;
+  const Duration quiet_period_;
+  std::uint64_t unacknowledged_ = 0;
+  Unanswered unanswered_commits_ = 0;
+  Producer producer_;
+
+  std::optional<Instant> began_at_;  // Of the open Kafka transaction.
+  Instant committed_at_;
+  bool at_boundary_ = true;
+  std::optional<Progress> pending_;
+  std::optional<Progress> durable_;
+};
+
+}  // namespace
+
+std::unique_ptr<Sink> OpenExactlyOnce(const Pipeline& pipeline, const SecretReader& secrets,
+                                      SinkHooks hooks, std::set<std::string> topics) {
+  topics.insert(pipeline.kafka.state_topic);
+  return std::make_unique<ExactlyOnceSink>(pipeline, secrets, std::move(hooks), topics);
+}
+
+void ForgetState(const Pipeline& pipeline, const SecretReader& secrets, const SinkHooks& hooks) {
+  const KafkaSpec& spec = pipeline.kafka;
+  const Access access(spec, secrets);
+  if (!TopicAdmin(spec, access, hooks).Exists(spec.state_topic)) return;
+  ExactlyOnceSink(pipeline, secrets, hooks, {spec.state_topic}).Forget();
+}
+
+}  // namespace vastcdc::kafka

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <librdkafka/rdkafka.h>
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "worker/sink/causes.h"
+#include "worker/sink/kafka_settings.h"
+#include "worker/sink/sink.h"
+
+namespace vastcdc::kafka {
+
+template <auto Destroy>
+struct Destroyer {
+  template <typename T>
+  void operator()(T* object) const {
+    Destroy(object);
+  }
+};
+template <typename T, auto Destroy>
+using Owned = std::unique_ptr<T, Destroyer<Destroy>>;
+
+using TopicHandle = Owned<rd_kafka_topic_t, rd_kafka_topic_destroy>;
+
+// A librdkafka handle, and the one way to wait on it. For one thread.
+class Client {
+ public:
+  // The hooks must outlive it. `configure` may add callbacks, whose opaque pointer is the Client.
+  Client(rd_kafka_type_t type, const Access& access, const Settings& more, const SinkHooks& hooks,
+         const std::function<void(rd_kafka_conf_t*)>& configure = {});
+  Client(const Client&) = delete;
+  Client& operator=(const Client&) = delete;
+
+  [[nodiscard]] rd_kafka_t* get() const { return handle_.get(); }
+  [[nodiscard]] TopicHandle OpenTopic(const std::string& name) const;
+
+  // Runs the callbacks, and throws the first failure that any has recorded.
+  void Poll(Duration wait = 0ms);
+  void Fail(const Error& error);
+
+  // Repeats `done`, which should wait a little itself, until it is true.
+  void Await(std::string_view what, const std::function<bool()>& done,
+             const Cause& cause = kKafkaUnreachable);
+  // Says that something is outstanding. It reports a long stall, and throws after a very long one,
+  // since a new client mends what librdkafka's own retries cannot.
+  void NoteWaiting(std::string_view what, const Cause& cause = kKafkaUnreachable);
+  void NoteProgress() { advanced_ = true; }
+  void NoteDone();
+
+ private:
+  static void OnError(rd_kafka_t* handle, int code, const char* text, void* opaque);
+
+  const SinkHooks& hooks_;
+  std::optional<Error> failure_;
+  std::string last_complaint_;
+  std::optional<Instant> waiting_since_;
+  bool advanced_ = false;
+  bool reported_ = false;
+  Owned<rd_kafka_t, rd_kafka_destroy> handle_;
+};
+
+}  // namespace vastcdc::kafka

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "common/base/file.h"
+#include "common/spec/pipeline.h"
+
+// From the spec to librdkafka's settings.
+namespace vastcdc::kafka {
+
+using Settings = std::map<std::string, std::string>;
+
+// How to reach the brokers and log in. It holds the secrets as they were when it was made.
+class Access {
+ public:
+  Access(const KafkaSpec& spec, const SecretReader& secrets);
+
+  [[nodiscard]] const Settings& settings() const { return settings_; }
+
+ private:
+  Settings settings_;
+  std::vector<MemoryFile> files_;
+};
+
+// What a batch with one record adds to the record's key and value, at most.
+inline constexpr std::size_t kRecordOverhead = 200;
+
+// `smallest_limit` is the lowest max.message.bytes among the topics, which applies to batches.
+[[nodiscard]] Settings ProducerSettings(const KafkaSpec& spec, std::size_t smallest_limit);
+
+[[nodiscard]] Duration TransactionTimeout(const KafkaSpec& spec);
+
+}  // namespace vastcdc::kafka

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <memory>
+
+#include "worker/sink/sink.h"
+
+namespace vastcdc {
+
+// Writes {"topic","key","value","headers"} a line to `fd`. A line counts as delivered once written.
+[[nodiscard]] std::unique_ptr<Sink> MakeStdoutSink(int fd);
+
+}  // namespace vastcdc
