@@ -23,6 +23,13 @@ std::string EventName(const std::string& object_name, const std::string& series)
   return prefix + "." + Sha256Hex(series).substr(0, 16);
 }
 
+std::string ShortenMessage(const std::string& message) {
+  std::size_t size = std::min(message.size(), kMaxMessageBytes);
+  // A UTF-8 character goes on in bytes of the form 10xxxxxx.
+  while (size > 0 && (static_cast<std::uint8_t>(message[size]) & 0xC0U) == 0x80U) --size;
+  return message.substr(0, size);
+}
+
 }  // namespace
 
 std::optional<Json> EventFolder::Fold(const Json& about, const Event& event, Instant now,
@@ -30,7 +37,7 @@ std::optional<Json> EventFolder::Fold(const Json& about, const Event& event, Ins
   Forget(now);
   const std::string uid = UidOf(about);
   const char* type = event.severity == Severity::kWarning ? "Warning" : "Normal";
-  const std::string message = event.message.substr(0, kMaxMessageBytes);
+  const std::string message = ShortenMessage(event.message);
   const std::string id = Sha256Hex(fmt::format("{} {} {}", type, event.reason, message));
 
   History& history = histories_[uid];

@@ -9,6 +9,7 @@
 #include <condition_variable>
 #include <csignal>
 #include <mutex>
+#include <vector>
 
 #include "common/kube/causes.h"
 #include "common/kube/tls.h"
@@ -50,7 +51,11 @@ class Exchange {
     message.headers().add("Accept", "application/json");
     message.headers().add("User-Agent", "vastcdc");
     if (!request.token.empty()) message.headers().add("Authorization", "Bearer " + request.token);
-    if (!request.body.empty()) message.set_body(request.body, request.content_type);
+    if (!request.body.empty()) {
+      // Given a string, the library casts its buffer to another type, which UBSan stops.
+      message.set_body(std::vector<unsigned char>(request.body.begin(), request.body.end()));
+      message.headers().set_content_type(request.content_type);
+    }
 
     const http::http_response reply = Await(client.request(message, cancel_.get_token()));
     Response response{.status = reply.status_code()};

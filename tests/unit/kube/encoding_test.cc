@@ -1,0 +1,81 @@
+#include "common/kube/encoding.h"
+
+#include "common/base/text.h"
+#include "tests/unit/support/testing.h"
+
+namespace vastcdc::kube {
+namespace {
+
+TEST(KubeTimeTest, WritesWholeSecondsOrSixDigits) {
+  const WallTime time(1709210096s + 70us);
+  EXPECT_EQ(FormatTime(time), "2024-02-29T12:34:56Z");
+  EXPECT_EQ(FormatMicroTime(time), "2024-02-29T12:34:56.000070Z");
+}
+
+TEST(KubeTimeTest, ReadsAFractionOfAnyLength) {
+  EXPECT_EQ(ParseTime("1970-01-01T00:00:01Z"), WallTime(1s));
+  EXPECT_EQ(ParseTime("1970-01-01T00:00:01.5Z"), WallTime(1500ms));
+  EXPECT_EQ(ParseTime("1970-01-01T00:00:00.123456789Z"), WallTime(123456us));
+}
+
+TEST(KubeTimeTest, RefusesWhatIsNotATimeInUtc) {
+  for (const char* text :
+       {"", "Z", "2024-02-29Z", "2023-02-29T00:00:00Z", "2024-13-01T00:00:00Z",
+        "2024-01-01T24:00:00Z", "2024-01-01T00:60:00Z", "2024-01-01T00:00:60Z",
+        "2024-01-01 00:00:00Z", "2024-01-01T00:00:00", "2024-01-01T00:00:00+08:00",
+        "2024-01-01T00:00:00.Z", "2024-01-01T00:00:00,5Z", "2024-01-01T00:00:00.-5Z"}) {
+    EXPECT_FALSE(ParseTime(text)) << text;
+  }
+}
+
+RC_GTEST_PROP(KubeTimeTest, ReadsWhatItWrites, (std::uint32_t seconds, std::uint32_t micros)) {
+  const WallTime whole{std::chrono::seconds(seconds)};
+  const WallTime time = whole + std::chrono::microseconds(micros % 1000000);
+  RC_ASSERT(ParseTime(FormatMicroTime(time)) == time);
+  RC_ASSERT(ParseTime(FormatTime(time)) == whole);
+}
+
+RC_GTEST_PROP(KubeTimeTest, ReadsAnAlteredTimeExactlyOrNotAtAll, ()) {
+  std::string text = "2024-02-29T12:34:56.000070Z";
+  text[*rc::gen::inRange<std::size_t>(0, text.size())] =
+      *rc::gen::oneOf(rc::gen::inRange('0', ':'), rc::gen::arbitrary<char>());
+  const auto time = ParseTime(text);
+  if (time) RC_ASSERT(FormatMicroTime(*time) == text);
+}
+
+TEST(KubeBase64Test, AgreesWithTheExamplesOfRfc4648) {
+  for (const auto& [bytes, text] : {std::pair{"", ""},
+                                    {"f", "Zg=="},
+                                    {"fo", "Zm8="},
+                                    {"foo", "Zm9v"},
+                                    {"foobar", "Zm9vYmFy"}}) {
+    EXPECT_EQ(ToBase64(bytes), text);
+    EXPECT_EQ(FromBase64(text), bytes);
+  }
+}
+
+TEST(KubeBase64Test, SkipsLineBreaksAndRefusesOtherDamage) {
+  EXPECT_EQ(FromBase64("Zm9v\r\nYg==\n"), "foob");
+  for (const char* text :
+       {"Z", "Zg", "Zg=", "Z===", "=", "Zm9v====", "Zg==Zg==", "Zm 9v", "-_8="}) {
+    EXPECT_FALSE(FromBase64(text)) << text;
+  }
+}
+
+RC_GTEST_PROP(KubeBase64Test, ReadsWhatItWrites, (const std::vector<char>& chars)) {
+  const std::string bytes(chars.begin(), chars.end());
+  RC_ASSERT(FromBase64(ToBase64(bytes)) == bytes);
+}
+
+RC_GTEST_PROP(KubeUrlTest, EscapesEveryDelimiterAndLosesNothing, (const std::string& text)) {
+  const std::string encoded = UrlEncode(text);
+  RC_ASSERT(encoded.find_first_of("/?&=#+ ,\r\n") == std::string::npos);
+  std::string decoded;
+  for (std::size_t i = 0; i < encoded.size(); i += encoded[i] == '%' ? 3 : 1) {
+    decoded += encoded[i] == '%' ? FromHex(encoded.substr(i + 1, 2)).value() : encoded.substr(i, 1);
+  }
+  RC_ASSERT(decoded == text);
+}
+
+}  // namespace
+}  // namespace vastcdc::kube
