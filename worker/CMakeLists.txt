@@ -1,3 +1,6 @@
 add_subdirectory(model)
-add_subdirectory(format)
 add_subdirectory(source/postgres)
+add_subdirectory(route)
+add_subdirectory(format)
+add_subdirectory(sink)
+add_subdirectory(checkpoint)
