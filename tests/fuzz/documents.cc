@@ -1,0 +1,54 @@
+#include <algorithm>
+
+#include "common/base/error.h"
+#include "common/base/text.h"
+#include "common/spec/checkpoint.h"
+#include "common/spec/manifest.h"
+#include "common/spec/names.h"
+#include "tests/fuzz/targets.h"
+
+namespace vastcdc::fuzz {
+namespace {
+
+// A refusal of what we wrote ourselves must not pass for a refusal of the input.
+template <typename T, typename Parser>
+void RequireRoundTrip(const T& value, const std::string& written, Parser parse) {
+  try {
+    Require(parse(written, "the copy") == value, "what is written is read back the same");
+  } catch (const Error& error) {
+    Require(false, error.what());
+  }
+}
+
+bool IsTopicName(std::string_view name) {
+  return !name.empty() && name.size() <= 249 && std::ranges::all_of(name, [](char c) {
+    return IsDigit(c) || (LowerAscii(c) >= 'a' && LowerAscii(c) <= 'z') || Contains("._-", {&c, 1});
+  });
+}
+
+}  // namespace
+
+void StoredState(std::string_view input) {
+  if (Contains(input, "epoch")) {
+    const Checkpoint checkpoint = ParseCheckpoint(input, "the input");
+    RequireRoundTrip(checkpoint, WriteCheckpoint(checkpoint), ParseCheckpoint);
+  }
+  const Progress progress = ParseStateRecord(input, "the input");
+  RequireRoundTrip(progress, WriteStateRecord(progress), ParseStateRecord);
+}
+
+void Manifest(std::string_view input) {
+  try {
+    const Pipeline pipeline = ParseManifest(std::string(input), "input.yaml");
+    const TableName table{"public", pipeline.source.user};
+    Require(IsTopicName(TopicFor(pipeline, table)), "a table's topic has a legal name");
+    Require(IsTopicName(pipeline.kafka.state_topic), "the state topic has a legal name");
+    Require(pipeline.checkpoint_interval > 0s, "the checkpoint interval is above zero");
+    (void)pipeline.tables.selection.Selects(table);
+  } catch (const Error& error) {
+    Require(error.message().starts_with("input.yaml:"), "a refusal names the file and line");
+    Require(IsUtf8(error.what()), "a refusal is UTF-8");
+  }
+}
+
+}  // namespace vastcdc::fuzz

@@ -1,0 +1,102 @@
+#include <array>
+#include <nlohmann/json.hpp>
+
+#include "common/base/bytes.h"
+#include "tests/fuzz/targets.h"
+#include "tests/unit/support/fake_catalog.h"
+#include "worker/format/canal_format.h"
+#include "worker/format/canal_value.h"
+#include "worker/format/dead_letter.h"
+#include "worker/model/value_text.h"
+#include "worker/source/postgres/collector.h"
+#include "worker/source/postgres/heartbeat.h"
+
+namespace vastcdc::fuzz {
+namespace {
+
+// With lengths in its place, a mutation that resizes one frame would spoil all that follow.
+constexpr std::string_view kSeparator = "\n--\n";
+
+std::string_view TakeFrame(std::string_view& input) {
+  const std::string_view frame = input.substr(0, input.find(kSeparator));
+  input.remove_prefix(std::min(input.size(), frame.size() + kSeparator.size()));
+  return frame;
+}
+
+void RequireJson(std::string_view text) {
+  Require(nlohmann::json::accept(text), "the output is JSON in UTF-8");
+}
+
+void EncodeAll(const Transaction& transaction, const Commit& commit) {
+  static const auto format = MakeCanalFormat("America/St_Johns");
+  DeadLetterEncoder dead_letters("dead");
+  Position position{.commit_end = commit.end};
+  Transaction::Cursor cursor(transaction);
+  for (; const Change* change = cursor.Next(); ++position.ordinal) {
+    if (change->flaw != Flaw::kNone) {
+      RequireJson(dead_letters.Encode(*change, position, ErrorFor(*change, position), 600).value);
+      continue;
+    }
+    const auto encoder = format->Prepare({transaction.schemas()[cursor.schema_index()], "topic"});
+    const Record record = encoder->Encode(*change, {position, commit.time, commit.time});
+    RequireJson(record.value);
+    if (record.key) RequireJson(*record.key);
+  }
+  Require(position.ordinal == transaction.size(), "a transaction gives back all its changes");
+}
+
+}  // namespace
+
+void Frames(std::string_view input) {
+  const postgres::Frame frame = postgres::ParseFrame(input);
+  postgres::Heartbeat heartbeat({.position_interval = 1s}, Instant());
+  heartbeat.Saw(frame);
+  const std::vector<std::string> replies = heartbeat.Beat(Instant() + 1s, true);
+  Require(replies.size() == 1, "one status update is due");
+  Require(replies[0].substr(replies[0].size() == 65 ? 17 : 9, 8) == std::string(8, '\0'),
+          "no frame moves the slot");
+  if (const auto* data = std::get_if<postgres::DataFrame>(&frame)) {
+    (void)postgres::PgoutputDecoder().Decode(data->message);
+  }
+}
+
+// A byte of options, then frames.
+void Stream(std::string_view input) {
+  ByteReader reader(input, "the input");
+  const auto options = reader.Read<std::uint8_t>();
+  const auto option = [&](unsigned bit) { return ((options >> bit) & 1U) != 0; };
+  postgres::FakeCatalog catalog;
+  catalog.traits = {.signed_tinyint = option(0), .bare_blobs = option(0)};
+  postgres::Collector collector({.selection = {{*TablePattern::Parse("p*.*")}, {}},
+                                 .key_is_enough = option(1),
+                                 .raw_encoding = option(2) ? "GBK" : "",
+                                 .spool = {.memory_bytes = option(3) ? 64U : 1U << 20U,
+                                           .file_bytes = 1U << 20U,
+                                           .folder = TempDirectory()}},
+                                catalog);
+  Lsn position;
+  for (std::string_view rest = reader.TakeRest(); !rest.empty();) {
+    const std::optional<SourceEvent> event = collector.Feed(TakeFrame(rest));
+    if (!event) continue;
+    Require(event->position > std::exchange(position, event->position), "positions rise");
+    if (event->commit) EncodeAll(*event->transaction, *event->commit);
+  }
+}
+
+// A type's id and modifier, then a value. It reaches texts that Stream's lengths make rare.
+void Values(std::string_view input) {
+  static const std::array zones{TimeZone("America/St_Johns"), TimeZone("+14:00")};
+  ByteReader reader(input, "the input");
+  const auto oid = reader.Read<db::Oid>();
+  const auto modifier = static_cast<std::int32_t>(reader.Read<std::uint32_t>());
+  const ColumnType type = postgres::FakeCatalog().TypeOf(oid, modifier);
+  const std::string_view text = reader.TakeRest();
+  if (!FitsType(type, text)) return;
+  for (const TimeZone& zone : zones) {
+    std::string out;
+    AppendCanalValue(out, type, text, zone);
+    RequireJson(out);
+  }
+}
+
+}  // namespace vastcdc::fuzz

@@ -1,0 +1,77 @@
+"""Writes first inputs for each fuzz target to FOLDER/TARGET, from the captures and examples."""
+
+import hashlib
+import json
+import struct
+import sys
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+CAPTURES = sorted((ROOT / "tests/data/captures").glob("*/*.jsonl"))
+SEPARATOR = b"\n--\n"
+HEADER = 25  # Bytes before the plugin's message in a data frame.
+
+Seeds = Iterator[tuple[str, bytes]]
+
+
+def server_messages(capture: Path) -> Iterator[tuple[str, bytes, bytes]]:
+    """The connection, type and body of each."""
+    for text in capture.read_text(encoding="utf-8").splitlines():
+        line = json.loads(text)
+        if line.get("from") == "server" and line.get("type"):
+            yield line["conn"], line["type"].encode(), bytes.fromhex(line["hex"])
+
+
+def stream_seeds(capture: Path) -> Seeds:
+    """Each frame, each transaction after its table's description, and each last column's value."""
+    relation = b""
+    frames: list[bytes] = []
+    for _, kind, frame in server_messages(capture):
+        if kind != b"d":
+            continue
+        yield "frames", frame
+        message = frame[HEADER:] if frame.startswith(b"w") else b""
+        if message.startswith(b"B"):
+            frames = [relation] if relation else []
+        frames.append(frame)
+        if message.startswith(b"R"):
+            relation = frame
+        elif message.startswith(b"I") and capture.stem.startswith("types"):
+            # The row is a one-digit id and the value.
+            yield "values", relation[-8:] + message[19:]
+        elif message.startswith(b"C"):
+            for options in (b"\x02", b"\x0d"):
+                yield "stream", options + SEPARATOR.join(frames)
+
+
+def login_seeds(capture: Path) -> Seeds:
+    conversations: dict[str, bytes] = defaultdict(bytes)
+    for connection, kind, body in server_messages(capture):
+        conversations[connection] += kind + struct.pack(">I", len(body) + 4) + body
+    for conversation in conversations.values():
+        yield "login", b"\x40" + conversation[:400]
+
+
+def all_seeds() -> Seeds:
+    for capture in CAPTURES:
+        yield from stream_seeds(capture)
+        yield from login_seeds(capture)
+    yield "frames", b"k" + struct.pack(">QQB", 1, 2, 1)  # PostgreSQL's keepalive.
+    for path in (ROOT / "tests/data/state").glob("*.json"):
+        yield "checkpoint", path.read_bytes()
+    for folder in ("deploy/examples", "tests/data/manifests"):
+        for path in (ROOT / folder).glob("*.yaml"):
+            yield "manifest", path.read_bytes()
+
+
+def main() -> None:
+    for target, seed in all_seeds():
+        folder = Path(sys.argv[1], target)
+        folder.mkdir(parents=True, exist_ok=True)
+        (folder / hashlib.sha256(seed).hexdigest()[:16]).write_bytes(seed)
+
+
+if __name__ == "__main__":
+    main()

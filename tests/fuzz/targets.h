@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string_view>
+
+// Each target feeds any bytes to one decoder. A refusal is fine; a crash, another exception than
+// Error, or a broken promise is a finding. seeds.py writes inputs in each target's form.
+namespace vastcdc::fuzz {
+
+void Frames(std::string_view input);
+void Stream(std::string_view input);
+void Values(std::string_view input);
+void LoginMessages(std::string_view input);
+void StoredState(std::string_view input);
+void Manifest(std::string_view input);
+
+// Aborts unless the promise holds.
+void Require(bool holds, const char* promise);
+
+}  // namespace vastcdc::fuzz
