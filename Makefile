@@ -1,6 +1,7 @@
 BUILD_PACKAGES := g++ make cmake ninja-build ccache pkgconf libpq-dev librdkafka-dev libssl-dev \
 	libyaml-cpp-dev nlohmann-json3-dev libspdlog-dev libcli11-dev libcctz-dev libcpprest-dev tzdata
 TEST_PACKAGES := libgtest-dev libgmock-dev librapidcheck-dev clang-format-19 clang-tidy-19 shellcheck
+FUZZ_PACKAGES := clang-19 libclang-rt-19-dev llvm-19 python3
 
 CXX_FILES = $(shell find $(wildcard common worker operator tests) -name '*.cc' -o -name '*.h')
 SCRIPTS = $(shell grep -rlE '^\#!.*bash' $(wildcard .ci scripts tests))
@@ -8,11 +9,12 @@ JOBS ?= $(shell nproc)
 VENV := build/venv
 # System tests mostly wait, so more of them run at once than there are cores.
 TEST_JOBS ?= 6
+FUZZ_SECONDS ?= 60
 # With VASTCDC_BIN_DIR set, the programs in that folder are used and nothing is built.
 PROGRAMS := $(if $(VASTCDC_BIN_DIR),,deps all)
 
 .PHONY: all deps test-deps demo image test test-unit test-system lint lint-cpp lint-shell lint-python \
-	format clean
+	fuzz format clean
 .NOTPARALLEL:
 
 all: build/build.ninja
@@ -52,6 +54,14 @@ test-unit: test-deps build/asan/build.ninja
 
 test-system: $(PROGRAMS) $(VENV)/installed
 	$(VENV)/bin/pytest --numprocesses $(TEST_JOBS) $(PYTEST_ARGS)
+
+# Takes FUZZ_TARGETS; without it, all of them run.
+fuzz: test-deps
+	@scripts/install-packages $(FUZZ_PACKAGES)
+	cmake -S . -B build/fuzz -G Ninja -DCMAKE_CXX_COMPILER=clang++-19 -DCMAKE_BUILD_TYPE=Debug \
+		-DCMAKE_CXX_FLAGS=-O1 -DVASTCDC_TESTS=ON -DVASTCDC_SANITIZE=fuzzer-no-link,address,undefined
+	cmake --build build/fuzz --parallel $(JOBS) --target fuzz
+	tests/fuzz/run build/fuzz $(FUZZ_SECONDS) $(FUZZ_TARGETS)
 
 lint: lint-cpp lint-shell lint-python
 
