@@ -124,9 +124,8 @@ class Pipeline(Manifest):
 
     def position(self) -> int:
         """The checkpoint's position, or 0 while there is none."""
-        if not self.checkpoint_file.exists():
-            return 0
-        return parse_lsn(self.checkpoint()["progress"]["position"])
+        progress = self.checkpoint_file.exists() and self.checkpoint()["progress"]
+        return parse_lsn(progress["position"]) if progress else 0
 
     def positions(self) -> tuple[int, int]:
         """The slot's position and the checkpoint's, read in that order."""

@@ -181,11 +181,15 @@ DAMAGE: dict[str, Callable[[bytes], bytes]] = {
     "short frame": lambda frame: frame[:10] if frame[:1] == b"w" else frame,
     "unknown frame": lambda frame: b"?" + frame[1:] if frame[:1] == b"w" else frame,
 }
+REASONS = {
+    "row of an unknown table": "UnknownRelation",
+    "commit of another transaction": "CommitMismatch",
+}
 
 
 def test_a_damaged_message_moves_no_position(db: Database, stopped: Pipeline, relay: Relay) -> None:
     for name, relay.rewrite in DAMAGE.items():
-        stopped.spawn().fails_with("BadMessage")
+        stopped.spawn().fails_with(REASONS.get(name, "BadMessage"))
         db.wait_until_slots_are_free()
         assert stopped.ids() == [], name
     held_at = max(stopped.positions())

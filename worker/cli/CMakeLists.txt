@@ -1,0 +1,5 @@
+vastcdc_library(cli vastcdc_pipeline)
+
+add_executable(vastcdc main.cc)
+target_link_libraries(vastcdc PRIVATE vastcdc_cli CLI11::CLI11)
+target_compile_definitions(vastcdc PRIVATE VASTCDC_VERSION="${PROJECT_VERSION}")

@@ -1,0 +1,99 @@
+#include "worker/cli/commands.h"
+
+#include "common/base/file.h"
+#include "common/base/log.h"
+#include "common/spec/causes.h"
+#include "common/spec/manifest.h"
+#include "worker/checkpoint/causes.h"
+#include "worker/checkpoint/config_map_shelf.h"
+#include "worker/checkpoint/file_shelf.h"
+#include "worker/cli/signals.h"
+#include "worker/format/causes.h"
+#include "worker/pipeline/status_reporter.h"
+#include "worker/pipeline/supervisor.h"
+#include "worker/pipeline/teardown.h"
+
+namespace vastcdc::cli {
+namespace {
+
+std::string DefaultStateDir() {
+  if (const std::string base = GetEnv("XDG_STATE_HOME").value_or(""); !base.empty()) {
+    return base + "/vastcdc";
+  }
+  if (const std::string home = GetEnv("HOME").value_or(""); !home.empty()) {
+    return home + "/.local/state/vastcdc";
+  }
+  throw Error(kStateDirUnusable, "neither XDG_STATE_HOME nor HOME is set");
+}
+
+// What every command starts from.
+struct Inputs {
+  explicit Inputs(const Arguments& arguments)
+      : text(ReadManifestFile(arguments.manifest)),
+        pipeline(ParseManifest(text, arguments.manifest)),
+        secrets(LocalSecrets(arguments.secrets_dir)),
+        api(arguments.config_map.empty() ? nullptr
+                                         : std::make_unique<kube::Client>(kube::LoadConfig())),
+        store(OpenShelf(arguments)) {
+    log::SetLevel(pipeline.log_level);
+  }
+
+  [[nodiscard]] std::unique_ptr<Shelf> OpenShelf(const Arguments& arguments) const {
+    if (api) return OpenConfigMapShelf(*api, {pipeline.kube_namespace, arguments.config_map});
+    return OpenFileShelf(arguments.state_dir.empty() ? DefaultStateDir() : arguments.state_dir,
+                         fmt::format("{}.{}.json", pipeline.kube_namespace, pipeline.name));
+  }
+
+  std::string text;
+  Pipeline pipeline;
+  SecretReader secrets;
+  std::unique_ptr<kube::Client> api;
+  CheckpointStore store;
+};
+
+template <typename Command>
+int ExitStatusOf(Command command) {
+  try {
+    command();
+    return 0;
+  } catch (const Error& error) {
+    log::Write(log::Level::kError, error.what());
+    const Cause& cause = error.cause();
+    const bool in_manifest =
+        cause == kInvalidManifest || cause == kSecretUnreadable || cause == kUnknownTimeZone;
+    return in_manifest ? kExitBadUsage : kExitFailed;
+  }
+}
+
+}  // namespace
+
+int Run(const Arguments& arguments) {
+  HoldSignals();
+  return ExitStatusOf([&] {
+    Inputs inputs(arguments);
+    StatusBoard board(ManifestRevision(inputs.text));
+    const SignalWatch signals([&] { return board.rows(); });
+    std::optional<StatusReporter> reporter;
+    if (inputs.api && !inputs.pipeline.uid.empty()) {
+      reporter.emplace(*inputs.api, inputs.pipeline, board);
+    }
+    WorkerContext context{.pipeline = inputs.pipeline,
+                          .secrets = inputs.secrets,
+                          .store = inputs.store,
+                          .board = board,
+                          .shutdown = signals.shutdown(),
+                          .options = {.to_stdout = arguments.to_stdout,
+                                      .exit_when_caught_up = arguments.exit_when_caught_up,
+                                      .stay_up = inputs.api && !arguments.exit_when_caught_up}};
+    Supervise(context);
+  });
+}
+
+int Drop(const Arguments& arguments) {
+  return ExitStatusOf([&] {
+    Inputs inputs(arguments);
+    TearDown(inputs.pipeline, inputs.secrets, inputs.store);
+  });
+}
+
+}  // namespace vastcdc::cli

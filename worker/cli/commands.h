@@ -1,0 +1,23 @@
+#pragma once
+
+#include <string>
+
+namespace vastcdc::cli {
+
+inline constexpr int kExitFailed = 1;
+inline constexpr int kExitBadUsage = 2;
+
+struct Arguments {
+  std::string manifest;
+  std::string state_dir;
+  std::string config_map;
+  std::string secrets_dir;
+  bool to_stdout = false;
+  bool exit_when_caught_up = false;
+};
+
+// Each returns the exit status.
+[[nodiscard]] int Run(const Arguments& arguments);
+[[nodiscard]] int Drop(const Arguments& arguments);
+
+}  // namespace vastcdc::cli

@@ -1,0 +1,67 @@
+#include <CLI/CLI.hpp>
+#include <csignal>
+
+#include "common/base/error.h"
+#include "common/base/log.h"
+#include "worker/cli/commands.h"
+
+namespace vastcdc::cli {
+namespace {
+
+void AddCommonOptions(CLI::App& command, Arguments& arguments) {
+  command.add_option("-f,--file", arguments.manifest, "The CdcPipeline manifest")
+      ->type_name("FILE")
+      ->required();
+  CLI::Option* state_dir =
+      command
+          .add_option("--state-dir", arguments.state_dir,
+                      "The folder of the checkpoint file (default: ~/.local/state/vastcdc)")
+          ->type_name("DIR");
+  command
+      .add_option("--checkpoint-configmap", arguments.config_map,
+                  "Keep the checkpoint in this ConfigMap of the manifest's namespace")
+      ->type_name("NAME")
+      ->excludes(state_dir);
+  command
+      .add_option("--secrets-dir", arguments.secrets_dir,
+                  "Where a secretKeyRef is read, as DIR/NAME/KEY")
+      ->type_name("DIR");
+}
+
+int Main(int argc, char** argv) {
+  CLI::App app("Streams the row changes of VastBase, openGauss and PostgreSQL into Kafka.",
+               "vastcdc");
+  app.set_version_flag("--version", VASTCDC_VERSION);
+  app.require_subcommand(1);
+  Arguments arguments;
+
+  CLI::App* run = app.add_subcommand("run", "Stream a pipeline's changes");
+  AddCommonOptions(*run, arguments);
+  run->add_flag("--stdout", arguments.to_stdout,
+                "Print the records instead of sending them to Kafka; they count as delivered");
+  run->add_flag("--exit-when-caught-up", arguments.exit_when_caught_up,
+                "Stop once all that was committed before the start is delivered");
+  CLI::App* drop = app.add_subcommand("drop", "Remove the slot, publication and checkpoint");
+  AddCommonOptions(*drop, arguments);
+
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? 0 : kExitBadUsage;
+  }
+  return run->parsed() ? Run(arguments) : Drop(arguments);
+}
+
+}  // namespace
+}  // namespace vastcdc::cli
+
+int main(int argc, char** argv) {
+  using namespace vastcdc;
+  std::signal(SIGPIPE, SIG_IGN);  // NOLINT(concurrency-mt-unsafe): there is one thread yet.
+  try {
+    return cli::Main(argc, argv);
+  } catch (const std::exception& error) {
+    log::Write(log::Level::kError, Error(kInternalError, "{}", error.what()).what());
+    return cli::kExitFailed;
+  }
+}

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <stop_token>
+
+#include "common/db/login_gate.h"
+#include "common/spec/pipeline.h"
+#include "worker/checkpoint/store.h"
+#include "worker/pipeline/status_board.h"
+
+namespace vastcdc {
+
+struct RunOptions {
+  bool to_stdout = false;
+  bool exit_when_caught_up = false;
+  bool stay_up = false;  // After a failure that needs a person, try again now and then.
+};
+
+// What outlives an attempt.
+struct WorkerContext {
+  const Pipeline& pipeline;
+  SecretReader secrets;
+  CheckpointStore& store;
+  StatusBoard& board;
+  std::stop_token shutdown;
+  RunOptions options;
+
+  db::LoginGate login_gate;
+  int patience = 1;  // See StreamOptions.
+  // The open gap has its new slot. Making yet another would widen the gap.
+  bool slot_renewed = false;
+};
+
+}  // namespace vastcdc

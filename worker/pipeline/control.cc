@@ -1,0 +1,134 @@
+#include "worker/pipeline/control.h"
+
+#include <algorithm>
+
+#include "common/base/log.h"
+#include "common/db/causes.h"
+#include "worker/checkpoint/causes.h"
+
+namespace vastcdc {
+namespace {
+
+constexpr Duration kShortestUpkeepPeriod = 1s;
+constexpr Duration kLongestUpkeepPeriod = 10s;
+
+}  // namespace
+
+Control::Control(WorkerContext& context, Source& source, ChangeStream& stream,
+                 Checkpoint checkpoint, std::stop_source interrupt)
+    : context_(context),
+      source_(source),
+      stream_(stream),
+      interrupt_(std::move(interrupt)),
+      stored_(std::move(checkpoint)),
+      tables_{.selection = stored_.selection, .keys = stored_.keys},
+      thread_([this](const std::stop_token& stop) { Run(stop); }) {}
+
+Control::~Control() {
+  thread_.request_stop();
+  interrupt_.request_stop();
+}
+
+void Control::Offer(const Progress& durable) {
+  const std::scoped_lock lock(offer_mutex_);
+  offered_ = durable;
+}
+
+std::optional<Lsn> Control::Save() {
+  const std::scoped_lock store_lock(store_mutex_);
+  Checkpoint next = stored_;
+  next.selection = tables_.selection;
+  next.keys = tables_.keys;
+  std::optional<Lsn> position;
+  if (const std::scoped_lock lock(offer_mutex_); offered_) {
+    next.progress = offered_;
+    position = offered_->position;
+  }
+  // Even with nothing new: this is how a worker learns that it has been replaced.
+  context_.store.Save(next);
+  stored_ = std::move(next);
+  context_.board.NoteStored(stored_);
+  if (position) stream_.Confirm(*position);
+  return position;
+}
+
+void Control::ThrowIfFailed() const {
+  if (failed_) std::rethrow_exception(failure_);
+}
+
+void Control::ThrowIfFenced() const {
+  if (fenced_) ThrowIfFailed();
+}
+
+void Control::Run(const std::stop_token& stop) {
+  const Duration save_period = context_.pipeline.checkpoint_interval;
+  const Duration upkeep_period =
+      std::clamp(save_period, kShortestUpkeepPeriod, kLongestUpkeepPeriod);
+  Instant save_at = Now() + save_period;
+  Instant upkeep_at = Now() + upkeep_period;
+  bool in_charge = true;
+  try {
+    MeasureLog();
+    while (SleepFor(TimeUntil(std::min(save_at, upkeep_at)), stop)) {
+      const Instant now = Now();
+      if (now >= save_at) {
+        in_charge = TrySave();
+        save_at = now + save_period;
+      }
+      if (now >= upkeep_at) {
+        // A worker that may have been replaced must not apply what may be an old manifest.
+        if (in_charge) LookAfterSource();
+        MeasureLog();
+        upkeep_at = now + upkeep_period;
+      }
+    }
+  } catch (const std::exception&) {
+    failure_ = std::current_exception();
+    failed_ = true;
+  }
+}
+
+// Streaming goes on while the store is away, and the slot waits.
+bool Control::TrySave() {
+  std::optional<Error> trouble;
+  try {
+    Save();
+  } catch (const Error& error) {
+    if (error.cause() == kCheckpointFenced) {
+      fenced_ = true;
+      throw;
+    }
+    trouble = error;
+  }
+  context_.board.SetTrouble(StatusBoard::Part::kCheckpoint, trouble);
+  return !trouble;
+}
+
+void Control::LookAfterSource() {
+  std::unique_lock lock(store_mutex_);
+  const Checkpoint stored = stored_;
+  lock.unlock();
+  try {
+    ServedTables tables = source_.SyncTables(stored);
+    context_.board.SetTableWarnings(tables.warnings);
+    lock.lock();
+    tables_ = std::move(tables);
+  } catch (const Error& error) {
+    if (error.cause() != db::kDatabaseBusy) throw;
+    log::Warn("new tables will be looked for later: {}", error.what());
+  }
+}
+
+void Control::MeasureLog() {
+  const LogUsage usage = source_.Measure();
+  context_.board.SetLogEnd(usage.end);
+  const SlotSpec& slot = context_.pipeline.source.slot;
+  const bool over = usage.retained_bytes > slot.wal_warning;
+  if (over && !over_wal_warning_) {
+    log::Warn("WalWarning: the slot {} holds {} bytes of WAL, more than source.slot.walWarning",
+              slot.name, usage.retained_bytes);
+  }
+  over_wal_warning_ = over;
+}
+
+}  // namespace vastcdc

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <atomic>
+#include <exception>
+#include <mutex>
+#include <thread>
+
+#include "worker/pipeline/context.h"
+#include "worker/source/source.h"
+
+namespace vastcdc {
+
+// The control thread. It stores what the sink has made durable and only then tells the slot, and
+// it looks after the source's tables. While it lives, it alone uses the store and the source.
+class Control {
+ public:
+  // `checkpoint` is as stored. `interrupt` ends the source's calls, and is used on destruction.
+  Control(WorkerContext& context, Source& source, ChangeStream& stream, Checkpoint checkpoint,
+          std::stop_source interrupt);
+  ~Control();
+
+  // It does not wait.
+  void Offer(const Progress& durable);
+  // Stores what has been offered and tells the slot, now. Returns the position, if any was offered.
+  std::optional<Lsn> Save();
+
+  void ThrowIfFailed() const;
+  // Once another worker has taken over, not even the transaction in hand may be finished.
+  void ThrowIfFenced() const;
+  [[nodiscard]] bool fenced() const { return fenced_; }
+
+ private:
+  void Run(const std::stop_token& stop);
+  bool TrySave();
+  void LookAfterSource();
+  void MeasureLog();
+
+  WorkerContext& context_;
+  Source& source_;
+  ChangeStream& stream_;
+  std::stop_source interrupt_;
+  bool over_wal_warning_ = false;
+
+  std::mutex offer_mutex_;
+  std::optional<Progress> offered_;
+
+  std::mutex store_mutex_;
+  Checkpoint stored_;
+  ServedTables tables_;
+
+  std::exception_ptr failure_;  // Written once, before the flags.
+  std::atomic<bool> failed_ = false;
+  std::atomic<bool> fenced_ = false;
+  std::jthread thread_;
+};
+
+}  // namespace vastcdc

@@ -1,0 +1,109 @@
+#include "worker/pipeline/delivery.h"
+
+#include <algorithm>
+
+#include "worker/model/causes.h"
+
+namespace vastcdc {
+namespace {
+
+constexpr std::uint64_t kChangesBetweenChecks = 1024;
+// JSON can take six bytes for one, and a value can be in both the key and the message.
+constexpr std::size_t kMostGrowth = 16;
+// Punctuation, type names, and numbers that grow when they are written out in full.
+constexpr std::size_t kColumnAllowance = 1024;
+
+std::size_t OverheadOf(const TableSchema& schema) {
+  std::size_t names = schema.name.schema.size() + schema.name.table.size();
+  for (const Column& column : schema.columns) {
+    names += 3 * column.name.size();
+    for (const std::string& label : column.type.labels) names += label.size() + 1;
+  }
+  return kMostGrowth * names + kColumnAllowance * (schema.columns.size() + 1);
+}
+
+std::size_t SizeOf(const Record& record) {
+  return record.value.size() + (record.key ? record.key->size() : 0);
+}
+
+}  // namespace
+
+Delivery::Delivery(const Pipeline& pipeline, Format& format, Sink& sink, StatusBoard& board,
+                   std::function<void()> check)
+    : pipeline_(pipeline),
+      router_(pipeline),
+      format_(format),
+      sink_(sink),
+      board_(board),
+      check_(std::move(check)),
+      dead_letters_(pipeline.kafka.dead_letter_topic) {}
+
+void Delivery::Prepare(const Transaction& transaction, const Commit& commit,
+                       std::uint32_t generation) {
+  first_ = {.position = {generation, commit.end, 0}, .committed_at = commit.time};
+  tables_.clear();
+  bool doubtful = transaction.has_flaw();
+  for (const auto& schema : transaction.schemas()) {
+    Table& table = TableOf(schema, transaction);
+    tables_.push_back(&table);
+    doubtful =
+        doubtful || kMostGrowth * transaction.largest_change_bytes() + table.overhead > table.limit;
+  }
+  if (doubtful && !pipeline_.dead_letters) Encode(transaction, [](const Record&) {});
+}
+
+void Delivery::Send(const Transaction& transaction) {
+  Encode(transaction, [&](const Record& record) {
+    sink_.Write(record);
+    board_.CountRows(1);
+  });
+  board_.CountTransaction();
+}
+
+Delivery::Table& Delivery::TableOf(const std::shared_ptr<const TableSchema>& schema,
+                                   const Transaction& transaction) {
+  if (const auto found = known_.find(schema.get()); found != known_.end()) return found->second;
+  std::erase_if(known_, [&](const auto& entry) {
+    const auto& earlier = entry.second.schema;
+    return earlier->name == schema->name && std::ranges::count(transaction.schemas(), earlier) == 0;
+  });
+  TablePlan plan = router_.Plan(schema);
+  const std::size_t limit = sink_.Open(plan.topic);
+  return known_[schema.get()] = {schema, format_.Prepare(std::move(plan)), limit,
+                                 OverheadOf(*schema)};
+}
+
+template <typename OnRecord>
+void Delivery::Encode(const Transaction& transaction, OnRecord on_record) {
+  ChangeContext context = first_;
+  Position& position = context.position;
+  Transaction::Cursor cursor(transaction);
+  for (; const Change* change = cursor.Next(); ++position.ordinal) {
+    if (position.ordinal % kChangesBetweenChecks == 0) {
+      check_();
+      context.sent_at = WallNow();
+    }
+    if (change->flaw != Flaw::kNone) {
+      on_record(SetAside(*change, position, ErrorFor(*change, position)));
+      continue;
+    }
+    const Table& table = *tables_[cursor.schema_index()];
+    const Record record = table.encoder->Encode(*change, context);
+    if (SizeOf(record) <= table.limit) {
+      on_record(record);
+      continue;
+    }
+    const Error why(kRecordTooLarge, "in {}, {} takes {} bytes, and the topic {} has room for {}",
+                    table.schema->name.ToString(), position.Describe(), SizeOf(record),
+                    record.topic, table.limit);
+    on_record(SetAside(*change, position, why));
+  }
+}
+
+Record Delivery::SetAside(const Change& change, const Position& position, const Error& why) {
+  if (!pipeline_.dead_letters) throw Error(why);
+  board_.CountDeadLetter(why);
+  return dead_letters_.Encode(change, position, why, sink_.Open(pipeline_.kafka.dead_letter_topic));
+}
+
+}  // namespace vastcdc

@@ -1,0 +1,119 @@
+#include "worker/pipeline/status_board.h"
+
+#include <algorithm>
+#include <bit>
+
+#include "common/base/log.h"
+
+namespace vastcdc {
+
+Incident IncidentOf(const Error& error, WallTime time) {
+  return {std::string(error.cause().reason), std::string(error.message()), time};
+}
+
+void StatusBoard::SetState(State state) {
+  const std::scoped_lock lock(mutex_);
+  report_.state = state;
+  Announce();
+}
+
+void StatusBoard::Fail(const Error& error) {
+  const std::scoped_lock lock(mutex_);
+  report_.state = error.retryable() ? State::kRetrying : State::kStalled;
+  troubled_.clear();
+  Count(error);
+  Announce();
+}
+
+void StatusBoard::SetTrouble(Part part, const std::optional<Error>& error) {
+  const std::scoped_lock lock(mutex_);
+  if (error) {
+    Count(*error);
+    if (!troubled_.insert(part).second) return;
+    log::Warn("{}", error->what());
+  } else {
+    if (troubled_.erase(part) == 0) return;
+    log::Info("{} works again", part == Part::kSink ? "Kafka" : "the checkpoint");
+  }
+  Announce();
+}
+
+void StatusBoard::NoteGap(const Incident& gap) {
+  const std::scoped_lock lock(mutex_);
+  // Each attempt finds it anew, and it is still one gap.
+  if (report_.last_gap && report_.last_gap->message == gap.message) return;
+  report_.last_gap = gap;
+  Announce();
+}
+
+void StatusBoard::NoteStored(const Checkpoint& checkpoint) {
+  const std::scoped_lock lock(mutex_);
+  const auto& gap = checkpoint.last_gap;
+  if (gap && (!report_.last_gap || report_.last_gap->time < gap->time)) {
+    report_.last_gap = gap;
+    Announce();
+  }
+  if (!checkpoint.progress) return;
+  report_.position = checkpoint.progress->position;
+  if (report_.request_id != checkpoint.progress->request_id) {
+    report_.request_id = checkpoint.progress->request_id;
+    Announce();
+  }
+}
+
+void StatusBoard::SetTableWarnings(const std::vector<std::string>& warnings) {
+  const std::scoped_lock lock(mutex_);
+  if (warnings == report_.table_warnings) return;
+  const std::set<std::string> known(report_.table_warnings.begin(), report_.table_warnings.end());
+  for (const std::string& warning : warnings) {
+    if (!known.contains(warning)) log::Warn("TableLeftOut: {}", warning);
+  }
+  report_.table_warnings = warnings;
+  Announce();
+}
+
+void StatusBoard::SetLogEnd(Lsn end) {
+  const std::scoped_lock lock(mutex_);
+  if (!std::exchange(log_end_, end)) Announce();
+}
+
+void StatusBoard::CountDeadLetter(const Error& why) {
+  const std::scoped_lock lock(mutex_);
+  ++report_.dead_letters;
+  const std::uint64_t count = ++report_.failures[std::string(why.cause().reason)];
+  // A bad table can have millions.
+  if (std::has_single_bit(count)) log::Warn("dead letter {} of its kind: {}", count, why.what());
+}
+
+WorkerReport StatusBoard::Read() const {
+  const std::scoped_lock lock(mutex_);
+  WorkerReport report = report_;
+  if (report.state != State::kStalled && !troubled_.empty()) report.state = State::kRetrying;
+  report.rows = rows_;
+  report.transactions = transactions_;
+  if (log_end_ && report.position) report.lag_bytes = log_end_->BytesSince(*report.position);
+  if (report_.state == State::kStreaming) {
+    const WallTime now = WallNow();
+    const auto age = now - std::min(now, oldest_undelivered_.load());
+    report.lag_seconds = std::chrono::duration_cast<std::chrono::seconds>(age).count();
+  }
+  return report;
+}
+
+void StatusBoard::AwaitNews(Duration limit, const std::stop_token& stop) {
+  std::unique_lock lock(mutex_);
+  announced_.wait_for(lock, stop, limit, [&] { return has_news_; });
+  has_news_ = false;
+}
+
+void StatusBoard::Count(const Error& error) {
+  ++report_.failures[std::string(error.cause().reason)];
+  report_.last_error = IncidentOf(error, WallNow());
+}
+
+void StatusBoard::Announce() {
+  has_news_ = true;
+  announced_.notify_all();
+}
+
+}  // namespace vastcdc

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <atomic>
+#include <condition_variable>
+#include <mutex>
+#include <optional>
+#include <set>
+#include <stop_token>
+
+#include "common/base/error.h"
+#include "common/spec/worker_report.h"
+
+namespace vastcdc {
+
+[[nodiscard]] Incident IncidentOf(const Error& error, WallTime time);
+
+// Where the worker's threads post what they know, for its status. It logs the news. Thread-safe.
+class StatusBoard {
+ public:
+  using State = WorkerReport::State;
+  // What can hold up a stream without ending it.
+  enum class Part { kSink, kCheckpoint };
+
+  explicit StatusBoard(std::string revision) { report_.revision = std::move(revision); }
+
+  void SetState(State state);
+  // An attempt has ended with `error`.
+  void Fail(const Error& error);
+  // Nothing means that the part works.
+  void SetTrouble(Part part, const std::optional<Error>& error);
+  void NoteGap(const Incident& gap);
+  void NoteStored(const Checkpoint& checkpoint);
+  void SetTableWarnings(const std::vector<std::string>& warnings);
+  void SetLogEnd(Lsn end);
+  void CountDeadLetter(const Error& why);
+
+  // These take no lock.
+  void CountRows(std::uint64_t rows) { rows_ += rows; }
+  void CountTransaction() { ++transactions_; }
+  void SetOldestUndelivered(std::optional<WallTime> commit_time) {
+    oldest_undelivered_ = commit_time.value_or(WallTime::max());
+  }
+  [[nodiscard]] std::uint64_t rows() const { return rows_; }
+
+  [[nodiscard]] WorkerReport Read() const;
+  // Returns early for news that should be reported at once, and for `stop`.
+  void AwaitNews(Duration limit, const std::stop_token& stop);
+
+ private:
+  void Count(const Error& error);
+  void Announce();
+
+  mutable std::mutex mutex_;
+  std::condition_variable_any announced_;
+  bool has_news_ = false;
+  WorkerReport report_;
+  std::set<Part> troubled_;
+  std::optional<Lsn> log_end_;
+
+  std::atomic<std::uint64_t> rows_ = 0;
+  std::atomic<std::uint64_t> transactions_ = 0;
+  std::atomic<WallTime> oldest_undelivered_ = WallTime::max();
+};
+
+}  // namespace vastcdc

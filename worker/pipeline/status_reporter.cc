@@ -1,0 +1,79 @@
+#include "worker/pipeline/status_reporter.h"
+
+#include <array>
+#include <nlohmann/json.hpp>
+
+#include "common/base/log.h"
+#include "common/kube/encoding.h"
+
+namespace vastcdc {
+namespace {
+
+constexpr std::string_view kFieldManager = "vastcdc-worker";
+constexpr std::size_t kMostTableWarnings = 20;
+constexpr Duration kReportRetry = 2s;
+// A worker that fails fast must not flood the API server.
+constexpr Duration kLeastReportSpacing = 200ms;
+constexpr Duration kLastReportTimeout = 2s;
+
+kube::Json IncidentJson(const Incident& incident) {
+  return {{"reason", incident.reason},
+          {"message", incident.message},
+          {"time", kube::FormatTime(incident.time)}};
+}
+
+kube::Json ReportJson(WorkerReport report) {
+  constexpr std::array kStates{"Starting", "Streaming", "Retrying", "Stalled", "Stopped"};
+  kube::Json json{{"state", kStates.at(static_cast<std::size_t>(report.state))},
+                  {"revision", report.revision},
+                  {"reportedAt", kube::FormatTime(WallNow())},
+                  {"transactions", report.transactions},
+                  {"rows", report.rows},
+                  {"deadLetters", report.dead_letters}};
+  if (report.position) json["position"] = report.position->ToString();
+  if (report.lag_bytes) json["lagBytes"] = *report.lag_bytes;
+  if (report.lag_seconds) json["lagSeconds"] = *report.lag_seconds;
+  if (!report.failures.empty()) json["failures"] = report.failures;
+  if (report.table_warnings.size() > kMostTableWarnings) {
+    report.table_warnings.resize(kMostTableWarnings);
+  }
+  if (!report.table_warnings.empty()) json["tableWarnings"] = report.table_warnings;
+  if (!report.request_id.empty()) json["requestId"] = report.request_id;
+  if (report.last_error) json["lastError"] = IncidentJson(*report.last_error);
+  if (report.last_gap) json["lastGap"] = IncidentJson(*report.last_gap);
+  return json;
+}
+
+}  // namespace
+
+StatusReporter::StatusReporter(kube::Client& client, const Pipeline& pipeline, StatusBoard& board)
+    : client_(client),
+      pipeline_(pipeline),
+      board_(board),
+      thread_([this](const std::stop_token& stop) { Run(stop); }) {}
+
+void StatusReporter::Run(const std::stop_token& stop) {
+  while (!stop.stop_requested()) {
+    Report({.stop = stop});
+    SleepFor(kLeastReportSpacing, stop);
+    board_.AwaitNews((failing_ ? kReportRetry : kReportInterval) - kLeastReportSpacing, stop);
+  }
+  Report({.timeout = kLastReportTimeout});
+}
+
+void StatusReporter::Report(const kube::Call& call) {
+  try {
+    const kube::Json metadata{
+        {"name", pipeline_.name}, {"namespace", pipeline_.kube_namespace}, {"uid", pipeline_.uid}};
+    client_.ApplyStatus(
+        kube::kCdcPipeline,
+        {{"metadata", metadata}, {"status", {{"worker", ReportJson(board_.Read())}}}},
+        kFieldManager, call);
+    failing_ = false;
+  } catch (const std::exception& error) {
+    if (call.stop.stop_requested() || std::exchange(failing_, true)) return;
+    log::Warn("cannot report the status: {}", error.what());
+  }
+}
+
+}  // namespace vastcdc

@@ -1,0 +1,150 @@
+#include "worker/pipeline/takeover.h"
+
+#include "common/base/log.h"
+#include "common/db/causes.h"
+#include "worker/model/causes.h"
+#include "worker/pipeline/causes.h"
+#include "worker/pipeline/resume.h"
+#include "worker/source/causes.h"
+
+namespace vastcdc {
+namespace {
+
+Progress FreshProgress(const Pipeline& pipeline, const Source& source, Lsn position) {
+  return {.source = source.identity(),
+          .timeline = source.timeline(),
+          .owner = pipeline.uid,
+          .position = position,
+          .request_id = pipeline.reset_request};
+}
+
+void StoreCheckpoint(WorkerContext& context, const Checkpoint& checkpoint) {
+  context.store.Save(checkpoint);
+  context.board.NoteStored(checkpoint);
+}
+
+void OpenGap(WorkerContext& context, Checkpoint& checkpoint, const Error& gap) {
+  checkpoint.last_gap = IncidentOf(gap, WallNow());
+  checkpoint.gap_open = true;
+  context.slot_renewed = false;
+  StoreCheckpoint(context, checkpoint);
+}
+
+// A slot that is gone or ahead shows at every start, so it is not stored. The right server or the
+// right checkpoint can then still mend it.
+void RefuseLostSlot(WorkerContext& context, const Checkpoint& checkpoint, const Error& gap) {
+  if (gap.cause() != db::kSlotLost || AcceptsGap(context.pipeline, checkpoint.progress)) return;
+  context.board.NoteGap(IncidentOf(gap, WallNow()));
+  throw Error(gap);
+}
+
+// Without a progress, a Reset that was carried out long ago would look new.
+void RememberRequest(Checkpoint& checkpoint, const Progress& fresh) {
+  if (checkpoint.lost && !checkpoint.progress) checkpoint.progress = fresh;
+}
+
+void RefuseOpenGap(const Pipeline& pipeline, const Checkpoint& checkpoint) {
+  if (checkpoint.gap_open && !AcceptsGap(pipeline, checkpoint.progress)) {
+    throw ErrorOfGap(*checkpoint.last_gap);
+  }
+}
+
+// Only a Reset accepts another source, whatever onLoss says.
+std::optional<Error> AdmitSource(const Pipeline& pipeline, const Checkpoint& checkpoint,
+                                 const Source& source) {
+  std::optional<Error> change = FindSourceChange(checkpoint.progress, source.identity());
+  if (change && !WantsReset(pipeline, checkpoint.progress)) throw Error(*change);
+  return change;
+}
+
+std::optional<Error> FindGapAtStart(const Checkpoint& checkpoint, Source& source,
+                                    StreamStart start) {
+  const std::optional<Progress>& progress = checkpoint.progress;
+  if (!progress && !checkpoint.lost) return std::nullopt;
+  if (!progress) return Error(kCheckpointLost, "the checkpoint was deleted");
+  if (auto rewind = source.FindRewind(*progress)) return rewind;
+  if (start.position <= progress->position) return std::nullopt;
+  return Error(db::kSlotLost, "the slot {} is at {}, but changes were delivered only up to {}",
+               progress->source.slot, start.position.ToString(), progress->position.ToString());
+}
+
+}  // namespace
+
+ServedTables Provision(WorkerContext& context, Source& source) {
+  const Pipeline& pipeline = context.pipeline;
+  Checkpoint seen = context.store.Load();
+  context.board.NoteStored(seen);
+  std::optional<Error> gap = AdmitSource(pipeline, seen, source);
+  const bool changed = gap.has_value();
+  const std::optional<Error> loss = source.FindLoss(!changed && (seen.progress || seen.lost));
+  if (!gap && seen.progress && !seen.gap_open) gap = source.FindRewind(*seen.progress);
+  if (!gap) gap = loss;
+  if (gap && !seen.gap_open) {
+    if (seen.progress) RefuseLostSlot(context, seen, *gap);
+    seen = context.store.TakeOver();
+    RememberRequest(seen, FreshProgress(pipeline, source, Lsn()));
+    OpenGap(context, seen, *gap);
+  }
+  RefuseOpenGap(pipeline, seen);
+  if (loss || (seen.gap_open && NeedsNewSlot(seen.last_gap->reason) && !context.slot_renewed)) {
+    source.DiscardSlot();
+  }
+  ServedTables tables = source.SyncTables(changed ? Checkpoint() : seen);
+  context.board.SetTableWarnings(tables.warnings);
+  source.EnsureSlot();
+  context.slot_renewed = seen.gap_open;
+  return tables;
+}
+
+Checkpoint TakeOver(WorkerContext& context, Source& source, Sink& sink, StreamStart start,
+                    const ServedTables& tables) {
+  const Pipeline& pipeline = context.pipeline;
+  Checkpoint checkpoint = context.store.TakeOver();
+  const std::optional<Progress> in_kafka = sink.Recover();
+  const Progress fresh = FreshProgress(pipeline, source, start.position);
+  const std::uint32_t generation = NextGeneration(checkpoint.progress, in_kafka, WallNow());
+  std::optional<Progress>& progress = checkpoint.progress;
+  progress = LatestProgress(progress, in_kafka, fresh);
+
+  std::optional<Error> gap = AdmitSource(pipeline, checkpoint, source);
+  if (!checkpoint.gap_open) {
+    if (!gap) gap = FindGapAtStart(checkpoint, source, start);
+    if (gap) {
+      RefuseLostSlot(context, checkpoint, *gap);
+      RememberRequest(checkpoint, fresh);
+      OpenGap(context, checkpoint, *gap);
+    }
+  }
+  RefuseOpenGap(pipeline, checkpoint);
+
+  const bool anew = !progress || checkpoint.gap_open;
+  if (checkpoint.gap_open) {
+    log::Warn("going on after a gap, which was: {}", ErrorOfGap(*checkpoint.last_gap).what());
+  }
+  if (anew || WantsReset(pipeline, progress)) {
+    if (anew) progress = fresh;
+    progress->generation = generation;
+    progress->request_id = pipeline.reset_request;
+  }
+  progress->timeline = fresh.timeline;
+  progress->owner = fresh.owner;
+  checkpoint.lost = checkpoint.gap_open = false;
+  checkpoint.selection = tables.selection;
+  checkpoint.keys = tables.keys;
+  StoreCheckpoint(context, checkpoint);
+  context.slot_renewed = false;
+  return checkpoint;
+}
+
+void NoteIfGap(WorkerContext& context, const Error& error) {
+  const bool needs_slot = NeedsNewSlot(error.cause().reason);
+  if (!needs_slot && error.cause() != kSourceRewound) return;
+  Checkpoint checkpoint = context.store.TakeOver();
+  OpenGap(context, checkpoint, error);
+  const bool can_mend = !needs_slot || context.pipeline.source.slot.manage;
+  if (can_mend && AcceptsGap(context.pipeline, checkpoint.progress)) {
+    throw Error(kReconnecting, "the stream has a gap: {}", error.cause().reason);
+  }
+}
+
+}  // namespace vastcdc

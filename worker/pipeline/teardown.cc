@@ -1,0 +1,58 @@
+#include "worker/pipeline/teardown.h"
+
+#include <thread>
+
+#include "common/base/log.h"
+#include "common/db/causes.h"
+#include "common/db/provision.h"
+#include "common/db/slot.h"
+#include "worker/sink/causes.h"
+#include "worker/sink/exactly_once.h"
+
+namespace vastcdc {
+namespace {
+
+// The server takes a moment to notice that a worker has gone.
+constexpr Duration kSlotReleaseWait = 5s;
+constexpr Duration kForgetWait = 15s;
+
+// A slot that is not ours to drop still shows that a worker needs the checkpoint.
+void AwaitIdleSlot(db::Database& database, const SourceSpec& source) {
+  const Instant deadline = Now() + kSlotReleaseWait;
+  while (db::ReadSlot(database, source).value_or(db::SlotFacts()).active) {
+    if (Now() > deadline) {
+      throw Error(db::kSlotBusy, "the slot {} is in use, so nothing was dropped", source.slot.name);
+    }
+    std::this_thread::sleep_for(100ms);
+  }
+}
+
+// Kafka's absence must not keep anyone from freeing the database's WAL.
+void TryToForgetState(const Pipeline& pipeline, const SecretReader& secrets) {
+  const Instant deadline = Now() + kForgetWait;
+  const auto check = [&] {
+    if (Now() > deadline) throw Error(kKafkaUnreachable, "the brokers did not answer in time");
+  };
+  try {
+    kafka::ForgetState(pipeline, secrets, {check, [](const std::optional<Error>&) {}});
+  } catch (const Error& error) {
+    log::Warn(
+        "the position in {} is still there, so a new start will report a gap unless this "
+        "command is run again: {}",
+        pipeline.kafka.state_topic, error.what());
+  }
+}
+
+}  // namespace
+
+void TearDown(const Pipeline& pipeline, const SecretReader& secrets, CheckpointStore& store) {
+  db::LoginGate gate;
+  db::Database database = db::Database::Open(pipeline.source, secrets, gate, {});
+  AwaitIdleSlot(database, pipeline.source);
+  db::Deprovision(database, pipeline.source);
+  if (pipeline.kafka.exactly_once) TryToForgetState(pipeline, secrets);
+  store.Remove();
+  log::Info("dropped {}/{}; its topics remain", pipeline.kube_namespace, pipeline.name);
+}
+
+}  // namespace vastcdc
