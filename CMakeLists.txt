@@ -9,6 +9,7 @@ include(cmake/Dependencies.cmake)
 
 add_subdirectory(common)
 add_subdirectory(worker)
+add_subdirectory(operator)
 if(VASTCDC_TESTS)
   add_subdirectory(tests/unit)
   add_subdirectory(tests/fuzz)
