@@ -69,7 +69,7 @@ def test_names_that_need_quotes(
         assert record.value["database"] == "My Shop"
         topics[record.value["table"]] = topic.removeprefix(pipeline.topic("", "My_Shop"))
     assert sorted(topics) == sorted(tables)
-    assert [topics[table] for table in tables[:4]] == ["MyTable", "order", "a.b", "it_s__x_"]
+    assert [topics[table] for table in tables[:4]] == ["MyTable", "order", "a_b", "it_s__x_"]
     assert db.publications() == ["My'Pub"]
 
 
