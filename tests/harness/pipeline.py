@@ -1,8 +1,10 @@
 """A manifest with its secrets and state, the workers run from it, and what they delivered."""
 
+import fcntl
 import json
 import secrets
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -30,6 +32,7 @@ class Manifest:
         self.spill_dir = folder / "spill"
         self.checkpoint_file = self.state_dir / f"{NAMESPACE}.{self.name}.json"
         self.env = {"TMPDIR": str(self.spill_dir)}
+        self.launcher: list[str] = []  # A command that ends by executing its arguments.
         self.workers: list[Worker] = []
         self.spec: dict[str, Any] = {}
         for subfolder in (self.state_dir, self.spill_dir):
@@ -88,13 +91,15 @@ class Manifest:
     def spawn(self, *flags: str, command: str = "run") -> Worker:
         arguments: list[str | Path] = [command, "-f", self.file, "--state-dir", self.state_dir]
         arguments += ["--secrets-dir", self.folder / "secrets", *flags]
-        self.workers.append(Worker(arguments, self.folder / f"run{len(self.workers)}", self.env))
+        folder = self.folder / f"run{len(self.workers)}"
+        self.workers.append(Worker(arguments, folder, self.env, self.launcher))
         return self.workers[-1]
 
     def close(self) -> None:
-        """Ends the workers and prints their logs, which pytest shows if the test has failed."""
-        for number, worker in enumerate(self.workers):
+        """Ends the workers and prints the last logs, which pytest shows if the test has failed."""
+        for worker in self.workers:
             worker.kill()
+        for number, worker in list(enumerate(self.workers))[-8:]:
             print(f"--- log of worker {number}\n{worker.log[-6000:]}")
 
 
@@ -137,6 +142,20 @@ class Pipeline(Manifest):
         self.workers[-1].wait_for(
             "the checkpoint to reach the end of WAL", lambda: self.position() >= end, timeout
         )
+
+    @contextmanager
+    def checkpoint_unwritable(self) -> Iterator[None]:
+        """A folder in the place of the draft stops root too, which permissions would not."""
+        draft = self.checkpoint_file.with_suffix(".json.new")
+        # Under the store's lock, no draft is being written.
+        with self.checkpoint_file.with_suffix(".json.lock").open("a") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            draft.unlink(missing_ok=True)
+            draft.mkdir()
+        try:
+            yield
+        finally:
+            draft.rmdir()
 
     def topic(self, table: str = "t", schema: str = "public") -> str:
         return f"{NAMESPACE}.{self.name}.{schema}.{table}"

@@ -17,6 +17,7 @@ import pytest
 from harness.certificates import Certificates
 from harness.database import Database
 from harness.kafka import Kafka
+from harness.kafka_relay import KafkaRelay
 from harness.pipeline import Pipeline
 from harness.relay import Relay
 from harness.servers import KafkaServer, PostgresServer
@@ -29,7 +30,7 @@ SHARED_DIR = "VASTCDC_TEST_SHARED_DIR"  # How the first process tells the others
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
-    parser.addoption("--delivery", default="AtLeastOnce", help="kafka.delivery of every pipeline")
+    parser.addoption("--delivery", default="ExactlyOnce", help="the usual kafka.delivery")
 
 
 def pytest_configure(config: pytest.Config) -> None:
@@ -50,7 +51,7 @@ def _remove_servers(folder: Path) -> None:
     shutil.rmtree(folder)
 
 
-def _server_folder(script: str) -> Path:
+def server_folder(script: str) -> Path:
     return Path(tempfile.mkdtemp(prefix=f"{script}.", dir=os.environ[SHARED_DIR]))
 
 
@@ -103,7 +104,7 @@ def certificates(tmp_path_factory: pytest.TempPathFactory) -> Certificates:
 
 @pytest.fixture(scope="session")
 def postgres(certificates: Certificates) -> PostgresServer:
-    server = PostgresServer(_server_folder("postgres"))
+    server = PostgresServer(server_folder("postgres"))
     server.up()
     server.secure(certificates)
     return server
@@ -116,7 +117,7 @@ def shared_kafka() -> Kafka:
         file.seek(0)
         address = file.read()
         if not address:
-            address = KafkaServer(_server_folder("kafka")).up()
+            address = KafkaServer(server_folder("kafka")).up()
             file.write(address)
     return Kafka(address)
 
@@ -124,7 +125,7 @@ def shared_kafka() -> Kafka:
 @pytest.fixture(scope="session")
 def own_kafka() -> KafkaServer:
     """A broker to stop or freeze. Naming this fixture makes `kafka` and `pipeline` use it."""
-    server = KafkaServer(_server_folder("kafka"))
+    server = KafkaServer(server_folder("kafka"))
     server.up()
     return server
 
@@ -156,7 +157,7 @@ def make_source(target: str, certificates: Certificates) -> Iterator[Callable[..
     with ExitStack() as stack:
 
         def make(*settings: str) -> PostgresSource:
-            server = PostgresServer(_server_folder("postgres"))
+            server = PostgresServer(server_folder("postgres"))
             server.up(*settings)
             stack.callback(server.down)
             server.secure(certificates)
@@ -197,4 +198,12 @@ def relay(source: Source, pipeline: Pipeline) -> Iterator[Relay]:
         pytest.skip("the relay cannot read a connection that must have TLS")
     with closing(Relay(source.endpoint)) as made:
         pipeline.connect_to(made.endpoint)
+        yield made
+
+
+@pytest.fixture
+def kafka_relay(pipeline: Pipeline) -> Iterator[KafkaRelay]:
+    """Stands between `pipeline` and its broker."""
+    with closing(KafkaRelay(pipeline.kafka.address)) as made:
+        pipeline.configure({"kafka.brokers": [made.address]})
         yield made

@@ -5,16 +5,19 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
-from harness.listener import Listener, until_one_ends
+from harness.proxy import Link, Proxy
 from harness.source import Endpoint
-from harness.wire import Peer
+from harness.wire import Peer, message
 
 
-class Relay(Listener):
-    """Aim the worker at `endpoint`. It has TLS off, because the relay reads the messages."""
+class Relay(Proxy):
+    """Aim the worker at `endpoint`. It has TLS off, because the relay reads the messages.
+
+    Frames have the labels `stream` and `status` while streaming, and else `query` and `result`.
+    """
 
     def __init__(self, source: Endpoint) -> None:
-        super().__init__("127.0.0.1")
+        super().__init__()
         self.refusing = False  # New connections are closed at once.
         self.silent = False  # Connections stay open, and what the server sends is lost.
         self.drop_status = False  # The server does not get the worker's stream frames.
@@ -37,23 +40,25 @@ class Relay(Listener):
         if self.refusing:
             return
         server = Peer(*await asyncio.open_connection(host, port))
-        try:
-            await server.send(b"", await client.read_packet())
-            await until_one_ends(self._upward(client, server), self._downward(server, client))
-        finally:
-            server.writer.close()
+        await self._join(client, server, self._upward, self._downward)
 
-    async def _upward(self, client: Peer, server: Peer) -> None:
+    async def _upward(self, link: Link) -> None:
+        await link.server.send(b"", await link.client.read_packet())
         while True:
-            kind, body = await client.read()
+            kind, body = await link.client.read()
             if kind == b"d":
                 self.on_status(body)
                 if self.drop_status:
                     continue
-            await server.send(kind, body)
+            label = "status" if kind == b"d" else "query"
+            await self._forward(link, link.server, message(kind, body), label)
 
-    async def _downward(self, server: Peer, client: Peer) -> None:
+    async def _downward(self, link: Link) -> None:
         while True:
-            kind, body = await server.read()
-            if not self.silent:
-                await client.send(kind, self.rewrite(body) if kind == b"d" else body)
+            kind, body = await link.server.read()
+            if self.silent:
+                continue
+            if kind == b"d":
+                await self._forward(link, link.client, message(kind, self.rewrite(body)), "stream")
+            else:
+                await self._forward(link, link.client, message(kind, body), "result")

@@ -43,8 +43,8 @@ class Server:
         self._run("down")
 
     @contextmanager
-    def stopped(self) -> Iterator[None]:
-        self._run("stop")
+    def stopped(self, *, crashed: bool = False) -> Iterator[None]:
+        self._run("crash" if crashed else "stop")
         try:
             yield
         finally:

@@ -20,7 +20,11 @@ class Worker:
     """Its output goes to files in `folder`, since a full pipe would stop it."""
 
     def __init__(
-        self, arguments: Sequence[str | Path], folder: Path, env: Mapping[str, str] | None = None
+        self,
+        arguments: Sequence[str | Path],
+        folder: Path,
+        env: Mapping[str, str] | None = None,
+        launcher: Sequence[str] = (),
     ) -> None:
         folder.mkdir(parents=True)
         self._stdout = folder / "stdout"
@@ -29,12 +33,16 @@ class Worker:
         inherited = {name: value for name, value in os.environ.items() if name[:2] != "PG"}
         with self._stdout.open("wb") as stdout, self._stderr.open("wb") as stderr:
             self._process = subprocess.Popen(
-                [BIN_DIR / "vastcdc", *arguments],
+                [*launcher, BIN_DIR / "vastcdc", *arguments],
                 stdin=subprocess.DEVNULL,
                 stdout=stdout,
                 stderr=stderr,
                 env=inherited | dict(env or {}),
             )
+
+    @property
+    def pid(self) -> int:
+        return self._process.pid
 
     @property
     def log(self) -> str:
@@ -55,7 +63,7 @@ class Worker:
 
     def peak_memory(self) -> int:
         """The most bytes that it has had resident so far."""
-        status = Path(f"/proc/{self._process.pid}/status").read_text()
+        status = Path(f"/proc/{self.pid}/status").read_text()
         return int(status.partition("VmHWM:")[2].split()[0]) * 1024
 
     def wait_for(self, what: str, probe: Callable[[], T | None], timeout: float = PATIENCE) -> T:

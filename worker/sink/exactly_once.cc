@@ -16,27 +16,17 @@ constexpr int kSliceMs = 1000;
 constexpr std::int16_t kEndTxnRequest = 26;
 
 using CallResult = Owned<rd_kafka_error_t, rd_kafka_error_destroy>;
-using Unanswered = std::atomic<int>;
 
 rd_kafka_resp_err_t OnRequestSent(rd_kafka_t*, int, const char*, std::int32_t, std::int16_t request,
-                                  std::int16_t, std::int32_t, std::size_t, void* unanswered) {
-  if (request == kEndTxnRequest) ++*static_cast<Unanswered*>(unanswered);
+                                  std::int16_t, std::int32_t, std::size_t, void* count) {
+  if (request == kEndTxnRequest) ++*static_cast<std::atomic<int>*>(count);
   return RD_KAFKA_RESP_ERR_NO_ERROR;
 }
 
-rd_kafka_resp_err_t OnResponse(rd_kafka_t*, int, const char*, std::int32_t, std::int16_t request,
-                               std::int16_t, std::int32_t, std::size_t, std::int64_t,
-                               rd_kafka_resp_err_t code, void* unanswered) {
-  if (request == kEndTxnRequest && code == RD_KAFKA_RESP_ERR_NO_ERROR) {
-    --*static_cast<Unanswered*>(unanswered);
-  }
-  return RD_KAFKA_RESP_ERR_NO_ERROR;
-}
-
-rd_kafka_resp_err_t CountCommitRequests(rd_kafka_t* handle, const rd_kafka_conf_t*,
-                                        void* unanswered, char*, std::size_t) {
-  rd_kafka_interceptor_add_on_request_sent(handle, "vastcdc", OnRequestSent, unanswered);
-  return rd_kafka_interceptor_add_on_response_received(handle, "vastcdc", OnResponse, unanswered);
+// Answers cannot be counted against them: librdkafka reports some of those twice.
+rd_kafka_resp_err_t CountCommitRequests(rd_kafka_t* handle, const rd_kafka_conf_t*, void* count,
+                                        char*, std::size_t) {
+  return rd_kafka_interceptor_add_on_request_sent(handle, "vastcdc", OnRequestSent, count);
 }
 
 class ExactlyOnceSink : public Sink {
@@ -47,7 +37,7 @@ class ExactlyOnceSink : public Sink {
         quiet_period_(pipeline.checkpoint_interval),
         producer_(spec_, secrets, std::move(hooks), topics, [this](rd_kafka_conf_t* conf) {
           rd_kafka_conf_interceptor_add_on_new(conf, "vastcdc", CountCommitRequests,
-                                               &unanswered_commits_);
+                                               &commit_requests_);
         }) {}
 
   // An open transaction holds back every committed reader of its partitions until it times out.
@@ -113,7 +103,7 @@ class ExactlyOnceSink : public Sink {
     durable_ = std::exchange(pending_, std::nullopt);
     // A copy of the request may still be on its way, and would commit half of the next
     // transaction. A new producer has a new epoch, for which the broker refuses it.
-    if (unanswered_commits_ > 0) {
+    if (commit_requests_.exchange(0) > 1) {
       throw Error(kReconnecting, "a commit had to be sent to Kafka twice");
     }
   }
@@ -168,7 +158,7 @@ class ExactlyOnceSink : public Sink {
   const KafkaSpec& spec_;
   const Duration quiet_period_;
   std::uint64_t unacknowledged_ = 0;
-  Unanswered unanswered_commits_ = 0;
+  std::atomic<int> commit_requests_ = 0;
   Producer producer_;
 
   std::optional<Instant> began_at_;  // Of the open Kafka transaction.

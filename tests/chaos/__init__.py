@@ -1,0 +1,1 @@
+"""A seeded workload, the faults that it runs under, and the checker of the outcome."""

@@ -1,0 +1,238 @@
+"""The faults. Each leaves one worker running, and all servers and networks sound."""
+
+import signal
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from random import Random
+
+from chaos.rig import Rig
+
+Strike = Callable[[Rig], None]
+
+
+@dataclass(frozen=True)
+class Fault:
+    strike: Strike
+    weight: float  # The ones that take long are rare.
+    any_time: bool  # It may also strike a worker that is still recovering from the last one.
+    possible: Callable[[Rig], object]
+
+    @property
+    def name(self) -> str:
+        return self.strike.__name__.replace("_", " ")
+
+
+FAULTS: list[Fault] = []
+
+
+def fault(
+    weight: float, *, any_time: bool = False, needs: Callable[[Rig], object] = lambda _: True
+) -> Callable[[Strike], None]:
+    return lambda strike: FAULTS.append(Fault(strike, weight, any_time, needs))
+
+
+def schedule(faults: list[Fault], random: Random, length: int) -> Iterator[Fault]:
+    """Each fault once, and as many more as it takes."""
+    more = random.choices(faults, [f.weight for f in faults], k=max(0, length - len(faults)))
+    yield from random.sample(faults + more, len(faults) + len(more))
+
+
+@fault(8, any_time=True)
+def kill(rig: Rig) -> None:
+    rig.kill()
+    rig.respawn()
+
+
+@fault(2)
+def stop(rig: Rig) -> None:
+    rig.worker.stop()
+    rig.respawn()
+
+
+@fault(2)
+def kill_within_a_large_transaction(rig: Rig) -> None:
+    with rig.source_relay.stalled():
+        rig.workload.commit_a_large_one()
+    with rig.holding(rig.kafka_relay, "Produce", rig.random.randint(2, 20), then="cut"):
+        rig.kill()
+    rig.respawn()
+
+
+@fault(4)
+def kill_during_the_takeover(rig: Rig) -> None:
+    rig.kill()
+    steps = ["InitProducerId", "InitProducerId answer", "Fetch"] if rig.exactly_once else []
+    with rig.kafka_relay.trap(rig.random.choice([*steps, "Produce"]), then="pass") as trap:
+        rig.respawn()
+        rig.worker.wait_for("the takeover", lambda: trap.frame)
+        rig.kill()
+    rig.respawn()
+
+
+@fault(5)
+def crash_before_the_kafka_commit(rig: Rig) -> None:
+    with rig.holding(rig.kafka_relay, rig.commit_request, then="cut"):
+        rig.kill()
+    rig.respawn()
+
+
+@fault(5)
+def crash_before_the_answer_to_the_kafka_commit(rig: Rig) -> None:
+    with rig.holding(rig.kafka_relay, f"{rig.commit_request} answer", then="cut"):
+        rig.kill()
+    rig.respawn()
+
+
+@fault(5)
+def crash_between_kafka_commit_and_checkpoint(rig: Rig) -> None:
+    with (
+        rig.pipeline.checkpoint_unwritable(),
+        rig.holding(rig.kafka_relay, f"{rig.commit_request} answer", rig.random.randint(1, 3)),
+    ):
+        rig.kill()
+    rig.respawn()
+
+
+@fault(5)
+def crash_between_checkpoint_and_slot(rig: Rig) -> None:
+    rig.source_relay.drop_status = True
+    rig.linger()
+    rig.settle()
+    rig.kill()
+    rig.source_relay.cut()
+    rig.source_relay.drop_status = False
+    rig.respawn()
+
+
+@fault(3)
+def crash_after_the_slot_is_told(rig: Rig) -> None:
+    database = rig.pipeline.database
+    before = database.slot().confirmed
+    rig.worker.wait_for("the slot to move", lambda: database.slot().confirmed > before)
+    rig.kill()
+    rig.respawn()
+
+
+@fault(6, any_time=True)
+def freeze(rig: Rig) -> None:
+    rig.worker.send(signal.SIGSTOP)
+    rig.linger(15)
+    rig.worker.send(signal.SIGCONT)
+
+
+@fault(5)
+def freeze_and_thaw_after_a_takeover(rig: Rig) -> None:
+    old = rig.worker
+    old.send(signal.SIGSTOP)
+    rig.linger()  # These wait in its socket, and it will try to deliver them.
+    rig.source_relay.black_hole(tell_server=True)
+    rig.respawn()
+    new = rig.worker
+    # The old one may be frozen with the checkpoint's lock in its hands.
+    new.wait_for("a takeover", lambda: new.connects or "CheckpointUnavailable" in new.log)
+    rig.linger()
+    noticed = old.log.count(" warning ")
+    old.send(signal.SIGCONT)
+    old.wait_for("the old worker to notice", lambda: old.log.count(" warning ") > noticed)
+    rig.linger()
+    rig.kill(old)
+
+
+@fault(4)
+def second_worker(rig: Rig) -> None:
+    second = rig.pipeline.spawn()
+    second.wait_for(
+        "it to find the slot taken", lambda: "SlotBusy" in second.log or second.connects
+    )
+    if rig.random.random() < 0.5:
+        rig.source_relay.cut()  # Now they race for it.
+    rig.linger(15)
+    rig.worker, loser = rig.random.sample([rig.worker, second], 2)
+    rig.kill(loser)
+
+
+@fault(6, any_time=True)
+def source_cut_within_a_frame(rig: Rig) -> None:
+    label = rig.random.choice(["stream", "stream", "status", "result"])
+    with rig.holding(rig.source_relay, label, rig.random.randint(0, 5), then="tear"):
+        pass
+
+
+@fault(8, any_time=True)
+def kafka_cut_within_a_frame(rig: Rig) -> None:
+    requests = ["Produce", "AddPartitionsToTxn", "EndTxn"] if rig.exactly_once else ["Produce"]
+    label = rig.random.choice(requests) + rig.random.choice(["", " answer"])
+    with rig.holding(rig.kafka_relay, label, rig.random.randint(0, 2), then="tear"):
+        pass
+
+
+@fault(4, any_time=True)
+def source_stalls(rig: Rig) -> None:
+    with rig.source_relay.stalled():
+        rig.linger(15)
+
+
+@fault(4, any_time=True)
+def kafka_stalls(rig: Rig) -> None:
+    with rig.kafka_relay.stalled():
+        rig.linger(15)
+
+
+@fault(0.1)
+def source_goes_silent_for_good(rig: Rig) -> None:
+    with rig.logging("streaming from"):
+        rig.source_relay.black_hole()
+
+
+@fault(1)
+def kafka_goes_silent_for_good(rig: Rig) -> None:
+    with rig.holding(rig.kafka_relay, None, rig.random.randint(0, 20)):
+        rig.kafka_relay.black_hole()
+
+
+@fault(6)
+def commit_arrives_late(rig: Rig) -> None:
+    """The worker repeats a request, and the first copy arrives amid its next transaction."""
+    relay = rig.kafka_relay
+    with rig.holding(relay, rig.commit_request, then="cut") as request:
+        if rig.random.random() < 0.3:
+            rig.kill()
+            rig.respawn()
+    with rig.holding(relay, "Produce", rig.random.randint(1, 4)):
+        relay.deliver_late(request)
+
+
+@fault(4, any_time=True)
+def broker_freezes(rig: Rig) -> None:
+    with rig.broker.frozen():
+        rig.linger(15)
+
+
+@fault(0.2, any_time=True)
+def broker_restarts(rig: Rig) -> None:
+    with rig.broker.stopped(crashed=rig.random.random() < 0.5):
+        rig.linger()
+
+
+@fault(2, any_time=True, needs=lambda rig: rig.restart_database)
+def database_restarts(rig: Rig) -> None:
+    assert rig.restart_database
+    rig.restart_database(rig.random.random() < 0.5)
+    rig.pipeline.database.reconnect()
+
+
+@fault(1.5, needs=lambda rig: rig.pipeline.launcher)
+def spill_disk_fills(rig: Rig) -> None:
+    with rig.spill_disk_full(), rig.logging("No space left on device"):
+        rig.workload.commit_a_large_one()
+
+
+@fault(4)
+def checkpoint_store_fails(rig: Rig) -> None:
+    before = rig.worker.log.count("CheckpointUnavailable")
+    with rig.pipeline.checkpoint_unwritable():
+        rig.worker.wait_for_log("CheckpointUnavailable", before + 1)
+        rig.linger()
+        if rig.random.random() < 0.3:
+            rig.source_relay.cut()
+            rig.linger()

@@ -1,0 +1,163 @@
+"""A small bank whose transactions keep a journal of their own changes."""
+
+import json
+import threading
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from itertools import count
+from random import Random
+from typing import Self
+
+import psycopg
+
+from harness.database import Database
+from harness.wait import wait_for
+
+# Each also has the columns `id` and `stamp`.
+TABLES = {
+    "tellers": "",
+    "checking": ", balance bigint",
+    "savings": ", balance bigint",
+    "cards": "",
+    "statements": ", body text",
+    "counter": ", n bigint",
+    "ledger": "",
+}
+TELLERS = 2
+ACCOUNTS = 40
+CARDS = 10  # Of each teller.
+# Replacing them all is more than the worker keeps in memory.
+STATEMENTS, STATEMENT_BYTES = 600, 4000
+
+
+def create_tables(database: Database) -> None:
+    for name, columns in TABLES.items():
+        database.create_table(name, f"id bigint PRIMARY KEY, stamp text{columns}")
+    database.execute("CREATE SCHEMA truth", "CREATE TABLE truth.journal (n bigint, changes text)")
+
+
+class Transaction:
+    """In its statements, STAMP stands for a text that no other change has."""
+
+    def __init__(self, session: Database, name: str) -> None:
+        self.session = session
+        self.changes: list[tuple[str, str, str]] = []
+        self._stamps = (f"'{name}.{number}.'" for number in count())
+
+    def write(self, table: str, statement: str) -> None:
+        statement = statement.replace("STAMP", next(self._stamps))
+        stamps = self.session.column(f"{statement} RETURNING stamp")
+        self.changes += [(table, statement.split()[0], stamp) for stamp in stamps]
+
+    def update(self, table: str, id_: int, more: str = "") -> None:
+        self.write(table, f"UPDATE {table} SET stamp = STAMP{more} WHERE id = {id_}")
+
+    def fill(self, table: str, first: int, last: int, more: str = "") -> None:
+        series = f"generate_series({first}, {last}) g"
+        self.write(table, f"INSERT INTO {table} SELECT g, STAMP || g{more} FROM {series}")
+
+    def commit(self, teller: int) -> None:
+        # The lock on the counter lasts until the commit, so its numbers are the commit order.
+        self.update("counter", 1, ", n = n + 1")
+        number = self.session.value("SELECT n FROM counter")
+        self.fill("ledger", number, number)
+        self.update("tellers", teller)
+        journal = f"INSERT INTO truth.journal VALUES ({number}, '{json.dumps(self.changes)}')"
+        self.session.execute(f"{journal}; COMMIT")
+
+
+def _open_the_bank(transaction: Transaction) -> None:
+    transaction.session.execute("BEGIN")
+    transaction.fill("tellers", 0, TELLERS - 1)
+    transaction.fill("checking", 1, ACCOUNTS, ", 0")
+    transaction.fill("savings", 1, ACCOUNTS, ", 0")
+    transaction.fill("cards", 0, CARDS * TELLERS - 1)
+    transaction.fill("counter", 1, 1, ", 0")
+    _print_statements(transaction)
+    transaction.commit(0)
+
+
+def _print_statements(transaction: Transaction) -> None:
+    transaction.write("statements", "DELETE FROM statements")
+    body = f"repeat(md5(g::text), {STATEMENT_BYTES // 32})"
+    transaction.fill("statements", 1, STATEMENTS, f", {body}")
+
+
+def _transfer(transaction: Transaction, random: Random) -> None:
+    amount = random.randint(-500, 500)
+    transaction.update("checking", random.randint(1, ACCOUNTS), f", balance = balance - ({amount})")
+    transaction.update("savings", random.randint(1, ACCOUNTS), f", balance = balance + ({amount})")
+
+
+def _renumber_a_card(transaction: Transaction, teller: int) -> None:
+    oldest = transaction.session.value(f"SELECT min(id) FROM cards WHERE id % {TELLERS} = {teller}")
+    transaction.update("cards", oldest, f", id = id + {CARDS * TELLERS}")
+
+
+class Workload:
+    """Runs from entering to leaving, and outlasts restarts of the database."""
+
+    def __init__(self, database: Database, seed: int) -> None:
+        self.commits = 0
+        self._database = database
+        self._seed = seed
+        self._large_wanted = threading.Event()
+        self._done = threading.Event()
+        self._pool = ThreadPoolExecutor(TELLERS)
+
+    def __enter__(self) -> Self:
+        _open_the_bank(Transaction(self._database, "opening"))
+        self._tellers = [self._pool.submit(self._work, teller) for teller in range(TELLERS)]
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._done.set()
+        self._pool.shutdown()
+        for teller in self._tellers:
+            teller.result()
+
+    def wait_for_commits(self, more: int) -> None:
+        goal = self.commits + more
+        self._wait_for(f"{more} commits", lambda: self.commits >= goal)
+
+    def commit_a_large_one(self) -> None:
+        self._large_wanted.set()
+        self._wait_for("a large transaction", lambda: not self._large_wanted.is_set())
+
+    def _wait_for(self, what: str, probe: Callable[[], bool]) -> None:
+        # A teller that is done has failed, and its result raises why.
+        wait_for(what, lambda: probe() or any(t.done() and t.result() for t in self._tellers))
+
+    def _work(self, teller: int) -> None:
+        random = Random(f"{self._seed}.{teller}")
+        names = (f"{teller}.{number}" for number in count())
+        while not self._done.wait(0.1):
+            with suppress(psycopg.OperationalError), self._database.another_session() as session:
+                # The pause leaves processor time for the servers.
+                while not self._done.wait(random.uniform(0, 0.1)):
+                    self._transact(Transaction(session, next(names)), teller, random)
+
+    def _transact(self, transaction: Transaction, teller: int, random: Random) -> None:
+        session = transaction.session
+        large = teller == 0 and self._large_wanted.is_set()
+        session.execute("BEGIN")
+        transaction.update("tellers", teller)
+        _transfer(transaction, random)
+        if random.random() < 0.2:
+            _renumber_a_card(transaction, teller)
+        if random.random() < 0.05:
+            kept = len(transaction.changes)
+            session.execute("SAVEPOINT doubt")
+            _renumber_a_card(transaction, teller)
+            session.execute("ROLLBACK TO SAVEPOINT doubt")
+            del transaction.changes[kept:]
+        if random.random() < 0.05:
+            session.execute("ROLLBACK")
+            return
+        if large:
+            _print_statements(transaction)
+        transaction.commit(teller)
+        self.commits += 1
+        if large:
+            self._large_wanted.clear()
