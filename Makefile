@@ -9,12 +9,13 @@ JOBS ?= $(shell nproc)
 VENV := build/venv
 # System tests mostly wait, so more of them run at once than there are cores.
 TEST_JOBS ?= 6
+CHAOS_JOBS ?= 2
 FUZZ_SECONDS ?= 60
 # With VASTCDC_BIN_DIR set, the programs in that folder are used and nothing is built.
 PROGRAMS := $(if $(VASTCDC_BIN_DIR),,deps all)
 
 .PHONY: all deps test-deps demo image test test-unit test-system lint lint-cpp lint-shell lint-python \
-	fuzz format clean
+	chaos chaos-tsan fuzz format clean
 .NOTPARALLEL:
 
 all: build/build.ninja
@@ -46,7 +47,7 @@ demo: $(PROGRAMS)
 image:
 	@scripts/image
 
-test: test-unit test-system lint
+test: test-unit test-system chaos lint
 
 test-unit: test-deps build/asan/build.ninja
 	cmake --build build/asan --parallel $(JOBS) --target unit-tests
@@ -54,6 +55,15 @@ test-unit: test-deps build/asan/build.ninja
 
 test-system: $(PROGRAMS) $(VENV)/installed
 	$(VENV)/bin/pytest --numprocesses $(TEST_JOBS) $(PYTEST_ARGS)
+
+# Takes CHAOS_SEEDS and CHAOS_FAULTS; without them, each kind of fault strikes once.
+chaos: $(PROGRAMS) $(VENV)/installed
+	$(VENV)/bin/pytest tests/chaos --numprocesses $(CHAOS_JOBS) $(PYTEST_ARGS)
+
+chaos-tsan: deps $(VENV)/installed
+	cmake -S . -B build/tsan -G Ninja -DCMAKE_BUILD_TYPE=Debug -DVASTCDC_SANITIZE=thread
+	cmake --build build/tsan --parallel $(JOBS) --target vastcdc
+	TSAN_OPTIONS='halt_on_error=1' $(MAKE) chaos VASTCDC_BIN_DIR=$(CURDIR)/build/tsan/bin
 
 # Takes FUZZ_TARGETS; without it, all of them run.
 fuzz: test-deps

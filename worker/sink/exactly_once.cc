@@ -54,7 +54,7 @@ class ExactlyOnceSink : public Sink {
 
   void Write(const Record& record) override {
     at_boundary_ = false;
-    ExplainTimeout([&] {
+    Explain([&] {
       Begin();
       producer_.Send(record, unacknowledged_);
     });
@@ -67,7 +67,7 @@ class ExactlyOnceSink : public Sink {
   }
 
   std::optional<Progress> Poll(bool idle) override {
-    ExplainTimeout([&] { producer_.client().Poll(); });
+    Explain([&] { producer_.client().Poll(); });
     // A position without records is in no hurry, but it goes to Kafka too: then the slot is never
     // ahead of the state record, which stays a witness if the checkpoint is lost.
     const bool due = began_at_ ? idle || Now() - *began_at_ >= kCommitPeriod
@@ -99,7 +99,7 @@ class ExactlyOnceSink : public Sink {
   }
 
   void CommitPending() {
-    ExplainTimeout([&] { Commit(WriteStateRecord(*pending_)); });
+    Explain([&] { Commit(WriteStateRecord(*pending_)); });
     durable_ = std::exchange(pending_, std::nullopt);
     // A copy of the request may still be on its way, and would commit half of the next
     // transaction. A new producer has a new epoch, for which the broker refuses it.
@@ -132,26 +132,36 @@ class ExactlyOnceSink : public Sink {
     client.Await(what, done, if_stalled);
   }
 
-  void Check(const CallResult& error) {
-    if (!error) return;
-    Client& client = producer_.client();
-    client.Fail(Error(CauseOf(rd_kafka_error_code(error.get())), "for transactional id {}: {}",
-                      spec_.transactional_id, rd_kafka_error_string(error.get())));
-    client.Poll();
+  [[nodiscard]] Error ErrorOf(const CallResult& error) const {
+    return {CauseOf(rd_kafka_error_code(error.get())), "for transactional id {}: {}",
+            spec_.transactional_id, rd_kafka_error_string(error.get())};
   }
 
-  // The brokers answer an expired transaction as if another producer had taken over.
+  void Check(const CallResult& error) {
+    if (!error) return;
+    producer_.client().Fail(ErrorOf(error));
+    producer_.client().Poll();
+  }
+
   template <typename Action>
-  void ExplainTimeout(Action action) {
+  void Explain(Action action) {
     try {
       action();
     } catch (const Error& error) {
-      const Duration timeout = TransactionTimeout(spec_);
       const bool from_kafka = error.cause() == kProducerFenced || error.cause() == kKafkaFailed ||
                               error.cause() == kKafkaUnreachable;
-      if (!from_kafka || !began_at_ || Now() - *began_at_ < timeout - 100ms) throw;
-      throw Error(kTransactionTimedOut, "a Kafka transaction was open for more than {:.0f} s",
-                  Seconds(timeout));
+      if (!from_kafka || !began_at_) throw;
+      // The brokers answer an expired transaction as if another producer had taken over.
+      if (const Duration timeout = TransactionTimeout(spec_);
+          Now() - *began_at_ > timeout - 100ms) {
+        throw Error(kTransactionTimedOut, "a Kafka transaction was open for more than {:.0f} s",
+                    Seconds(timeout));
+      }
+      // The records of a failed transaction say only that they were purged. Beginning another
+      // one cannot succeed, and is refused with the reason.
+      const CallResult why(rd_kafka_begin_transaction(producer_.client().get()));
+      if (why && rd_kafka_error_txn_requires_abort(why.get()) != 0) throw ErrorOf(why);
+      throw;
     }
   }
 

@@ -10,6 +10,7 @@ class TailReader {
  public:
   TailReader(Client& client, const KafkaSpec& spec, std::int64_t length)
       : client_(client), spec_(spec), topic_(client.OpenTopic(spec.state_topic)) {
+    LookUpLeader();
     if (rd_kafka_consume_start(topic_.get(), 0, RD_KAFKA_OFFSET_TAIL(length)) != 0) {
       Refuse(rd_kafka_last_error());
     }
@@ -27,6 +28,13 @@ class TailReader {
   [[nodiscard]] std::int64_t span() const { return high_ - std::max<std::int64_t>(low_, 0); }
 
  private:
+  // Only for speed: a read that starts before the leader is known loses half a second.
+  void LookUpLeader() {
+    const rd_kafka_metadata_t* answer = nullptr;
+    rd_kafka_metadata(client_.get(), /*all_topics=*/0, topic_.get(), &answer, 500);
+    const Owned<const rd_kafka_metadata_t, rd_kafka_metadata_destroy> unused(answer);
+  }
+
   bool Step() {
     const Owned<rd_kafka_message_t, rd_kafka_message_destroy> message(
         rd_kafka_consume(topic_.get(), 0, 200));
