@@ -12,11 +12,12 @@ VENV := build/venv
 TEST_JOBS ?= 6
 CHAOS_JOBS ?= 2
 FUZZ_SECONDS ?= 60
+CLUSTER_IMAGE := build/image.tar
 # With VASTCDC_BIN_DIR set, the programs in that folder are used and nothing is built.
 PROGRAMS := $(if $(VASTCDC_BIN_DIR),,deps all)
 
 .PHONY: all deps test-deps demo image test test-unit test-system lint lint-cpp lint-shell lint-python \
-	chaos chaos-tsan fuzz format clean
+	chaos chaos-tsan fuzz format clean demo-cluster cluster-image test-cluster bench-cluster
 .NOTPARALLEL:
 
 all: build/build.ninja
@@ -48,7 +49,13 @@ demo: $(PROGRAMS)
 image:
 	@scripts/image
 
-test: test-unit test-system chaos lint
+demo-cluster: cluster-image
+	@scripts/demo-cluster $(CLUSTER_IMAGE)
+
+cluster-image:
+	@IMAGE=localhost/vastcdc:dev ARCHIVE=$(CLUSTER_IMAGE) scripts/image
+
+test: test-unit test-system chaos test-cluster lint
 
 test-unit: test-deps build/asan/build.ninja
 	cmake --build build/asan --parallel $(JOBS) --target unit-tests
@@ -65,6 +72,12 @@ chaos-tsan: deps $(VENV)/installed
 	cmake -S . -B build/tsan -G Ninja -DCMAKE_BUILD_TYPE=Debug -DVASTCDC_SANITIZE=thread
 	cmake --build build/tsan --parallel $(JOBS) --target vastcdc
 	TSAN_OPTIONS='halt_on_error=1' $(MAKE) chaos VASTCDC_BIN_DIR=$(CURDIR)/build/tsan/bin
+
+test-cluster: cluster-image $(VENV)/installed
+	$(VENV)/bin/pytest tests/cluster --numprocesses $(TEST_JOBS) $(PYTEST_ARGS)
+
+bench-cluster: cluster-image $(VENV)/installed
+	PYTHONPATH=tests $(VENV)/bin/python -m bench.on_kubernetes
 
 # Takes FUZZ_TARGETS; without it, all of them run.
 fuzz: test-deps

@@ -80,7 +80,8 @@ void Actor::RecordClaim() {
 void Actor::CreateCheckpoint() {
   RequireFreeName(Part::kCheckpoint);
   const Json status = ValueAt(situation_.resource(), {"status"});
-  const bool lost = !kube::TextAt(status, {"worker", "position"}).empty() ||
+  // Any report counts: a worker that has just restarted shows no position, yet may have stored one.
+  const bool lost = kube::FieldAt(status, {"worker"}) != nullptr ||
                     kube::FieldAt(status, {"source", "lastLoss"}) != nullptr;
   Keep(Part::kCheckpoint, client_.Create(kube::kConfigMap, BuildCheckpoint(key_, lost), call_));
   if (lost) {

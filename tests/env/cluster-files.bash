@@ -82,6 +82,9 @@ clusterDomain: cluster.local
 resolvConf: ""
 # A changed Secret reaches a pod's files in seconds, not in a minute.
 syncFrequency: 5s
+# A container that a test kills again and again is not kept waiting for minutes.
+featureGates: {KubeletCrashLoopBackOffMax: true}
+crashLoopBackOff: {maxContainerRestartPeriod: 2s}
 # An image that was collected could not be pulled again, and a full disk should evict nothing.
 imageGCHighThresholdPercent: 100
 evictionHard: {memory.available: 100Mi}
@@ -91,6 +94,15 @@ makeIPTablesUtilChains: false
 failSwapOn: false
 oomScoreAdj: 0
 volumePluginDir: /var/lib/volume-plugins
+END
+  cat >"$dir/config/audit.yaml" <<END
+apiVersion: audit.k8s.io/v1
+kind: Policy
+omitStages: [RequestReceived]
+rules:
+  - level: Metadata
+    userGroups: [system:serviceaccounts]
+    verbs: [create, update, patch, delete, deletecollection]
 END
   cat >"$dir/config/Corefile" <<END
 cluster.local {
