@@ -62,15 +62,23 @@ int SendWithoutSignal(BIO* bio, const char* bytes, int size) {
   return sent;
 }
 
-// OpenSSL's own socket calls write(), which kills the process when the peer has gone.
+int PassReadOn(BIO* bio, char* bytes, int size) {
+  const int received = BIO_read(BIO_next(bio), bytes, size);
+  BIO_clear_retry_flags(bio);
+  BIO_copy_next_retry(bio);
+  return received;
+}
+
+long PassControlOn(BIO* bio, int command, long number, void* pointer) {
+  return BIO_next(bio) == nullptr ? 0 : BIO_ctrl(BIO_next(bio), command, number, pointer);
+}
+
+// Goes in front of OpenSSL's socket, whose write() kills the process when the peer has gone.
 const BIO_METHOD* QuietSocket() {
   static const BIO_METHOD* const method = [] {
-    const BIO_METHOD* plain = BIO_s_socket();
-    BIO_METHOD* made = BIO_meth_new(BIO_get_new_index() | BIO_TYPE_DESCRIPTOR, "quiet socket");
-    BIO_meth_set_create(made, BIO_meth_get_create(plain));
-    BIO_meth_set_destroy(made, BIO_meth_get_destroy(plain));
-    BIO_meth_set_ctrl(made, BIO_meth_get_ctrl(plain));
-    BIO_meth_set_read(made, BIO_meth_get_read(plain));
+    BIO_METHOD* made = BIO_meth_new(BIO_get_new_index() | BIO_TYPE_FILTER, "quiet socket");
+    BIO_meth_set_ctrl(made, PassControlOn);
+    BIO_meth_set_read(made, PassReadOn);
     BIO_meth_set_write(made, SendWithoutSignal);
     return made;
   }();
@@ -120,9 +128,12 @@ TlsClient::TlsClient(const ConnectRequest& request)
 
 TlsSession TlsClient::NewSession(int fd) const {
   TlsSession session(SSL_new(context_.get()));
-  BIO* socket = session ? BIO_new(QuietSocket()) : nullptr;
-  if (socket == nullptr) throw Error(kInternalError, "cannot set up TLS: {}", TakeTlsError());
-  BIO_set_fd(socket, fd, BIO_NOCLOSE);
+  Bio quiet(BIO_new(QuietSocket()), BIO_free);
+  Bio plain(BIO_new_socket(fd, BIO_NOCLOSE), BIO_free);
+  if (!session || !quiet || !plain) {
+    throw Error(kInternalError, "cannot set up TLS: {}", TakeTlsError());
+  }
+  BIO* socket = BIO_push(quiet.release(), plain.release());
   SSL_set_bio(session.get(), socket, socket);
   if (!IsIpAddress(host_)) SSL_set_tlsext_host_name(session.get(), host_.c_str());
   SSL_set_connect_state(session.get());
