@@ -1,0 +1,153 @@
+#include "operator/builders.h"
+
+#include "common/spec/checkpoint.h"
+#include "common/spec/manifest.h"
+#include "common/spec/worker_report.h"
+#include "tests/unit/operator/scene.h"
+#include "tests/unit/support/files.h"
+#include "tests/unit/support/testing.h"
+
+namespace vastcdc::op {
+namespace {
+
+Desired DesiredFor(const char* spec) {
+  return Desire(SampleResource(Json::parse(spec)), SampleSettings());
+}
+
+Json PodOf(const Desired& desired) {
+  return desired.parts.at(Part::kDeployment)["spec"]["template"];
+}
+
+std::string ManifestOf(const Desired& desired) {
+  return PodOf(desired)["metadata"]["annotations"][kManifestAnnotation];
+}
+
+TEST(BuildersTest, TheWorkerReadsTheNamesThatTheOperatorDerived) {
+  const Desired desired = DesiredFor(R"({"tables": {"include": ["public.\"订单 #1: 😀\""]}})");
+  const Pipeline read = ParseManifest(ManifestOf(desired), "pipeline.json");
+  EXPECT_EQ(read.uid, "uid-1");
+  EXPECT_EQ(read.source.slot.name, desired.pipeline->source.slot.name);
+  EXPECT_EQ(read.source.publication.name, desired.pipeline->source.publication.name);
+  EXPECT_EQ(read.kafka.transactional_id, desired.pipeline->kafka.transactional_id);
+  EXPECT_EQ(read.kafka.state_topic, desired.pipeline->kafka.state_topic);
+  EXPECT_EQ(read.tables.selection, desired.pipeline->tables.selection);
+  EXPECT_EQ(desired.revision, ManifestRevision(ManifestOf(desired)));
+}
+
+TEST(BuildersTest, OnlyEditsThatConcernTheWorkerRestartIt) {
+  const std::string before = DesiredFor("{}").pod_template;
+  for (const char* edit :
+       {R"({"paused": true})", R"({"source": {"slot": {"deletionPolicy": "Retain"}}})",
+        R"({"source": {"slot": {"walWarning": "1Gi", "walLimit": "2Gi"}}})"}) {
+    EXPECT_EQ(DesiredFor(edit).pod_template, before) << edit;
+  }
+  for (const char* edit : {R"({"timeZone": "+08:00"})", R"({"worker": {"logLevel": "debug"}})",
+                           R"({"worker": {"nodeSelector": {"disk": "ssd"}}})"}) {
+    EXPECT_NE(DesiredFor(edit).pod_template, before) << edit;
+  }
+}
+
+TEST(BuildersTest, ANewClusterNameRenamesOnlyNewPipelines) {
+  Settings renamed = SampleSettings();
+  renamed.cluster_name = "west";
+  const std::string slot = DesiredFor("{}").pipeline->source.slot.name;
+  EXPECT_NE(Desire(SampleResource(), renamed).pipeline->source.slot.name, slot);
+  EXPECT_EQ(Desire(Scene().resource, renamed).pipeline->source.slot.name, slot);
+}
+
+TEST(BuildersTest, RefusesTheOperatorsOwnFilesAndEnvironment) {
+  for (
+      const char* spec :
+      {R"({"source": {"password": {"secretKeyRef": null, "env": "POD_NAME"}}})",
+       R"({"source": {"tls": {"ca": {"file": "/ca.crt"}}}})",
+       R"({"kafka": {"sasl": {"mechanism": "PLAIN", "user": "u", "password": {"file": "/p"}}}})"}) {
+    const Desired desired = DesiredFor(spec);
+    ASSERT_TRUE(desired.refusal) << spec;
+    EXPECT_THAT(desired.refusal->what(), testing::HasSubstr("Use secretKeyRef"));
+    EXPECT_FALSE(desired.pipeline);
+  }
+}
+
+TEST(BuildersTest, RefusesASpecThatAPodCannotCarry) {
+  const std::vector<std::string> patterns(2000, "public." + std::string(200, 'x'));
+  const Desired desired =
+      Desire(SampleResource({{"tables", {{"include", patterns}}}}), SampleSettings());
+  ASSERT_TRUE(desired.refusal);
+  EXPECT_THAT(desired.refusal->what(), testing::HasSubstr("split the pipeline"));
+}
+
+TEST(BuildersTest, MountsOnlyTheKeysThatArePointedTo) {
+  const Desired desired = DesiredFor(R"({"kafka": {"tls":
+      {"ca": {"secretKeyRef": {"name": "db", "key": "ca.crt"}}}}})");
+  EXPECT_EQ(PodOf(desired)["spec"]["volumes"][1]["projected"]["sources"], Json::parse(R"([
+      {"secret": {"name": "db", "items": [{"key": "ca.crt", "path": "db/ca.crt"},
+                                          {"key": "password", "path": "db/password"}]}}])"));
+}
+
+TEST(BuildersTest, AUsersLabelsAndAnnotationsCannotReplaceOurs) {
+  const Desired desired = DesiredFor(R"({"worker": {
+      "labels": {"vastcdc.io/pipeline": "other", "team": "a"},
+      "annotations": {"vastcdc.io/pipeline": "other", "vastcdc.io/manifest": "{}"}}})");
+  EXPECT_EQ(PodOf(desired)["metadata"]["labels"]["team"], "a");
+  EXPECT_EQ(PodOf(desired)["metadata"]["labels"][kPipelineMark], "orders");
+  EXPECT_EQ(PipelineOf(PodOf(desired)).name, "orders");
+  EXPECT_EQ(ManifestOf(desired), ManifestOf(DesiredFor("{}")));
+}
+
+TEST(BuildersTest, ThePipelinesResourcesWinOverTheCharts) {
+  Settings settings = SampleSettings();
+  settings.worker_resources = R"({"limits": {"memory": "1Gi"}})";
+  settings.worker_pull_secrets = {"login"};
+  const auto pod = [&](const char* spec) {
+    return PodOf(Desire(SampleResource(Json::parse(spec)), settings))["spec"];
+  };
+  EXPECT_EQ(pod("{}")["containers"][0]["resources"], Json::parse(settings.worker_resources));
+  EXPECT_EQ(pod("{}")["imagePullSecrets"], Json::parse(R"([{"name": "login"}])"));
+  EXPECT_EQ(
+      pod(R"({"worker": {"resources": {"limits": {"cpu": 1}}}})")["containers"][0]["resources"],
+      Json::parse(R"({"limits": {"cpu": 1}})"));
+}
+
+TEST(BuildersTest, TheCheckpointOutlivesItsPipeline) {
+  const Json fresh = BuildCheckpoint({"shop", "orders"}, /*lost=*/false);
+  EXPECT_FALSE(fresh["metadata"].contains("ownerReferences"));
+  EXPECT_FALSE(fresh.contains("data"));
+  const Json lost = BuildCheckpoint({"shop", "orders"}, /*lost=*/true);
+  EXPECT_TRUE(ParseCheckpoint(lost["data"][kCheckpointKey].get<std::string>(), "it").lost);
+}
+
+TEST(PartsTest, LongAndDottedNamesGiveShortDistinctStems) {
+  const std::string start(60, 'a');
+  std::set<std::string> stems;
+  for (const std::string& name :
+       std::vector<std::string>{"a-b", "a.b", start + "1", start + "2", start.substr(0, 35)}) {
+    EXPECT_THAT(NameStem(name), testing::MatchesRegex("[a-z0-9][-a-z0-9]{0,34}"));
+    stems.insert(NameStem(name));
+  }
+  EXPECT_EQ(stems.size(), 5);
+  EXPECT_EQ(NameStem("a-b"), "a-b");
+}
+
+TEST(PartsTest, AnotherOwnersObjectIsNotTakenOver) {
+  Json object = BuildCheckpoint({"shop", "orders"}, /*lost=*/false);
+  EXPECT_EQ(ReasonOf([&] { RequireOurs(object, {"shop", "orders"}); }), "no error");
+  EXPECT_EQ(ReasonOf([&] { RequireOurs(object, {"shop", "users"}); }), "NameTaken");
+  object["metadata"].erase("labels");
+  EXPECT_EQ(ReasonOf([&] { RequireOurs(object, {"shop", "orders"}); }), "NameTaken");
+}
+
+TEST(PartsTest, AFinalizerPatchKeepsOthersAndIsConditional) {
+  const Json object = Json::parse(
+      R"({"metadata": {"resourceVersion": "7", "finalizers": ["vastcdc.io/cleanup", "x"]}})");
+  EXPECT_EQ(FinalizerPatch(object, false),
+            Json::parse(R"({"metadata": {"resourceVersion": "7", "finalizers": ["x"]}})"));
+  EXPECT_EQ(FinalizerPatch(object, true)["metadata"]["finalizers"].size(), 2);
+}
+
+TEST(ChartTest, HasTheSameCrdAsThePrograms) {
+  EXPECT_TRUE(ReadSourceFile("helm/crd.yaml") == ReadSourceFile("crds/cdcpipelines.yaml"))
+      << "Run: cp crds/cdcpipelines.yaml helm/crd.yaml";
+}
+
+}  // namespace
+}  // namespace vastcdc::op
