@@ -10,6 +10,7 @@ constexpr std::int32_t kModifierBias = 4;
 
 TypeKind KindByName(std::string_view name, const TypeTraits& traits) {
   using enum TypeKind;
+  if (name.starts_with('_')) return kOther;  // An array, such as _blob.
   if (name == "int1") return traits.signed_tinyint ? kInt8 : kUint8;
   if (name.ends_with("blob") || name == "binary" || name == "varbinary") {
     return traits.bare_blobs ? kBareBytes : kHexBytes;
