@@ -22,6 +22,7 @@ const Change& RowChecker::Check(const RowMessage& row, const Relation& relation)
   } else {
     if (has_before) MarkUnlogged(row, relation);
     if (has_before && has_after) FillUnchanged();
+    CheckUnchanged();
     CheckValues(before_);
     CheckValues(after_);
     CheckKey();
@@ -64,6 +65,14 @@ void RowChecker::FillUnchanged() {
                before_[i].state == Value::State::kText) {
       after_[i] = before_[i];
     }
+  }
+}
+
+// Only a value that there was can stay the same; otherwise the row would just lack a column.
+void RowChecker::CheckUnchanged() {
+  for (std::size_t i = 0; i < after_.size(); ++i) {
+    const bool had_none = before_.empty() || before_[i].state == Value::State::kNull;
+    if (had_none && after_[i].state == Value::State::kUnchanged) Fail(Flaw::kShape, i);
   }
 }
 

@@ -24,6 +24,7 @@ class RowChecker {
  private:
   void MarkUnlogged(const RowMessage& row, const Relation& relation);
   void FillUnchanged();
+  void CheckUnchanged();
   void CheckValues(std::vector<Value>& values);
   void CheckKey();
   void CheckOldRowIsWhole();
