@@ -42,6 +42,14 @@ class Planner {
         if (IsMember(table) == members) Consider(table);
       }
     }
+    for (const TableFacts* table : attached_) {
+      // A table that is being streamed must not fall silent by joining a parent that is left out.
+      if (!HasServedAncestor(*table)) {
+        Serve(*table);
+      } else if (managed_) {
+        plan_.remove.push_back(table->name);
+      }
+    }
     if (!refusals_.empty()) throw Error(kTableRefused, "{}", Join(refusals_, "\n"));
     return std::move(plan_);
   }
@@ -85,10 +93,17 @@ class Planner {
 
   void Consider(const TableFacts& table) {
     const bool member = IsMember(table);
-    if (!selection_.Selects(table.name) || IsCoveredByAncestor(table)) {
+    if (!selection_.Selects(table.name)) {
       if (member && managed_) plan_.remove.push_back(table.name);
-      return;
+    } else if (!IsCoveredByAncestor(table)) {
+      Serve(table);
+    } else if (member) {
+      attached_.push_back(&table);
     }
+  }
+
+  void Serve(const TableFacts& table) {
+    const bool member = IsMember(table);
     const bool asked_for = IsAskedFor(table);
     if (!member && !asked_for && !pipeline_.tables.include_new) {
       return LeaveOut(table, "is new, and tables.onNew is Report");
@@ -108,6 +123,7 @@ class Planner {
           fmt::format("{} is published, but {}", table.name.ToString(), obstacle));
     }
     if (!ClaimTopic(table, member || asked_for)) return;
+    served_.insert(table.oid);
     plan_.serve.push_back(
         {.oid = table.oid,
          .name = table.name,
@@ -192,6 +208,12 @@ class Planner {
            (selection_.Selects(parent->second->name) || IsCoveredByAncestor(*parent->second));
   }
 
+  bool HasServedAncestor(const TableFacts& table) const {
+    const auto parent = by_oid_.find(table.parent);
+    return parent != by_oid_.end() &&
+           (served_.contains(table.parent) || HasServedAncestor(*parent->second));
+  }
+
   Family FamilyOf(const TableFacts& table) const {
     Family family{&table};
     for (std::size_t i = 0; i < family.size(); ++i) {
@@ -210,6 +232,8 @@ class Planner {
   std::map<Oid, const TableFacts*> by_oid_;
   std::multimap<Oid, const TableFacts*> partitions_;
   std::vector<const TablePattern*> new_patterns_;
+  std::vector<const TableFacts*> attached_;  // Members that have a selected ancestor.
+  std::set<Oid> served_;
   std::map<std::string, TableName> topics_;
   std::vector<std::string> refusals_;
   PublicationPlan plan_;
