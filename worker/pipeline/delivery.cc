@@ -49,11 +49,14 @@ void Delivery::Prepare(const Transaction& transaction, const Commit& commit,
     doubtful =
         doubtful || kMostGrowth * transaction.largest_change_bytes() + table.overhead > table.limit;
   }
-  if (doubtful && !pipeline_.dead_letters) Encode(transaction, [](const Record&) {});
+  if (doubtful && !pipeline_.dead_letters) Encode(transaction, true, [](const Record&) {});
 }
 
 void Delivery::Send(const Transaction& transaction) {
-  Encode(transaction, [&](const Record& record) {
+  // A record that passed Prepare can have gained a digit in its id since. The sink has room for
+  // that, and refusing it now would tear the transaction.
+  const bool check_size = pipeline_.dead_letters;
+  Encode(transaction, check_size, [&](const Record& record) {
     sink_.Write(record);
     board_.CountRows(1);
   });
@@ -74,7 +77,7 @@ Delivery::Table& Delivery::TableOf(const std::shared_ptr<const TableSchema>& sch
 }
 
 template <typename OnRecord>
-void Delivery::Encode(const Transaction& transaction, OnRecord on_record) {
+void Delivery::Encode(const Transaction& transaction, bool check_size, OnRecord on_record) {
   ChangeContext context = first_;
   Position& position = context.position;
   Transaction::Cursor cursor(transaction);
@@ -89,7 +92,7 @@ void Delivery::Encode(const Transaction& transaction, OnRecord on_record) {
     }
     const Table& table = *tables_[cursor.schema_index()];
     const Record record = table.encoder->Encode(*change, context);
-    if (SizeOf(record) <= table.limit) {
+    if (!check_size || SizeOf(record) <= table.limit) {
       on_record(record);
       continue;
     }

@@ -36,7 +36,7 @@ class Delivery {
 
   Table& TableOf(const std::shared_ptr<const TableSchema>& schema, const Transaction& transaction);
   template <typename OnRecord>
-  void Encode(const Transaction& transaction, OnRecord on_record);
+  void Encode(const Transaction& transaction, bool check_size, OnRecord on_record);
   Record SetAside(const Change& change, const Position& position, const Error& why);
 
   const Pipeline& pipeline_;
