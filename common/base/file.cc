@@ -49,7 +49,7 @@ void WriteAll(int fd, std::string_view bytes, std::string_view name, const Cause
 }
 
 void ReplaceFile(const std::string& path, std::string_view content, const Cause& cause) {
-  const std::string draft = path + ".new";
+  const std::string draft = DraftPath(path);
   const UniqueFd file(open(draft.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600));
   if (!file) Fail(cause, "create", draft);
   WriteAll(file.get(), content, draft, cause);

@@ -39,6 +39,8 @@ void WriteAll(int fd, std::string_view bytes, std::string_view name, const Cause
 
 // After a crash or a power cut, the file holds either its old content or the new.
 void ReplaceFile(const std::string& path, std::string_view content, const Cause& cause);
+// Where ReplaceFile writes first. A crash can leave this file behind.
+[[nodiscard]] inline std::string DraftPath(const std::string& path) { return path + ".new"; }
 
 // Gives a secret to a library that wants a path, without putting it on a disk.
 class MemoryFile {

@@ -88,8 +88,7 @@ Checkpoint ReadCheckpoint(const json& object) {
     checkpoint.selection = {ReadPatterns(object["tables"].at("include")),
                             ReadPatterns(object["tables"].at("exclude"))};
   }
-  const json keys = object.value("keys", json::object());
-  for (const auto& [id, columns] : keys.items()) {
+  for (const auto& [id, columns] : object.value("keys", json::object_t())) {
     checkpoint.keys[Need(ParseInteger<std::uint32_t>(id), "table id")] = columns;
   }
   if (object.contains("lastGap")) {

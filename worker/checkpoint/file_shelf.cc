@@ -36,7 +36,7 @@ class FileShelf : public Shelf {
   }
 
   void Clear() override {
-    for (const std::string& path : {path_, lock_path_}) {
+    for (const std::string& path : {path_, DraftPath(path_), lock_path_}) {
       if (unlink(path.c_str()) != 0 && errno != ENOENT) Fail("remove", path);
     }
   }

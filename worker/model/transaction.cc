@@ -16,6 +16,7 @@ struct ItemHead {
   Flaw flaw;
 };
 constexpr std::size_t kValueHeadBytes = sizeof(Value::State) + sizeof(std::uint32_t);
+constexpr std::size_t kLargestKeptItem = 4 << 20;
 
 template <typename T>
 void Put(char*& out, const T& field) {
@@ -61,6 +62,8 @@ void Transaction::Add(const std::shared_ptr<const TableSchema>& schema, const Ch
 
 void Transaction::Clear() {
   spool_.Clear();
+  // One huge row must not set the size of the process for good.
+  if (item_.size() > kLargestKeptItem) std::string().swap(item_);
   schemas_.clear();
   indexes_.clear();
   size_ = 0;
