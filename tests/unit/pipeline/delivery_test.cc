@@ -1,0 +1,168 @@
+#include "worker/pipeline/delivery.h"
+
+#include "tests/unit/support/testing.h"
+#include "worker/format/canal_format.h"
+
+namespace vastcdc {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::IsEmpty;
+
+struct FakeSink : Sink {
+  std::optional<Progress> Recover() override { return std::nullopt; }
+  std::size_t Open(const std::string& topic) override {
+    opened.push_back(topic);
+    return limit;
+  }
+  void Write(const Record& record) override {
+    const Position& at = record.position;
+    places.push_back(fmt::format("{} {}:{}:{}", record.topic, at.generation, at.commit_end.offset(),
+                                 at.ordinal));
+    values.emplace_back(record.value);
+    sizes.push_back(record.value.size() + record.key.value_or("").size());
+  }
+  void Boundary(const Progress& /*progress*/) override {}
+  std::optional<Progress> Poll(bool /*idle*/) override { return std::nullopt; }
+  std::optional<Progress> Flush() override { return std::nullopt; }
+  [[nodiscard]] bool busy() const override { return false; }
+
+  std::size_t limit = 100'000;
+  std::vector<std::string> opened;
+  std::vector<std::string> places;
+  std::vector<std::string> values;
+  std::vector<std::size_t> sizes;
+};
+
+class DeliveryTest : public testing::Test {
+ protected:
+  static std::shared_ptr<const TableSchema> Schema(const char* table, const char* column = "id") {
+    return std::make_shared<const TableSchema>(
+        TableSchema{{"s", table}, {{column, {TypeKind::kText}}}, {0}});
+  }
+
+  void Insert(const std::shared_ptr<const TableSchema>& schema, const std::string& id,
+              Flaw flaw = Flaw::kNone) {
+    const Value value{Value::State::kText, id};
+    transaction_.Add(schema, {.after = {&value, 1}, .flaw = flaw});
+  }
+
+  // The reason if it fails.
+  std::string Deliver(std::uint64_t end = 100) {
+    std::string reason = ReasonOf([&] {
+      delivery_.Prepare(transaction_, {Lsn(end), 1, WallTime(5s)}, 9);
+      delivery_.Send(transaction_);
+    });
+    transaction_.Clear();
+    return reason;
+  }
+
+  Pipeline pipeline_{.kafka = {.topic = "{table}", .dead_letter_topic = "dead"}};
+  std::unique_ptr<Format> format_ = MakeCanalFormat("UTC");
+  FakeSink sink_;
+  StatusBoard board_{""};
+  std::function<void()> check_ = [] {};
+  Delivery delivery_{pipeline_, *format_, sink_, board_, [this] { check_(); }};
+  Transaction transaction_{{.file_bytes = 1 << 20, .folder = TempDirectory()}};
+  std::shared_ptr<const TableSchema> a_ = Schema("a");
+};
+
+TEST_F(DeliveryTest, NumbersTheChangesOfEachTransactionAcrossTables) {
+  for (const auto& schema : {a_, Schema("b"), a_}) Insert(schema, "1");
+  Deliver(100);
+  Insert(a_, "2");
+  Deliver(200);
+  EXPECT_THAT(sink_.places, ElementsAre("a 9:100:0", "b 9:100:1", "a 9:100:2", "a 9:200:0"));
+  EXPECT_THAT(sink_.values.at(0), HasSubstr(R"("es":5000,)"));
+  EXPECT_THAT(sink_.opened, ElementsAre("a", "b"));
+  EXPECT_EQ(board_.Read().rows, 4);
+  EXPECT_EQ(board_.Read().transactions, 2);
+}
+
+TEST_F(DeliveryTest, KeepsEachVersionOfATableForJustAsLongAsItIsUsed) {
+  const auto altered = Schema("a", "renamed");
+  Insert(a_, "1");
+  Insert(altered, "2");
+  Deliver();
+  EXPECT_THAT(sink_.values,
+              ElementsAre(HasSubstr(R"({"id":"1"})"), HasSubstr(R"({"renamed":"2"})")));
+  Insert(Schema("a"), "3");
+  Deliver();
+  EXPECT_EQ(altered.use_count(), 1);
+}
+
+TEST_F(DeliveryTest, FlawedRowKeepsItsWholeTransactionBack) {
+  Insert(a_, "1");
+  Insert(a_, "2", Flaw::kValue);
+  EXPECT_EQ(Deliver(), "BadValue");
+  EXPECT_THAT(sink_.places, IsEmpty());
+}
+
+TEST_F(DeliveryTest, RowThatGrowsTooLargeKeepsItsWholeTransactionBack) {
+  Insert(a_, "1");
+  // Six bytes for each, in the key and in the message.
+  Insert(a_, std::string(sink_.limit / 12, '\1'));
+  EXPECT_EQ(Deliver(), "RecordTooLarge");
+  EXPECT_THAT(sink_.places, IsEmpty());
+}
+
+TEST_F(DeliveryTest, LimitCountsKeyAndValueToTheByte) {
+  pipeline_.dead_letters = true;
+  Insert(a_, std::string(500, 'x'));
+  Deliver();
+  sink_.limit = sink_.sizes.at(0);
+  Insert(Schema("b"), std::string(500, 'x'));
+  Deliver();
+  --sink_.limit;
+  Insert(Schema("c"), std::string(500, 'x'));
+  Deliver();
+  EXPECT_THAT(sink_.places, ElementsAre("a 9:100:0", "b 9:100:0", "dead 9:100:0"));
+}
+
+TEST_F(DeliveryTest, TransactionIsWholeOrAbsentAtEveryLimit) {
+  // The tenth message is a byte longer than the first, since its id has two digits.
+  for (std::size_t limit = 180; limit < 260; ++limit) {
+    const auto format = MakeCanalFormat("UTC");
+    FakeSink sink;
+    sink.limit = limit;
+    Delivery delivery(pipeline_, *format, sink, board_, [] {});
+    transaction_.Clear();
+    for (int i = 0; i < 6; ++i) Insert(a_, "1");
+    const std::string reason = ReasonOf([&] {
+      delivery.Prepare(transaction_, {}, 1);
+      delivery.Send(transaction_);
+    });
+    EXPECT_EQ(sink.places.size(), reason == "no error" ? 6 : 0) << limit;
+    if (limit == 180 || limit == 259) {
+      EXPECT_EQ(reason, limit == 180 ? "RecordTooLarge" : "no error");
+    }
+  }
+}
+
+TEST_F(DeliveryTest, DeadLettersTakeThePlacesOfBadRows) {
+  pipeline_.dead_letters = true;
+  Insert(a_, "1", Flaw::kEncoding);
+  Insert(a_, std::string(sink_.limit, 'x'));
+  Insert(a_, "3");
+  EXPECT_EQ(Deliver(), "no error");
+  EXPECT_THAT(sink_.places, ElementsAre("dead 9:100:0", "dead 9:100:1", "a 9:100:2"));
+  EXPECT_THAT(sink_.sizes, testing::Each(testing::Le(sink_.limit)));
+  const WorkerReport report = board_.Read();
+  EXPECT_EQ(report.dead_letters, 2);
+  EXPECT_EQ(report.failures.at("BadText"), 1);
+  EXPECT_EQ(report.failures.at("RecordTooLarge"), 1);
+}
+
+TEST_F(DeliveryTest, LongTransactionCanBeInterrupted) {
+  for (int i = 0; i < 3000; ++i) Insert(a_, "1");
+  check_ = [&] {
+    if (!sink_.places.empty()) throw Error(kInterrupted, "enough");
+  };
+  EXPECT_EQ(Deliver(), "Interrupted");
+  EXPECT_LT(sink_.places.size(), 3000);
+  EXPECT_EQ(board_.Read().transactions, 0);
+}
+
+}  // namespace
+}  // namespace vastcdc

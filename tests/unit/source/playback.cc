@@ -1,0 +1,71 @@
+#include "tests/unit/source/playback.h"
+
+#include <array>
+
+#include "common/base/text.h"
+#include "tests/unit/source/wire.h"
+#include "worker/format/canal_format.h"
+
+namespace vastcdc::postgres {
+namespace {
+
+std::string DescribeRow(RowView row) {
+  constexpr std::array kMarks{"NULL", "=", "?"};
+  Lines cells;
+  for (const Value& value : row) {
+    const bool text = value.state == Value::State::kText;
+    cells.emplace_back(text ? value.text : kMarks.at(static_cast<std::size_t>(value.state)));
+  }
+  return row.empty() ? "" : " (" + Join(cells, ",") + ")";
+}
+
+}  // namespace
+
+std::string Describe(const Change& change) {
+  constexpr std::array kVerbs{"insert", "update", "delete", "truncate"};
+  const std::string flaw =
+      change.flaw == Flaw::kNone
+          ? ""
+          : fmt::format(" !{} {}", ErrorFor(change, {}).cause().reason, change.flawed_column);
+  return fmt::format("{} {}{}{}{}", kVerbs.at(static_cast<std::size_t>(change.operation)),
+                     change.schema->name.table, DescribeRow(change.before),
+                     DescribeRow(change.after), flaw);
+}
+
+CollectorOptions PlaybackOptions() {
+  return {.selection = {{*TablePattern::Parse("*.*")}, {}},
+          .key_is_enough = true,
+          .spool = {.memory_bytes = 1, .file_bytes = 1 << 20, .folder = TempDirectory()}};
+}
+
+void Playback::Feed(const Lines& frames) {
+  const auto format = MakeCanalFormat("Asia/Shanghai");
+  for (const std::string& frame : frames) {
+    const std::optional<SourceEvent> event = collector.Feed(frame);
+    if (event) positions.push_back(event->position);
+    if (!event || !event->commit) continue;
+    commits.push_back(*event->commit);
+    Transaction::Cursor cursor(*event->transaction);
+    while (const Change* change = cursor.Next()) {
+      changes.push_back(Describe(*change));
+      if (change->flaw != Flaw::kNone) continue;
+      const Record record =
+          format->Prepare({event->transaction->schemas().at(cursor.schema_index()), ""})
+              ->Encode(*change, {.committed_at = event->commit->time});
+      keys.emplace_back(record.key.value_or("none"));
+      records.emplace_back(record.value);
+    }
+  }
+}
+
+Lines Playback::Transact(const Lines& messages) {
+  const std::uint64_t lsn = (positions.empty() ? 0 : positions.back().offset()) + 100;
+  Lines frames{wire::Data(wire::Begin(lsn))};
+  for (const std::string& message : messages) frames.push_back(wire::Data(message));
+  frames.push_back(wire::Data(wire::Commit(lsn, lsn + 10)));
+  changes.clear();
+  Feed(frames);
+  return changes;
+}
+
+}  // namespace vastcdc::postgres

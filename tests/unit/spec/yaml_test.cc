@@ -1,0 +1,55 @@
+#include "common/spec/yaml.h"
+
+#include "tests/unit/support/testing.h"
+
+namespace vastcdc {
+namespace {
+
+using testing::HasSubstr;
+using testing::StartsWith;
+
+std::string YamlAsJson(const std::string& text) { return ParseYaml(text, "f").at(0).value.dump(); }
+
+std::string YamlError(const std::string& text) {
+  return ErrorOf([&] { (void)ParseYaml(text, "f"); });
+}
+
+TEST(YamlTest, TypesPlainScalarsAsKubectlDoes) {
+  EXPECT_EQ(YamlAsJson("[yes, Off, 'yes', 10, '10', 010, -1.5, 1e3, 10s, 1.2.3, ~, !!str 1]"),
+            R"([true,false,"yes",10,"10",8,-1.5,1000.0,"10s","1.2.3",null,"1"])");
+}
+
+TEST(YamlTest, WrittenFieldsWinOverMergedOnes) {
+  EXPECT_EQ(YamlAsJson("a: &a {p: 1, q: 2}\nb: {q: 3, <<: [*a, {p: 4, r: 5}]}"),
+            R"({"a":{"p":1,"q":2},"b":{"p":1,"q":3,"r":5}})");
+}
+
+TEST(YamlTest, GivesTheLineOfAFieldOrOfItsNearestAncestor) {
+  const YamlDocument document = ParseYaml("# note\na:\n  b:\n    - 1\n    - c: 2\n", "f").at(0);
+  EXPECT_EQ(document.LineOf("a.b[1].c"), 5);
+  EXPECT_EQ(document.LineOf("a.b[7].d"), 3);
+  EXPECT_EQ(document.LineOf("z"), 2);
+}
+
+TEST(YamlTest, RefusesWithTheLine) {
+  EXPECT_THAT(YamlError("a: 1\na: 2"), StartsWith("InvalidManifest: f:2: a: written twice"));
+  EXPECT_THAT(YamlError("a: 1\nb: c: d"), StartsWith("InvalidManifest: f:2: not valid YAML"));
+  EXPECT_THAT(YamlError("a: 1\nb: \xD5\xC5"),
+              StartsWith("InvalidManifest: f:2: this text is not UTF-8"));
+  EXPECT_THAT(YamlError("a: 1\n[b]: 2"),
+              StartsWith("InvalidManifest: f:2: a field's name must be text"));
+  EXPECT_THAT(YamlError("<<: 1"), StartsWith("InvalidManifest: f:1: << can merge only mappings"));
+}
+
+TEST(YamlTest, BoundsWhatASmallTextCanCost) {
+  EXPECT_THAT(YamlError(","), HasSubstr("a stray comma"));
+  EXPECT_THAT(YamlError("&a [*a]"), HasSubstr("levels deep"));
+  EXPECT_THAT(YamlError("&a {<<: *a}"), HasSubstr("levels deep"));
+  EXPECT_THAT(YamlError(std::string(20'000, '[')), StartsWith("InvalidManifest: f:1:"));
+  std::string doubling = "a0: &a0 " + std::string(4000, 'x') + "\n";
+  for (int i = 1; i < 30; ++i) doubling += fmt::format("a{0}: &a{0} [*a{1}, *a{1}]\n", i, i - 1);
+  EXPECT_THAT(YamlError(doubling), HasSubstr("too many values"));
+}
+
+}  // namespace
+}  // namespace vastcdc
