@@ -96,7 +96,9 @@ class Converter {
     json object = json::object();
     json merged = json::array();
     for (const auto& entry : node) {
-      if (!entry.first.IsScalar()) Refuse(entry.first.Mark(), "a field's name must be text");
+      if (!entry.first.IsScalar() || entry.first.Scalar().find('\0') != std::string::npos) {
+        Refuse(entry.first.Mark(), "a field's name must be text");
+      }
       const std::string& key = Text(entry.first);
       if (key == "<<") {
         const json value = ToJson(entry.second, path, depth + 1);
@@ -155,9 +157,12 @@ std::vector<YamlDocument> ParseYaml(const std::string& text, const std::string& 
       if (!root.IsNull()) documents.push_back(converter.Convert(root));
     }
   } catch (const YAML::Exception& error) {
+    // It can quote one byte of a wide character.
+    std::string problem = error.msg;
+    std::ranges::replace_if(problem, [](unsigned char c) { return c < ' ' || c > '~'; }, '?');
     converter.Refuse(error.mark, fmt::format("not valid YAML: {}. Check the quotes, and indent "
                                              "with spaces only",
-                                             error.msg));
+                                             problem));
   }
   return documents;
 }

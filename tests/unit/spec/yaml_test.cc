@@ -41,6 +41,12 @@ TEST(YamlTest, RefusesWithTheLine) {
   EXPECT_THAT(YamlError("<<: 1"), StartsWith("InvalidManifest: f:1: << can merge only mappings"));
 }
 
+TEST(YamlTest, RefusalIsWholeTextWhateverBytesCausedIt) {
+  EXPECT_THAT(YamlError(R"(file: "C:\用户")"), HasSubstr("unknown escape character: ?. Check"));
+  EXPECT_THAT(YamlError(std::string("a: b\0\xB0", 6)), HasSubstr("?. Check"));
+  EXPECT_THAT(YamlError(R"("a\0b": 1)"), HasSubstr("f:1: a field's name must be text"));
+}
+
 TEST(YamlTest, BoundsWhatASmallTextCanCost) {
   EXPECT_THAT(YamlError(","), HasSubstr("a stray comma"));
   EXPECT_THAT(YamlError("&a [*a]"), HasSubstr("levels deep"));
