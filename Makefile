@@ -89,12 +89,13 @@ fuzz: test-deps
 
 lint: lint-cpp lint-shell lint-python
 
-# clang cannot read g++'s precompiled header, so it gets a compile database without one.
+# clang cannot read g++'s precompiled header, so it gets a compile database without one. Its
+# entries are the folders' unity files, so the library headers are parsed once for each folder.
 lint-cpp: test-deps
 	clang-format-19 --dry-run --Werror $(CXX_FILES)
 	cmake -S . -B build/lint -G Ninja -DVASTCDC_TESTS=ON -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON >/dev/null
-	printf '%s\n' $(filter %.cc,$(CXX_FILES)) | xargs -n 1 -P $(JOBS) clang-tidy-19 -p build/lint --quiet \
-		--extra-arg=-fno-caret-diagnostics
+	sed -nE 's/^ *"file": "(.*)",?$$/\1/p' build/lint/compile_commands.json | \
+		xargs -d '\n' -n 1 -P $(JOBS) clang-tidy-19 -p build/lint --quiet --extra-arg=-fno-caret-diagnostics
 
 lint-shell: test-deps
 	shellcheck --external-sources $(SCRIPTS)
