@@ -15,12 +15,17 @@ class Certificates:
         self.certificate = folder / "server.crt"
         self.key = folder / "server.key"
         _issue(self.ca, "test authority", "-addext", "keyUsage=critical,keyCertSign")
-        _issue(
-            self.certificate,
-            "test server",
-            *("-CA", str(self.ca), "-CAkey", str(self.ca.with_suffix(".key"))),
-            *("-addext", f"subjectAltName=IP:{address}", "-addext", "basicConstraints=CA:FALSE"),
-        )
+        self._sign(self.certificate, "test server", "-addext", f"subjectAltName=IP:{address}")
+
+    def client(self, name: str) -> tuple[str, str]:
+        """A new certificate and its key, as PEM."""
+        certificate = self.ca.with_name(f"{name}.crt")
+        self._sign(certificate, name)
+        return certificate.read_text(), certificate.with_suffix(".key").read_text()
+
+    def _sign(self, certificate: Path, name: str, *options: str) -> None:
+        signer = ["-CA", str(self.ca), "-CAkey", str(self.ca.with_suffix(".key"))]
+        _issue(certificate, name, *signer, "-addext", "basicConstraints=CA:FALSE", *options)
 
     def server_context(self) -> ssl.SSLContext:
         context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)

@@ -1,7 +1,7 @@
 """Reading topics back, as a consumer that sees only committed records."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass
 from typing import Any
@@ -12,6 +12,7 @@ from confluent_kafka import (
     KafkaError,
     KafkaException,
     Message,
+    Producer,
     TopicPartition,
 )
 from confluent_kafka.admin import AdminClient
@@ -44,6 +45,10 @@ class Record:
         return self.headers["vastcdc-position"]
 
     @property
+    def generation(self) -> int:
+        return int(self.position[:8], 16)
+
+    @property
     def commit_end(self) -> int:
         return int(self.position[8:24], 16)
 
@@ -74,6 +79,18 @@ class Kafka:
             PATIENCE
         )
         wait_for(f"the topic {name}", lambda: name in self.topics())
+
+    def delete_topic(self, name: str) -> None:
+        admin = AdminClient(self._settings)
+        admin.delete_topics([name])[name].result(PATIENCE)
+        wait_for(f"the topic {name} to go", lambda: name not in self.topics())
+
+    def write(self, topic: str, records: Iterable[tuple[str, str]]) -> None:
+        """Adds keys and values, as another application would."""
+        producer = Producer(self._settings)
+        for key, value in records:
+            producer.produce(topic, value, key)
+        assert producer.flush(PATIENCE) == 0
 
     def written(self, topic: str) -> int:
         """The offsets used so far, by records that are committed or not, and by markers."""

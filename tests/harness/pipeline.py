@@ -132,6 +132,9 @@ class Pipeline(Manifest):
         progress = self.checkpoint_file.exists() and self.checkpoint()["progress"]
         return parse_lsn(progress["position"]) if progress else 0
 
+    def generation(self) -> int:
+        return int(self.checkpoint()["progress"]["generation"])
+
     def positions(self) -> tuple[int, int]:
         """The slot's position and the checkpoint's, read in that order."""
         return self.database.slot().confirmed, self.position()
@@ -159,6 +162,16 @@ class Pipeline(Manifest):
 
     def topic(self, table: str = "t", schema: str = "public") -> str:
         return f"{NAMESPACE}.{self.name}.{schema}.{table}"
+
+    def use_plain_names(self) -> None:
+        """Names the state topic NAME-state, dead letters NAME-dead, and the transactional id NAME."""
+        self.configure(
+            {
+                "kafka.stateTopic": f"{self.name}-state",
+                "kafka.deadLetterTopic": f"{self.name}-dead",
+                "kafka.transactionalId": self.name,
+            }
+        )
 
     def topics(self) -> set[str]:
         """Those that the default template can have made."""

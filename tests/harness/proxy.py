@@ -1,7 +1,6 @@
 """The faults that a network can have, for proxies that pass whole frames of any protocol."""
 
 import asyncio
-from collections import Counter
 from collections.abc import Callable, Coroutine, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager, suppress
@@ -29,8 +28,9 @@ Pump = Callable[[Link], Coroutine[Any, Any, None]]
 class Trap:
     """Holds one frame, and with it all that follows in its direction."""
 
-    def __init__(self, label: str | None, skip: int) -> None:
+    def __init__(self, label: str | None, skip: int, containing: bytes) -> None:
         self.label = label
+        self.containing = containing
         self.skip = skip
         self.frame = b""  # Empty until one is caught.
         self.verdict: Future[Verdict] = Future()
@@ -39,19 +39,21 @@ class Trap:
 class Proxy(Listener):
     def __init__(self) -> None:
         super().__init__("127.0.0.1")
-        self.passed: Counter[str] = Counter()  # Frames, by label.
+        self.lost: set[str] = set()  # Frames with these labels vanish.
         self._links: set[Link] = set()
         self._traps: list[Trap] = []
         self._flowing = asyncio.Event()
         self._flowing.set()
 
     @contextmanager
-    def trap(self, label: str | None, skip: int = 0, then: Verdict = "pass") -> Iterator[Trap]:
+    def trap(
+        self, label: str | None, skip: int = 0, then: Verdict = "pass", containing: bytes = b""
+    ) -> Iterator[Trap]:
         """Catches a frame with this label, or with any, after `skip` of them.
 
         On leaving, the frame is passed on, or the connection is closed within it or before it.
         """
-        trap = Trap(label, skip)
+        trap = Trap(label, skip, containing)
         self._traps = [*self._traps, trap]
         try:
             yield trap
@@ -97,7 +99,7 @@ class Proxy(Listener):
 
     async def _forward(self, link: Link, to: Peer, frame: bytes, label: str) -> None:
         await self._flowing.wait()
-        if link.dead:
+        if link.dead or label in self.lost:
             return
         verdict = await self._judge(frame, label)
         if verdict == "tear":
@@ -105,11 +107,10 @@ class Proxy(Listener):
         if verdict != "pass":
             raise ConnectionAbortedError
         await to.write(frame)
-        self.passed[label] += 1
 
     async def _judge(self, frame: bytes, label: str) -> Verdict:
         for trap in self._traps:
-            if trap.label in (label, None) and not trap.frame:
+            if trap.label in (label, None) and trap.containing in frame and not trap.frame:
                 trap.skip -= 1
                 if trap.skip < 0:
                     trap.frame = frame

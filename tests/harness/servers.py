@@ -59,6 +59,9 @@ class KafkaServer(Server):
         self.address = super().up(*settings)
         return self.address
 
+    def port(self, listener: str) -> int:
+        return int(self._run("port", listener))
+
     @contextmanager
     def frozen(self) -> Iterator[None]:
         """Connections stay open, and nothing answers."""
@@ -77,6 +80,13 @@ class PostgresServer(Server):
     def up(self, *settings: str) -> str:
         self.conninfo = make_conninfo(super().up(*settings), sslmode="disable")
         return self.conninfo
+
+    def up_as_standby(self, primary: "PostgresServer") -> None:
+        port = self._run("standby", str(primary.folder))
+        self.conninfo = make_conninfo(primary.conninfo, port=port)
+
+    def promote(self) -> None:
+        self._run("promote")
 
     @property
     def data(self) -> Path:
@@ -104,7 +114,7 @@ class PostgresServer(Server):
         for file in (certificates.certificate, certificates.key):
             os.chown(shutil.copy(file, self.data), owner.st_uid, owner.st_gid)
         (self.data / "pg_hba.conf").write_text(
-            "local all all trust\nhost all postgres,+admitted all md5\n"
+            "local all all trust\nlocal replication all trust\nhost all postgres,+admitted all md5\n"
         )
         with Database(self.conninfo) as admin:
             admin.execute("CREATE ROLE admitted")

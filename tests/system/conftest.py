@@ -1,4 +1,4 @@
-"""Starting points that many system tests share. Both have the table t(id, v)."""
+"""Starting points that many system tests share. All have the table t(id, v)."""
 
 import pytest
 
@@ -20,4 +20,16 @@ def stopped(db: Database, pipeline: Pipeline) -> Pipeline:
     db.create_table()
     pipeline.run_once()
     db.insert(1)
+    return pipeline
+
+
+@pytest.fixture
+def delivered(db: Database, pipeline: Pipeline) -> Pipeline:
+    """`pipeline` with the row 1 delivered, and no worker."""
+    db.create_table()
+    worker = pipeline.start()
+    db.insert(1)
+    pipeline.catch_up()
+    worker.stop()
+    db.wait_until_slots_are_free()
     return pipeline

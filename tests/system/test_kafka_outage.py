@@ -3,6 +3,7 @@
 import pytest
 
 from harness.database import Database
+from harness.marks import ANY_DIALECT, BOTH_DELIVERIES
 from harness.pipeline import Pipeline
 from harness.servers import KafkaServer
 from harness.source import Source
@@ -36,6 +37,8 @@ def test_thirty_seconds_of_frozen_kafka(
     assert worker.peak_memory() < 128 * 2**20
 
 
+@ANY_DIALECT
+@BOTH_DELIVERIES
 def test_kafka_goes_away_and_comes_back(
     own_kafka: KafkaServer, db: Database, pipeline: Pipeline
 ) -> None:
@@ -58,6 +61,7 @@ def test_kafka_goes_away_and_comes_back(
     assert held_at < records[1].commit_end
 
 
+@ANY_DIALECT
 def test_a_running_worker_finds_a_restarted_kafka(
     own_kafka: KafkaServer, db: Database, pipeline: Pipeline
 ) -> None:

@@ -1,4 +1,4 @@
-"""The checkpoint and the slot: their order, and every way of finding them not as they were left."""
+"""The checkpoint and the slot: their order, and what keeps a stream from starting."""
 
 import json
 from collections.abc import Callable
@@ -7,6 +7,7 @@ import pytest
 
 from harness.database import Database
 from harness.load import Load
+from harness.marks import BOTH_DELIVERIES
 from harness.pipeline import Pipeline
 from harness.relay import Relay
 from harness.source import PostgresSource, Source
@@ -76,6 +77,7 @@ def test_the_slot_advances_while_the_tables_are_idle(
     assert pipeline.records() == []
 
 
+@BOTH_DELIVERIES
 def test_a_slot_that_lags_the_checkpoint_repeats_nothing(
     db: Database, stopped: Pipeline, relay: Relay
 ) -> None:
@@ -108,32 +110,6 @@ def test_a_damaged_checkpoint(db: Database, stopped: Pipeline) -> None:
     assert stopped.ids() == [1]
 
 
-@pytest.mark.parametrize("made_again", [False, True], ids=["dropped", "made again"])
-def test_a_lost_slot_is_never_passed_in_silence(
-    db: Database, stopped: Pipeline, made_again: bool
-) -> None:
-    name, position = db.slot().name, stopped.position()
-    db.drop_slots()
-    if made_again:
-        db.create_slot(name)
-    slots = db.slots()
-    db.insert(2)
-    for _ in range(2):  # The first refusal must not have made the second start look right.
-        assert name in stopped.spawn().fails_with("SlotLost")
-        db.wait_until_slots_are_free()
-        assert (db.slots(), stopped.position()) == (slots, position)
-    assert stopped.ids() == []
-
-
-def test_a_dropped_publication(db: Database, stopped: Pipeline) -> None:
-    stopped.run_once()
-    db.execute(f"DROP PUBLICATION {db.publications()[0]}")
-    db.insert(2)
-    end = db.wal_position()
-    stopped.spawn().fails_with("PublicationMissing")
-    assert max(stopped.positions()) < end
-
-
 def test_a_slot_that_is_older_than_its_publication(db: Database, pipeline: Pipeline) -> None:
     db.create_table()
     db.create_slot(pipeline.name)
@@ -146,34 +122,6 @@ def test_a_slot_that_is_older_than_its_publication(db: Database, pipeline: Pipel
         }
     )
     assert "publication first" in pipeline.spawn().fails_with("PublicationMissing")
-
-
-@OWN_SERVER
-def test_an_invalidated_slot(source: PostgresSource, db: Database, stopped: Pipeline) -> None:
-    position = stopped.position()
-    source.server.configure("max_slot_wal_keep_size", "1MB")
-    try:
-        for id_ in range(2, 6):
-            db.insert(id_)
-            db.execute("SELECT pg_switch_wal()", "CHECKPOINT")
-    finally:
-        source.server.configure("max_slot_wal_keep_size", "-1")
-    assert db.value("SELECT wal_status FROM pg_replication_slots") == "lost"
-    assert "vastcdc drop" in stopped.spawn().fails_with("SlotLost")
-    assert stopped.position() == position
-
-
-@OWN_SERVER
-def test_another_server_behind_the_same_manifest(
-    db: Database, stopped: Pipeline, make_source: MakeSource
-) -> None:
-    position = stopped.position()
-    other = make_source()
-    twin = other.create_database(db.name)
-    twin.create_table()
-    stopped.connect_to(other.endpoint)
-    stopped.spawn().fails_with("SourceChanged")
-    assert (twin.slots(), stopped.position()) == ([], position)
 
 
 @OWN_SERVER

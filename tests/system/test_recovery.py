@@ -7,6 +7,7 @@ import pytest
 
 from harness.database import Database
 from harness.load import Load
+from harness.marks import ANY_DIALECT, BOTH_DELIVERIES
 from harness.pipeline import Pipeline
 from harness.relay import Relay
 from harness.source import PostgresSource, Source
@@ -16,7 +17,10 @@ from harness.worker import Worker
 
 
 def assert_none_missing(pipeline: Pipeline, ids: list[int]) -> None:
-    """A change may come twice, but then with the position that it had before."""
+    """With AtLeastOnce a change may come twice, but then with the position that it had before."""
+    if pipeline.spec["kafka"]["delivery"] == "ExactlyOnce":
+        assert pipeline.ids() == ids
+        return
     arrived = {(record.position, int(record.key["id"])) for record in pipeline.records()}
     assert [id_ for _, id_ in sorted(arrived)] == ids
 
@@ -30,6 +34,7 @@ def start_a_long_delivery(db: Database, stopped: Pipeline) -> Worker:
     return worker
 
 
+@BOTH_DELIVERIES
 def test_sigterm_under_load_repeats_nothing(db: Database, pipeline: Pipeline) -> None:
     db.create_table()
     # So that only the drain can have stored a position.
@@ -47,6 +52,8 @@ def test_sigterm_under_load_repeats_nothing(db: Database, pipeline: Pipeline) ->
     assert pipeline.ids() == load.ids
 
 
+@ANY_DIALECT
+@BOTH_DELIVERIES
 def test_sigterm_within_a_transaction_repeats_nothing(db: Database, stopped: Pipeline) -> None:
     worker = start_a_long_delivery(db, stopped)
     worker.stop()
@@ -54,6 +61,7 @@ def test_sigterm_within_a_transaction_repeats_nothing(db: Database, stopped: Pip
     assert stopped.ids() == list(range(1, 50_001))
 
 
+@BOTH_DELIVERIES
 def test_kill_under_load_loses_nothing(db: Database, pipeline: Pipeline, worker: Worker) -> None:
     with Load(db, rows_a_commit=50) as load:
         for rows in (100, 1500, 400, 900):
@@ -63,6 +71,8 @@ def test_kill_under_load_loses_nothing(db: Database, pipeline: Pipeline, worker:
     assert_none_missing(pipeline, load.ids)
 
 
+@ANY_DIALECT
+@BOTH_DELIVERIES
 def test_kill_within_a_transaction_loses_nothing(db: Database, stopped: Pipeline) -> None:
     start_a_long_delivery(db, stopped).kill()
     stopped.run_once()
@@ -178,12 +188,16 @@ DAMAGE: dict[str, Callable[[bytes], bytes]] = {
     "unknown message": in_message(b"I", lambda row: b"?" + row[1:]),
     "row of an unknown table": in_message(b"I", lambda row: b"I\xff\xff\xff\xff" + row[5:]),
     "commit of another transaction": in_message(b"C", lambda c: c[:2] + b"\x7f" + c[3:]),
+    "row without a begin": in_message(b"B", lambda _: b"O" + bytes(8) + b"origin\0"),
+    "row past its commit": in_message(b"B", lambda begin: b"B" + bytes(8) + begin[9:]),
     "short frame": lambda frame: frame[:10] if frame[:1] == b"w" else frame,
     "unknown frame": lambda frame: b"?" + frame[1:] if frame[:1] == b"w" else frame,
 }
 REASONS = {
     "row of an unknown table": "UnknownRelation",
     "commit of another transaction": "CommitMismatch",
+    "row without a begin": "UnpairedTransaction",
+    "row past its commit": "RowPastCommit",
 }
 
 
