@@ -27,10 +27,10 @@ def read_truth(database: Database) -> Truth:
     return Truth([[Change(*change) for change in json.loads(text)] for _, text in journal], tables)
 
 
-def read_topics(pipeline: Pipeline) -> Iterator[Seen]:
+def read_topics(pipeline: Pipeline, schema: str = "public") -> Iterator[Seen]:
     for table in TABLES:
         message: Any
-        for message in pipeline.kafka.messages(pipeline.topic(table)):
+        for message in pipeline.kafka.messages(pipeline.topic(table, schema)):
             value = json.loads(message.value())
             (row,) = value["data"]
             yield Seen(

@@ -62,7 +62,7 @@ def kill_within_a_large_transaction(rig: Rig) -> None:
 def kill_during_the_takeover(rig: Rig) -> None:
     rig.kill()
     steps = ["InitProducerId", "InitProducerId answer", "Fetch"] if rig.exactly_once else []
-    with rig.kafka_relay.trap(rig.random.choice([*steps, "Produce"]), then="pass") as trap:
+    with rig.kafka_relay.trap(rig.random.choice([*steps, "Produce"])) as trap:
         rig.respawn()
         rig.worker.wait_for("the takeover", lambda: trap.frame)
         rig.kill()
@@ -120,10 +120,8 @@ def freeze(rig: Rig) -> None:
     rig.worker.send(signal.SIGCONT)
 
 
-@fault(5)
-def freeze_and_thaw_after_a_takeover(rig: Rig) -> None:
+def _replace_the_frozen_worker_and_thaw_it(rig: Rig) -> None:
     old = rig.worker
-    old.send(signal.SIGSTOP)
     rig.linger()  # These wait in its socket, and it will try to deliver them.
     rig.source_relay.black_hole(tell_server=True)
     rig.respawn()
@@ -133,9 +131,31 @@ def freeze_and_thaw_after_a_takeover(rig: Rig) -> None:
     rig.linger()
     noticed = old.log.count(" warning ")
     old.send(signal.SIGCONT)
-    old.wait_for("the old worker to notice", lambda: old.log.count(" warning ") > noticed)
     rig.linger()
+    rig.source_relay.cut_the_dead()  # Or else it might wait long for the answer to a query.
+    old.wait_for("the old worker to notice", lambda: old.log.count(" warning ") > noticed)
     rig.kill(old)
+
+
+@fault(5)
+def freeze_and_thaw_after_a_takeover(rig: Rig) -> None:
+    rig.worker.send(signal.SIGSTOP)
+    _replace_the_frozen_worker_and_thaw_it(rig)
+
+
+@fault(3)
+def freeze_within_its_own_takeover(rig: Rig) -> None:
+    """It has won the slot, and wakes to fence the worker that has the slot now."""
+    rig.kill()
+    steps = ["InitProducerId answer", "Fetch answer"] if rig.exactly_once else []
+    step = rig.random.choice([*steps, "slot"])
+    proxy, label = (rig.source_relay, "stream") if step == "slot" else (rig.kafka_relay, step)
+    rig.source_relay.cut()
+    with proxy.trap(label) as trap:
+        rig.respawn()
+        rig.worker.wait_for("the takeover", lambda: trap.frame)
+        rig.worker.send(signal.SIGSTOP)
+    _replace_the_frozen_worker_and_thaw_it(rig)
 
 
 @fault(4)

@@ -95,7 +95,8 @@ class Kafka:
     def written(self, topic: str) -> int:
         """The offsets used so far, by records that are committed or not, and by markers."""
         partitions = [TopicPartition(topic, n) for n in range(self.topics().get(topic, 0))]
-        with closing(Consumer(self._settings | {"group.id": "unused"})) as consumer:
+        settings = self._settings | {"group.id": "unused", "isolation.level": "read_uncommitted"}
+        with closing(Consumer(settings)) as consumer:
             return sum(consumer.get_watermark_offsets(p, PATIENCE)[1] for p in partitions)
 
     def read(self, topic: str) -> list[Record]:

@@ -112,6 +112,8 @@ def postgres(certificates: Certificates) -> PostgresServer:
 
 @pytest.fixture(scope="session")
 def shared_kafka() -> Kafka:
+    if address := os.environ.get("VASTCDC_TEST_KAFKA"):
+        return Kafka(address)
     with (Path(os.environ[SHARED_DIR]) / "broker-address").open("a+") as file:
         fcntl.flock(file, fcntl.LOCK_EX)
         file.seek(0)

@@ -81,6 +81,16 @@ class Proxy(Listener):
 
         self._call(swallow())
 
+    def cut_the_dead(self) -> None:
+        """Lets the clients in a black hole find out."""
+
+        async def close() -> None:
+            for link in self._links:
+                if link.dead:
+                    link.client.writer.close()
+
+        self._call(close())
+
     async def _join(self, client: Peer, server: Peer, upward: Pump, downward: Pump) -> None:
         link = Link(client, server)
 

@@ -73,27 +73,29 @@ def test_a_late_copy_of_a_commit_does_not_commit_the_next_transaction(
     db: Database, stopped: Pipeline, kafka: Kafka, kafka_relay: KafkaRelay
 ) -> None:
     stopped.configure({"checkpoint.interval": "60m"})  # So that only rows cause commits.
+    stopped.configure({"kafka.compression": "none", "kafka.properties": {"batch.num.messages": 1}})
     with kafka_relay.trap("EndTxn", then="cut") as commit:
         worker = stopped.spawn()
         worker.wait_for("the commit", lambda: commit.frame)
     worker.wait_for("the commit to be repeated", lambda: kafka.read(stopped.topic()))
     written = kafka.written(stopped.topic())
-    kafka_relay.lost = {"Produce answer"}
-    db.execute("INSERT INTO t SELECT generate_series(2, 100000)")
-    worker.wait_for("a part to be written", lambda: kafka.written(stopped.topic()) > written)
-    kafka_relay.deliver_late(commit.frame)
-    worker.kill()
-    kafka_relay.lost = set()
+    with kafka_relay.trap("Produce", containing=b"last row", then="cut") as last:
+        db.execute("INSERT INTO t VALUES (2, 'first row'), (3, 'last row')")
+        worker.wait_for("the second row", lambda: last.frame)
+        worker.wait_for("the first row", lambda: kafka.written(stopped.topic()) > written)
+        kafka_relay.deliver_late(commit.frame)
+        worker.kill()
     stopped.run_once()
-    assert stopped.ids() == list(range(1, 100_001))
+    assert stopped.ids() == [1, 2, 3]
 
 
 def test_a_worker_that_thaws_after_a_takeover_writes_nothing(
-    db: Database, delivered: Pipeline, relay: Relay
+    db: Database, stopped: Pipeline, relay: Relay
 ) -> None:
     # It will not look at the checkpoint, so Kafka alone must stop it.
-    delivered.configure({"checkpoint.interval": "60m"})
-    old = delivered.start()
+    stopped.configure({"checkpoint.interval": "60m"})
+    old = stopped.start()
+    old.wait_for("the first row", lambda: stopped.kafka.read(stopped.topic()))
     old.send(signal.SIGSTOP)
     with relay.trap("stream", containing=b"last row") as trap:
         db.execute(
@@ -101,14 +103,14 @@ def test_a_worker_that_thaws_after_a_takeover_writes_nothing(
         )
         old.wait_for("the row to be sent", lambda: trap.frame)
         relay.black_hole(tell_server=True)
-    delivered.configure({"checkpoint.interval": "200ms"})
-    new = delivered.start()
-    delivered.catch_up()
+    stopped.configure({"checkpoint.interval": "200ms"})
+    new = stopped.start()
+    stopped.catch_up()
     old.send(signal.SIGCONT)
     old.wait_for_log("ProducerFenced")
     old.wait_for_log("SlotBusy")
     db.insert(4)
-    assert delivered.ids() == [1, 2, 3, 4]
+    assert stopped.ids() == [1, 2, 3, 4]
     assert (old.connects, new.connects) == (1, 1)
 
 

@@ -28,11 +28,12 @@ def source(make_source: MakeSource) -> PostgresSource:
 
 
 @pytest.fixture
-def standby(source: PostgresSource, delivered: Pipeline) -> Iterator[PostgresServer]:
+def standby(source: PostgresSource, pipeline: Pipeline) -> Iterator[PostgresServer]:
+    """Name it before `delivered`, so that it has the WAL that the slot begins with."""
     server = PostgresServer(server_folder("postgres"))
     server.up_as_standby(source.server)
     port = int(str(conninfo_to_dict(server.conninfo)["port"]))
-    delivered.configure({"source.standbys": [{"host": source.endpoint.host, "port": port}]})
+    pipeline.configure({"source.standbys": [{"host": source.endpoint.host, "port": port}]})
     yield server
     server.down()
 
@@ -67,8 +68,15 @@ def write_past(position: int, db: Database) -> None:
     assert db.wal_position() > position
 
 
+def ids_after_the_gap(pipeline: Pipeline) -> list[int]:
+    """The stream goes on from the slot, which may be so far back that the row 1 comes again."""
+    ids = pipeline.ids()
+    assert ids[:2] == [1, 2]
+    return ids[3:] if ids[2] == 1 else ids[2:]
+
+
 def test_a_failover_that_the_slot_survives(
-    source: PostgresSource, db: Database, delivered: Pipeline, standby: PostgresServer
+    source: PostgresSource, db: Database, standby: PostgresServer, delivered: Pipeline
 ) -> None:
     copy_slots(source, standby)
     worker = delivered.start()
@@ -84,7 +92,7 @@ def test_a_failover_that_the_slot_survives(
 
 @EACH_POLICY
 def test_a_failover_that_loses_the_slot(
-    source: PostgresSource, db: Database, delivered: Pipeline, standby: PostgresServer, policy: str
+    source: PostgresSource, db: Database, standby: PostgresServer, delivered: Pipeline, policy: str
 ) -> None:
     db.insert(2)
     with source.server.stopped():
@@ -95,7 +103,7 @@ def test_a_failover_that_loses_the_slot(
 
 @EACH_POLICY
 def test_a_failover_that_loses_delivered_commits(
-    source: PostgresSource, db: Database, delivered: Pipeline, standby: PostgresServer, policy: str
+    source: PostgresSource, db: Database, standby: PostgresServer, delivered: Pipeline, policy: str
 ) -> None:
     copy_slots(source, standby)
     promoted = promote(standby, delivered)
@@ -106,11 +114,11 @@ def test_a_failover_that_loses_delivered_commits(
     with source.server.stopped():
         write_past(delivered.position(), promoted)
         assert_follows(policy, delivered, "SourceRewound")
-    assert delivered.ids() == [1, 2, 50, 100]
+    assert ids_after_the_gap(delivered) == [50, 100]
 
 
 def test_the_primary_is_found_behind_a_standby(
-    source: PostgresSource, db: Database, delivered: Pipeline, standby: PostgresServer
+    source: PostgresSource, db: Database, standby: PostgresServer, delivered: Pipeline
 ) -> None:
     (listed,) = delivered.spec["source"]["standbys"]
     delivered.configure({"source.port": listed["port"], "source.standbys": None})
@@ -124,7 +132,7 @@ def test_the_primary_is_found_behind_a_standby(
 
 
 def test_neither_commits_nor_a_shutdown_wait_for_the_checkpoint(
-    source: PostgresSource, db: Database, delivered: Pipeline, standby: PostgresServer
+    source: PostgresSource, db: Database, standby: PostgresServer, delivered: Pipeline
 ) -> None:
     """Of the clients that match `*`, the server prefers the one that connected first."""
     delivered.configure({"checkpoint.interval": "60m"})
@@ -158,7 +166,7 @@ def test_a_source_restored_from_a_backup(
     if wal == "longer":
         write_past(delivered.position(), db)
     assert_follows(policy, delivered, "SourceRewound")
-    assert delivered.ids() == ([1, 2, 50, 100] if wal == "longer" else [1, 2, 100])
+    assert ids_after_the_gap(delivered) == ([50, 100] if wal == "longer" else [100])
 
 
 def test_only_a_reset_accepts_another_server(make_source: MakeSource, delivered: Pipeline) -> None:

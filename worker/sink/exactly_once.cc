@@ -132,9 +132,10 @@ class ExactlyOnceSink : public Sink {
     client.Await(what, done, if_stalled);
   }
 
-  [[nodiscard]] Error ErrorOf(const CallResult& error) const {
+  [[nodiscard]] Error ErrorOf(const CallResult& error) {
+    const std::string refused = producer_.client().refused_partition();
     return {CauseOf(rd_kafka_error_code(error.get())), "for transactional id {}: {}",
-            spec_.transactional_id, rd_kafka_error_string(error.get())};
+            spec_.transactional_id, refused.empty() ? rd_kafka_error_string(error.get()) : refused};
   }
 
   void Check(const CallResult& error) {

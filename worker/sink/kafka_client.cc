@@ -13,11 +13,6 @@ constexpr Duration kGiveUpAfter = 5min;
 
 using Text = std::array<char, 512>;
 
-// Whatever matters also comes as an error or a result, which gets a reason and a remedy.
-void OnLog(const rd_kafka_t* /*handle*/, int /*level*/, const char* facility, const char* text) {
-  log::Debug("librdkafka: {}: {}", facility, text);
-}
-
 }  // namespace
 
 Client::Client(rd_kafka_type_t type, const Access& access, const Settings& more,
@@ -86,6 +81,23 @@ void Client::NoteDone() {
   if (!std::exchange(reported_, false)) return;
   last_complaint_.clear();
   hooks_.on_trouble(std::nullopt);
+}
+
+std::string Client::refused_partition() const {
+  const std::scoped_lock lock(log_mutex_);
+  return refused_partition_;
+}
+
+// Whatever matters also comes as an error or a result, which gets a reason and a remedy.
+void Client::OnLog(const rd_kafka_t* handle, int /*level*/, const char* facility,
+                   const char* text) {
+  log::Debug("librdkafka: {}: {}", facility, text);
+  const std::string_view line = text;
+  const std::size_t start = line.find("Failed to add partition \"");
+  if (start == std::string_view::npos || !line.ends_with("authorization failed")) return;
+  Client& client = *static_cast<Client*>(rd_kafka_opaque(handle));
+  const std::scoped_lock lock(client.log_mutex_);
+  client.refused_partition_ = line.substr(start);
 }
 
 void Client::OnError(rd_kafka_t* handle, int code, const char* text, void* opaque) {

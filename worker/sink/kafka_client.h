@@ -4,6 +4,7 @@
 
 #include <functional>
 #include <memory>
+#include <mutex>
 #include <optional>
 #include <string>
 
@@ -50,7 +51,11 @@ class Client {
   void NoteProgress() { advanced_ = true; }
   void NoteDone();
 
+  // Which topic a transaction was not allowed to include, or "". Only librdkafka's log says so.
+  [[nodiscard]] std::string refused_partition() const;
+
  private:
+  static void OnLog(const rd_kafka_t* handle, int level, const char* facility, const char* text);
   static void OnError(rd_kafka_t* handle, int code, const char* text, void* opaque);
 
   const SinkHooks& hooks_;
@@ -59,6 +64,8 @@ class Client {
   std::optional<Instant> waiting_since_;
   bool advanced_ = false;
   bool reported_ = false;
+  mutable std::mutex log_mutex_;  // The log comes from librdkafka's threads.
+  std::string refused_partition_;
   Owned<rd_kafka_t, rd_kafka_destroy> handle_;
 };
 
