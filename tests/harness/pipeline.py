@@ -164,7 +164,7 @@ class Pipeline(Manifest):
         return f"{NAMESPACE}.{self.name}.{schema}.{table}"
 
     def use_plain_names(self) -> None:
-        """Names the state topic NAME-state, dead letters NAME-dead, and the transactional id NAME."""
+        """Replaces the derived names in Kafka with ones that a test can spell."""
         self.configure(
             {
                 "kafka.stateTopic": f"{self.name}-state",

@@ -114,7 +114,8 @@ class PostgresServer(Server):
         for file in (certificates.certificate, certificates.key):
             os.chown(shutil.copy(file, self.data), owner.st_uid, owner.st_gid)
         (self.data / "pg_hba.conf").write_text(
-            "local all all trust\nlocal replication all trust\nhost all postgres,+admitted all md5\n"
+            "local all all trust\nlocal replication all trust\n"
+            "host all postgres,+admitted all md5\n"
         )
         with Database(self.conninfo) as admin:
             admin.execute("CREATE ROLE admitted")
