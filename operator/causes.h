@@ -12,6 +12,14 @@ inline constexpr Cause kPublicationClaimed{
     "PublicationClaimed", Recovery::kNeedsPerson,
     "Set source.publication.manage to false in both, or create this one again with another "
     "source.publication.name."};
+inline constexpr Cause kSlotExists{
+    "SlotExists", Recovery::kNeedsPerson,
+    "To read it and never drop it, set source.slot.manage to false. Otherwise drop it, or create "
+    "this pipeline again with another source.slot.name."};
+inline constexpr Cause kPublicationExists{
+    "PublicationExists", Recovery::kNeedsPerson,
+    "To use it and never change it, set source.publication.manage to false. Otherwise drop it, or "
+    "create this pipeline again with another source.publication.name."};
 inline constexpr Cause kNameTaken{"NameTaken", Recovery::kNeedsPerson,
                                   "Remove that object, or give the pipeline another name."};
 inline constexpr Cause kWalLimitExceeded{

@@ -66,8 +66,9 @@ void DiscardCredentials(kube::Client& client, const ObjectKey& pipeline, const k
   const ObjectKey key = PartKey(Part::kCredentials, pipeline);
   const std::optional<Json> copy = client.Get(kube::kSecret, key, call);
   if (!copy || PipelineOf(*copy) != pipeline) return;
-  if (HasFinalizer(*copy))
+  if (HasFinalizer(*copy)) {
     client.MergePatch(kube::kSecret, key, FinalizerPatch(*copy, false), call);
+  }
   client.Delete(kube::kSecret, key, kube::UidOf(*copy), call);
 }
 

@@ -25,6 +25,7 @@ struct JobOrder {
   std::int64_t generation = 0;
   std::string cluster_name;
   bool newcomer = false;  // It has neither a claim nor a worker.
+  bool has_checkpoint = false;
 };
 
 struct JobResult {

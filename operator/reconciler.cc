@@ -136,7 +136,8 @@ void Reconciler::Launch(Job job, const Situation& situation, const Observed& see
                        .pipeline = *situation.desired.pipeline,
                        .generation = situation.generation(),
                        .cluster_name = claim ? claim->cluster_name : settings_.cluster_name,
-                       .newcomer = !seen.claimed && !seen.has_pods};
+                       .newcomer = !seen.claimed && !seen.has_pods,
+                       .has_checkpoint = seen.has_checkpoint};
   const auto promise = std::make_shared<std::promise<JobResult>>();
   const std::stop_source cancel;
   tracked.flight = {order, cancel, promise->get_future()};

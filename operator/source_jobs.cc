@@ -8,6 +8,7 @@
 #include "common/db/provision.h"
 #include "common/db/slot.h"
 #include "common/kube/causes.h"
+#include "common/spec/names.h"
 #include "operator/causes.h"
 #include "operator/credentials.h"
 
@@ -81,14 +82,33 @@ class Visit {
   // The client may be one that no claim shows, or a server process that is still making the slot.
   void RequireIdleSlot() {
     const std::optional<db::SlotFacts> slot = db::ReadSlot(database_, source_);
-    if (slot && slot->active)
+    if (slot && slot->active) {
       throw Error(db::kSlotBusy, "the slot {} is in use", source_.slot.name);
+    }
+  }
+
+  // What is managed gets changed and dropped, so a forgotten `manage: false` would cost someone
+  // their slot. A derived name can only have been made by a namesake of this pipeline.
+  void RefuseToAdopt() {
+    const std::string derived = DerivedName(order_.cluster_name, key_.ns, key_.name);
+    const SlotSpec& slot = source_.slot;
+    if (slot.manage && slot.name != derived && db::ReadSlot(database_, source_)) {
+      throw Error(kSlotExists, "the slot {} was not made for this pipeline", slot.name);
+    }
+    const PublicationSpec& publication = source_.publication;
+    if (publication.manage && publication.name != derived &&
+        db::ReadPublication(database_, publication.name)) {
+      throw Error(kPublicationExists, "the publication {} was not made for this pipeline",
+                  publication.name);
+    }
   }
 
   Claim Verify() {
     db::CheckServer(database_.server());
     Claim claim = TakeClaim();
     try {
+      // A checkpoint is what a retained pipeline leaves to its successor.
+      if (order_.newcomer && !order_.has_checkpoint) RefuseToAdopt();
       if (order_.newcomer) RequireIdleSlot();
       credentials_.KeepCopy();
     } catch (const Error&) {

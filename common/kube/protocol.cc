@@ -31,12 +31,15 @@ bool HasCause(const Json& status, std::string_view reason) {
 Cause CauseOf(std::int64_t code, const Json& status) {
   // Only a reply that names the object proves it absent: a wrong address gives 404 too.
   if (code == 404) return TextAt(status, {"details", "name"}).empty() ? kKindNotServed : kNotFound;
-  if (code == 409)
+  if (code == 409) {
     return TextAt(status, {"reason"}) == "AlreadyExists" ? kAlreadyExists : kConflict;
+  }
   if (code == 410 || HasCause(status, "ResourceVersionTooLarge")) return kVersionExpired;
   if (code == 401) return kApiUnauthorized;
   if (HasCause(status, "NamespaceTerminating")) return kNamespaceTerminating;
   if (code == 403) return kApiForbidden;
+  // How a server-side apply refuses an unknown field or a wrong type, although with 500.
+  if (TextAt(status, {"message"}).starts_with("failed to create typed patch")) return kApiRejected;
   if (code == 408 || code == 429 || code >= 500) return kApiUnavailable;
   return code >= 400 ? kApiRejected : kApiBadReply;
 }

@@ -148,8 +148,12 @@ class Cdc:
 
     def pod(self) -> Pod:
         """Waits until there is one pod, and no other."""
-        wait_for("one worker", lambda: len(self.pods()) == 1)
-        return self.pods()[0]
+
+        def only() -> Pod | None:
+            pods = self.pods()
+            return pods[0] if len(pods) == 1 else None
+
+        return wait_for("one worker", only)
 
     @property
     def checkpoint_name(self) -> str:

@@ -51,8 +51,8 @@ def new_site() -> Iterator[Site]:
         host = cluster.expose(broker.pod_port())
         (folder / "brokers").write_text(f"{broker.address} {host}:{broker.pod_port()}")
         site = Site(folder)
-        # The first release owns the CRD, so the tests' releases can come and go in any order.
-        Release(site, {"replicas": 0})
+        # The first release installs the CRD, which must outlast it.
+        Release(site, {"replicas": 0}).uninstall()
         cluster.kubectl("wait", "--for=condition=Established", "crd/cdcpipelines.vastcdc.io")
         yield site
 

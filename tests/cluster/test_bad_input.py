@@ -71,18 +71,21 @@ def network(source: Source) -> Iterator[Relay]:
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("fault", ["refusing", "silent"])
+@pytest.mark.parametrize(
+    ("fault", "reason"), [("refusing", "DatabaseUnreachable"), ("silent", "DatabaseSilent")]
+)
 def test_an_unreachable_database(
     network: Relay,
     make_cdc: Callable[..., Cdc],
     others_are_served: Callable[[], None],
     fault: str,
+    reason: str,
 ) -> None:
     setattr(network, fault, True)
     cdc = make_cdc(endpoint=network.endpoint)
     cdc.apply()
     others_are_served()
-    assert "source.host" in cdc.wait_for_reason("DatabaseUnreachable")
+    assert "If this lasts" in cdc.wait_for_reason(reason)
     assert cdc.condition("Reconciling")["status"] == "True"
     setattr(network, fault, False)
     assert_it_streams(cdc)
@@ -105,6 +108,28 @@ def test_a_slot_claimed_twice(db: Database, make_cdc: Callable[..., Cdc]) -> Non
     assert holder.ids() == [0]
     holder.delete()
     assert_it_streams(rival)
+
+
+def test_someone_elses_slot_and_publication_are_not_taken_over(db: Database, cdc: Cdc) -> None:
+    db.execute("CREATE PUBLICATION theirs")
+    db.create_slot(cdc.name)
+    cdc.apply({"source.slot.name": cdc.name, "source.publication.name": "theirs"})
+    assert "source.slot.manage" in cdc.wait_for_reason("SlotExists")
+    cdc.edit({"source.slot.manage": False})
+    assert "source.publication.manage" in cdc.wait_for_reason("PublicationExists")
+    cdc.edit({"source.slot.manage": True})
+    cdc.delete()
+    cdc.wait_until_gone()
+    assert (db.slot().name, db.publications()) == (cdc.name, ["theirs"])
+
+
+def test_pod_fields_that_kubernetes_refuses(cdc: Cdc) -> None:
+    cdc.apply({"worker.tolerations": [{"operater": "Exists"}]})
+    assert "operater" in cdc.wait_for_reason("ApiRejected")
+    cdc.edit({"worker.tolerations": None, "worker.nodeSelector": {"disk": "none"}})
+    assert "nodeSelector" in cdc.wait_for_reason("WorkerUnschedulable")
+    cdc.edit({"worker.nodeSelector": None})
+    assert_it_streams(cdc)
 
 
 def test_a_table_that_cannot_be_served(db: Database, cdc: Cdc) -> None:

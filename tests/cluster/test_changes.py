@@ -110,7 +110,8 @@ def test_a_settled_pipeline_causes_no_writes_beyond_checkpoint_and_status(
     db.insert(1)
     wait_for("three reports", lambda: writes().count(report) >= 3)
     assert set(writes()) - {measurement} == {report, checkpoint}
-    assert writes().count(measurement) <= 2  # The retained WAL may pass a whole mebibyte.
+    # The retained WAL may pass a whole mebibyte, and that write may lose a race and be repeated.
+    assert writes().count(measurement) <= 3
 
 
 def test_a_new_operator_restarts_no_worker(release: Release, cdc: Cdc) -> None:

@@ -39,6 +39,7 @@ def test_a_namesake_of_a_deleted_pipeline_starts_afresh(db: Database, cdc: Cdc) 
 
 
 def test_a_namesake_of_a_retained_pipeline_resumes(db: Database, cdc: Cdc) -> None:
+    cdc.fields["source.slot.name"] = cdc.name  # So that only the checkpoint says whose it is.
     cdc.start({"source.slot.deletionPolicy": "Retain"})
     with Load(db) as load:
         cdc.delete()

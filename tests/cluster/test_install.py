@@ -14,7 +14,7 @@ from cluster.site import CHART, Release, Site
 from harness.database import Database
 from harness.servers import ROOT
 from harness.source import Source
-from harness.wait import PATIENCE
+from harness.wait import PATIENCE, wait_for
 
 on_one_server = pytest.mark.only("postgres", "external", reason="one server is enough")
 
@@ -35,6 +35,14 @@ def test_rows_flow_after_one_apply(
     header, row = cdc.kubectl("get", "cdc", cdc.name).splitlines()
     assert header.split() == ["NAME", "READY", "REASON", "LAG", "POSITION", "AGE"]
     assert re.fullmatch(r"\w+ +True +Streaming +\d+ +[0-9A-F]+/[0-9A-F]+ +\w+", row)
+
+
+@on_one_server
+def test_a_name_that_no_label_can_hold(db: Database, make_cdc: Callable[..., Cdc]) -> None:
+    cdc = make_cdc(name="shop.eu-" + "x" * 100)
+    cdc.start()
+    db.insert(1)
+    assert wait_for("the row", cdc.delivered) == [1]
 
 
 def test_kubectl_explains_the_fields(cluster: Cluster) -> None:

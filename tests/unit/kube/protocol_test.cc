@@ -60,6 +60,7 @@ TEST(KubeFailureTest, EachReplyHasItsCause) {
       {410, "{}", kVersionExpired},
       {422, R"({"details": {"causes": 3}})", kApiRejected},
       {429, "", kApiUnavailable},
+      {500, R"({"message": "failed to create typed patch object: .a"})", kApiRejected},
       {502, "<html>", kApiUnavailable},
       {504, R"({"details": {"causes": [{"reason": "ResourceVersionTooLarge"}]}})", kVersionExpired},
   };
