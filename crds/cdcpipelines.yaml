@@ -222,10 +222,10 @@ spec:
                           default: Delete
                         onLoss:
                           description: >-
-                            What happens at a gap, such as a dropped slot. Stop waits for a Reset request. Continue records
-                            the gap and goes on without the missing changes.
+                            What happens at a gap, such as a dropped slot. Stop waits for a request. Resync makes a new
+                            slot and sends what the topics lack. Continue goes on without the missing changes.
                           type: string
-                          enum: [Stop, Continue]
+                          enum: [Stop, Resync, Continue]
                           default: Stop
                         walWarning:
                           description: Warn when the slot holds more WAL than this size, such as 10Gi.
@@ -270,10 +270,15 @@ spec:
                   default: {}
                   properties:
                     mode:
-                      description: Never sends changes only.
+                      description: Initial copies each included table once. Never copies only tables that are created later.
                       type: string
-                      enum: [Never]
-                      default: Never
+                      enum: [Initial, Never]
+                      default: Initial
+                    maxRowsPerSecond:
+                      description: The most rows that a copy or a resync sends in a second. Changes are not limited.
+                      type: integer
+                      minimum: 1
+                      maximum: 1000000000
                 kafka:
                   description: Where and how the changes are delivered.
                   type: object
@@ -477,9 +482,16 @@ spec:
                       minLength: 1
                       maxLength: 128
                     action:
-                      description: Reset accepts the source as it is now, gaps included, and starts a new generation.
+                      description: >-
+                        Snapshot sends every row again. Resync sends only what the topics lack, deletes included. Reset
+                        accepts the source as it is now and starts a new generation. Each also accepts a gap.
                       type: string
-                      enum: [Reset]
+                      enum: [Snapshot, Resync, Reset]
+                    tables:
+                      description: Patterns that narrow a Snapshot or a Resync to some of the pipeline's tables.
+                      type: array
+                      maxItems: 256
+                      items: {type: string, maxLength: 300}
                 paused:
                   description: Stops the worker. The slot goes on holding WAL.
                   type: boolean
@@ -601,6 +613,15 @@ spec:
                       description: Matching tables that are left out or need attention, and why. At most 20 are listed.
                       type: array
                       items: {type: string}
+                    snapshot:
+                      description: The copy or resync that is under way, if any.
+                      type: object
+                      properties:
+                        table: {type: string, description: The table that was read last.}
+                        tablesLeft: {type: integer, format: int64, description: Tables that are not finished.}
+                        rows: {type: integer, format: int64, description: Rows read so far.}
+                        estimatedRows: {type: integer, format: int64, description: Rows in all by the server's statistics.}
+                        secondsLeft: {type: integer, format: int64, description: The time that the rest should take.}
                     requestId: {type: string, description: The id of the last request that was carried out.}
                     lastError:
                       description: The most recent error, which has passed if the state is Streaming.

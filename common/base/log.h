@@ -12,6 +12,8 @@ enum class Level { kDebug, kInfo, kWarn, kError };
 
 // Takes "debug", "info", "warn" or "error".
 void SetLevel(std::string_view name);
+// Keeps `line` below the log, on a terminal. An empty one removes it.
+void SetFooter(std::string_view line);
 void Write(Level level, std::string_view text);
 
 template <typename... Args>

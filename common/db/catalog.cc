@@ -107,16 +107,27 @@ TableKeys ReadPrimaryKeys(Database& database, const std::set<Oid>& tables) {
   return keys;
 }
 
-std::set<std::string> ReadWriters(Database& database, const std::set<Oid>& tables) {
-  std::set<std::string> writers;
-  for (const Row& row : database.Query(R"(
-      SELECT virtualtransaction FROM pg_locks
-       WHERE relation = ANY ($1::oid[]) AND mode = 'RowExclusiveLock'
-         AND database = (SELECT oid FROM pg_database WHERE datname = current_database()))",
-                                       {OidArray(tables)})) {
-    writers.insert(row.at(0));
+Writers ReadWriters(Database& database, const std::set<Oid>& tables) {
+  const std::string locks = R"(
+      FROM pg_locks WHERE mode = 'RowExclusiveLock' AND relation IS NOT NULL
+       AND database = (SELECT oid FROM pg_database WHERE datname = current_database()))";
+  std::string sql = "SELECT relation, virtualtransaction" + locks;
+  if (database.server().Has("pg_partition_ancestors")) {
+    sql += " UNION SELECT pg_partition_ancestors(relation)::oid, virtualtransaction" + locks;
+  }
+  Writers writers;
+  for (const Row& row : database.Query(sql)) {
+    if (const Oid oid = ParseOid(row.at(0)); tables.contains(oid)) writers.emplace(oid, row.at(1));
   }
   return writers;
+}
+
+void ForgetEnded(Database& database, Writers& writers) {
+  if (writers.empty()) return;
+  std::set<Oid> tables;
+  for (const auto& [table, transaction] : writers) tables.insert(table);
+  const Writers now = ReadWriters(database, tables);
+  std::erase_if(writers, [&](const auto& writer) { return !now.contains(writer); });
 }
 
 std::string OidArray(const std::set<Oid>& oids) {

@@ -42,8 +42,11 @@ struct PublicationFacts {
                                                               const std::string& name);
 // A table without a primary key has no columns; one that does not exist is left out.
 [[nodiscard]] TableKeys ReadPrimaryKeys(Database& database, const std::set<Oid>& tables);
-// The ids of the transactions that have one of the tables open for writing.
-[[nodiscard]] std::set<std::string> ReadWriters(Database& database, const std::set<Oid>& tables);
+// Each of the tables that is open for writing, itself or in a partition, with the transaction's id.
+using Writers = std::set<std::pair<Oid, std::string>>;
+[[nodiscard]] Writers ReadWriters(Database& database, const std::set<Oid>& tables);
+// Takes from `writers` those that have ended.
+void ForgetEnded(Database& database, Writers& writers);
 
 // For a parameter of type oid[].
 [[nodiscard]] std::string OidArray(const std::set<Oid>& oids);

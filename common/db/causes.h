@@ -50,12 +50,13 @@ inline constexpr Cause kNoFreeSlot{
     "Drop a slot that is no longer used, or raise max_replication_slots and restart the server."};
 inline constexpr Cause kSlotLost{
     "SlotLost", Recovery::kNeedsPerson,
-    "Changes since the checkpoint can no longer be read. To accept that and go on, set request "
-    "to a Reset with a new id, or run `vastcdc drop` and start again."};
+    "Changes since the checkpoint can no longer be read. Set request to a Resync with a new id to "
+    "send what the topics lack, or to a Reset to go on without it. Or run `vastcdc drop` and start "
+    "again."};
 inline constexpr Cause kPublicationMissing{
     "PublicationMissing", Recovery::kNeedsPerson,
-    "A slot cannot decode changes made while its publication did not exist. To accept their "
-    "loss, set request to a Reset with a new id, or run `vastcdc drop` and start again. If you "
+    "A slot cannot decode changes made while its publication did not exist. Set request to a "
+    "Resync or a Reset with a new id, or run `vastcdc drop` and start again. If you "
     "manage them yourself, make the publication first and the slot second."};
 inline constexpr Cause kBadEncoding{
     "BadEncoding", Recovery::kNeedsPerson,

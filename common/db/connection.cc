@@ -23,6 +23,14 @@ Rows RowsOf(const PGresult* result) {
   return rows;
 }
 
+void ReadSingleRow(const PGresult* result, std::vector<std::optional<std::string_view>>& values) {
+  values.assign(PQnfields(result), std::nullopt);
+  for (int c = 0; c < PQnfields(result); ++c) {
+    if (PQgetisnull(result, 0, c) != 0) continue;
+    values[c].emplace(PQgetvalue(result, 0, c), PQgetlength(result, 0, c));
+  }
+}
+
 bool IsCopy(ExecStatusType status) {
   return status == PGRES_COPY_IN || status == PGRES_COPY_OUT || status == PGRES_COPY_BOTH;
 }
@@ -60,8 +68,10 @@ struct Connection::State {
 
   // Reads to the end of the answer even after an error, so that the connection stays usable.
   // Returns nothing if a stream has begun.
-  [[nodiscard]] std::optional<Rows> Collect(Instant deadline) const {
+  [[nodiscard]] std::optional<Rows> Collect(Instant deadline,
+                                            const RowHandler& handler = {}) const {
     Rows rows;
+    std::vector<std::optional<std::string_view>> values;
     std::optional<Error> failure;
     while (!failure || !link->broken()) {
       const Result result = NextResultAfter(failure, deadline);
@@ -69,7 +79,12 @@ struct Connection::State {
       const ExecStatusType status = PQresultStatus(result.get());
       if (status == PGRES_COPY_BOTH) return std::nullopt;
       if (IsCopy(status)) throw Error(kInternalError, "COPY cannot be run as a query");
-      if (PQntuples(result.get()) > 0) rows = RowsOf(result.get());
+      if (status == PGRES_SINGLE_TUPLE) {
+        ReadSingleRow(result.get(), values);
+        handler(values);
+      } else if (PQntuples(result.get()) > 0) {
+        rows = RowsOf(result.get());
+      }
       if ((status == PGRES_FATAL_ERROR || status == PGRES_BAD_RESPONSE) && !failure) {
         failure = link->Failure(result.get());
       }
@@ -124,6 +139,13 @@ Rows Connection::Query(const std::string& sql, const std::vector<std::string>& p
   std::optional<Rows> rows = state_->Collect(Now() + timeout);
   if (!rows) throw Error(kInternalError, "a query started a stream");
   return *std::move(rows);
+}
+
+void Connection::ForEachRow(const std::string& sql, Duration timeout, const RowHandler& handler) {
+  state_->Send(sql, {});
+  if (PQsetSingleRowMode(state_->link->get()) == 0 || !state_->Collect(Now() + timeout, handler)) {
+    throw Error(kInternalError, "the rows of a query cannot be read one by one");
+  }
 }
 
 void Connection::StartStream(const std::string& command) {

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
+#include <span>
 #include <stop_token>
 #include <string>
 #include <string_view>
@@ -16,6 +18,8 @@ namespace vastcdc::db {
 // A NULL reads as the empty string, which is also how A-mode databases store one.
 using Row = std::vector<std::string>;
 using Rows = std::vector<Row>;
+// Gets a row whose values last for the call. Nothing stands for NULL.
+using RowHandler = std::function<void(std::span<const std::optional<std::string_view>>)>;
 
 // The application_name of every connection.
 inline constexpr std::string_view kApplicationName = "vastcdc";
@@ -32,6 +36,9 @@ class Connection {
   // and returns the rows of the last statement that had any.
   Rows Query(const std::string& sql, const std::vector<std::string>& parameters = {},
              Duration timeout = 30s);
+
+  // Holds one row at a time. If `handler` throws, discard the connection.
+  void ForEachRow(const std::string& sql, Duration timeout, const RowHandler& handler);
 
   // Runs START_REPLICATION. The calls below are valid from then on, and ignore `stop`, so that a
   // last position can be confirmed during shutdown.

@@ -23,7 +23,8 @@ std::map<std::string, std::string> ValueSettings(const Server& server) {
                    {"IntervalStyle", "postgres"},
                    {"bytea_output", "hex"},
                    {"extra_float_digits", "3"},
-                   {"lc_monetary", "C"}});
+                   {"lc_monetary", "C"},
+                   {"search_path", "pg_catalog"}});
   return settings;
 }
 
@@ -67,9 +68,12 @@ Database::Database(ConnectRequest request, std::uint16_t replication_port,
       connection_(std::make_unique<Connection>(request_, stop_)),
       server_(ProbeServer(*connection_)) {
   SetLockTimeout(kLockTimeout);
-  Set(server_.Known({{"idle_session_timeout", "0"}, {"session_timeout", "0"}}));
+  Set(server_.Known({{"idle_session_timeout", "0"},
+                     {"session_timeout", "0"},
+                     {"idle_in_transaction_session_timeout", "0"},
+                     {"transaction_timeout", "0"}}));
   // With this path, no user's function or operator can stand in for the catalog's.
-  Set({{"search_path", "pg_catalog"}});
+  Set({{"search_path", "pg_catalog"}, {"standard_conforming_strings", "on"}});
   if (server_.Setting("server_encoding") == "SQL_ASCII" && !encoding.empty()) {
     raw_encoding_ = encoding;
     encoder_ = std::make_unique<Transcoder>("UTF-8", encoding);
@@ -93,9 +97,7 @@ std::unique_ptr<Connection> Database::OpenReplication() const {
 
 Rows Database::Query(const std::string& sql, const std::vector<std::string>& parameters,
                      Duration timeout) {
-  if (std::exchange(statement_timeout_, timeout) != timeout) {
-    Set({{"statement_timeout", std::to_string((timeout * 4 / 5).count())}});
-  }
+  SetStatementTimeout(timeout);
   std::vector<std::string> encoded;
   encoded.reserve(parameters.size());
   for (const std::string& parameter : parameters) encoded.push_back(Encode(parameter));
@@ -112,6 +114,18 @@ std::string Database::QueryValue(const std::string& sql,
   const Rows rows = Query(sql, parameters);
   if (rows.empty() || rows.front().empty()) throw Error(kBadMessage, "no answer to {}", sql);
   return rows.front().front();
+}
+
+void Database::ForEachRawRow(const std::string& sql, Duration timeout, const RowHandler& handler) {
+  SetStatementTimeout(timeout);
+  connection_->ForEachRow(sql, timeout, handler);
+}
+
+void Database::UseStreamForms() { Set(ValueSettings(server_)); }
+
+void Database::SetStatementTimeout(Duration timeout) {
+  if (std::exchange(statement_timeout_, timeout) == timeout) return;
+  Set({{"statement_timeout", std::to_string((timeout * 4 / 5).count())}});
 }
 
 void Database::SetLockTimeout(Duration timeout) {

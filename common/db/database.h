@@ -23,7 +23,7 @@ class Database {
   [[nodiscard]] static Database Open(const SourceSpec& source, const SecretReader& secrets,
                                      LoginGate& gate, const std::stop_token& stop);
 
-  // Another session on the same server.
+  // Another session on the same server. From any thread.
   [[nodiscard]] Database OpenAnother() const;
   // A replication connection to the same server, whose values come in the forms that we parse.
   [[nodiscard]] std::unique_ptr<Connection> OpenReplication() const;
@@ -33,6 +33,10 @@ class Database {
              Duration timeout = 30s);
   // The first column of the first row.
   std::string QueryValue(const std::string& sql, const std::vector<std::string>& parameters = {});
+  // For the users' own rows. Neither `sql` nor the values are converted; see raw_encoding.
+  void ForEachRawRow(const std::string& sql, Duration timeout, const RowHandler& handler);
+  // From now on, values come in the forms that a replication connection gives.
+  void UseStreamForms();
   // It is kLockTimeout at first.
   void SetLockTimeout(Duration timeout);
 
@@ -46,6 +50,7 @@ class Database {
   Database(ConnectRequest request, std::uint16_t replication_port, const std::string& encoding,
            std::stop_token stop);
 
+  void SetStatementTimeout(Duration timeout);
   void Set(const std::map<std::string, std::string>& settings);
 
   ConnectRequest request_;

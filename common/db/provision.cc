@@ -97,6 +97,7 @@ Published SyncPublication(Database& database, const Pipeline& pipeline,
     const bool done =
         attempt(step.name, step.asked_for, [&] { TakeStep(database, name, step, slot_exists); });
     if (done || !step.add) published.tables[step.oid] = step.name;
+    if (step.asked_for) published.asked_for.insert(step.oid);
     if (done && step.add) published.added.insert(step.oid);
   }
   return published;

@@ -16,7 +16,8 @@ namespace vastcdc::db {
 
 struct Published {
   std::map<Oid, TableName> tables;
-  std::set<Oid> added;                // By this call, between the transactions of their writers.
+  std::set<Oid> asked_for;  // By a change of the patterns. The others are old, or newly created.
+  std::set<Oid> added;      // By this call, between the transactions of their writers.
   std::vector<std::string> warnings;  // Tables that are left out or need attention, and why.
   bool complete = true;               // False if a table that was asked for must be tried again.
 };

@@ -16,19 +16,22 @@ Server ProbeServer(Connection& connection) {
   Server server;
   for (const Row& row : connection.Query(R"(
       SELECT name, setting FROM pg_catalog.pg_settings WHERE name IN (
-        'behavior_compat_options', 'idle_session_timeout', 'lock_timeout', 'lockwait_timeout',
-        'logical_sender_timeout', 'server_encoding', 'session_timeout', 'sql_compatibility',
-        'synchronous_standby_names', 'wal_level', 'wal_sender_timeout'))")) {
+        'behavior_compat_options', 'idle_in_transaction_session_timeout', 'idle_session_timeout',
+        'lock_timeout', 'lockwait_timeout', 'logical_sender_timeout', 'server_encoding',
+        'session_timeout', 'sql_compatibility', 'synchronous_standby_names', 'transaction_timeout',
+        'wal_level', 'wal_sender_timeout'))")) {
     server.settings[row.at(0)] = row.at(1);
   }
   for (const Row& row : connection.Query(R"(
       SELECT c.relname::text || '.' || a.attname::text
         FROM pg_catalog.pg_class c JOIN pg_catalog.pg_attribute a ON a.attrelid = c.oid
-       WHERE c.oid < 16384 AND c.relname IN ('pg_class', 'pg_database', 'pg_index',
-                                             'pg_publication', 'pg_replication_slots')
+       WHERE c.oid < 16384 AND c.relname IN (
+         'pg_attrdef', 'pg_attribute', 'pg_class', 'pg_database', 'pg_index', 'pg_publication',
+         'pg_publication_tables', 'pg_replication_slots', 'pg_subscription_rel')
       UNION ALL
       SELECT proname::text FROM pg_catalog.pg_proc
-       WHERE proname IN ('pg_current_xlog_insert_location', 'vb_version'))")) {
+       WHERE proname IN ('pg_current_xlog_insert_location', 'pg_export_snapshot_and_csn',
+                         'pg_partition_ancestors', 'row_security_active', 'vb_version'))")) {
     server.features.insert(row.at(0));
   }
   return server;

@@ -33,6 +33,46 @@ WallTime TimeAt(const json& object) {
   return WallTime(std::chrono::microseconds(IntegerAt<std::int64_t>(object, "unixMicros")));
 }
 
+json ToJson(const CopyPlan& plan) {
+  json object{{"revision", plan.revision},
+              {"whole", json::array()},
+              {"changesOnly", json::array()},
+              {"owed", json::object()}};
+  for (const auto& [id, whole] : plan.known) object[whole ? "whole" : "changesOnly"].push_back(id);
+  for (const auto& [id, copy] : plan.owed) {
+    // Most are waiting, and then take no room.
+    json& entry = object["owed"][std::to_string(id)] = json::object();
+    if (copy.begun) entry["begun"] = true;
+    if (copy.resync) entry["resync"] = true;
+    if (copy.optional) entry["optional"] = true;
+    if (!copy.bookmark.empty()) entry["bookmark"] = copy.bookmark;
+    if (copy.rows > 0) entry["rows"] = copy.rows;
+  }
+  return object;
+}
+
+TableId ReadTableId(const std::string& text) {
+  return Need(ParseInteger<TableId>(text), "table id");
+}
+
+CopyPlan ReadCopyPlan(const json& object) {
+  CopyPlan plan{.revision = IntegerAt<std::uint64_t>(object, "revision")};
+  for (const bool whole : {true, false}) {
+    for (const json& id : object.at(whole ? "whole" : "changesOnly").get<json::array_t>()) {
+      plan.known[ReadTableId(id.dump())] = whole;
+    }
+  }
+  for (const auto& [id, entry] : object.at("owed").get<json::object_t>()) {
+    plan.owed[ReadTableId(id)] = {
+        .begun = entry.value("begun", false),
+        .resync = entry.value("resync", false),
+        .optional = entry.value("optional", false),
+        .bookmark = entry.value("bookmark", ""),
+        .rows = entry.contains("rows") ? IntegerAt<std::uint64_t>(entry, "rows") : 0};
+  }
+  return plan;
+}
+
 json ToJson(const Progress& progress) {
   json object{{"systemId", progress.source.system_id},
               {"database", progress.source.database},
@@ -47,6 +87,7 @@ json ToJson(const Progress& progress) {
                             {"xid", commit->xid},
                             {"unixMicros", commit->time.time_since_epoch().count()}};
   }
+  if (progress.copies) object["copies"] = ToJson(*progress.copies);
   return object;
 }
 
@@ -62,6 +103,7 @@ Progress ReadProgress(const json& object) {
     progress.last_commit = {LsnAt(commit, "end"), IntegerAt<std::uint64_t>(commit, "xid"),
                             TimeAt(commit)};
   }
+  if (object.contains("copies")) progress.copies = SharedPlan(ReadCopyPlan(object["copies"]));
   return progress;
 }
 
@@ -89,7 +131,7 @@ Checkpoint ReadCheckpoint(const json& object) {
                             ReadPatterns(object["tables"].at("exclude"))};
   }
   for (const auto& [id, columns] : object.value("keys", json::object_t())) {
-    checkpoint.keys[Need(ParseInteger<std::uint32_t>(id), "table id")] = columns;
+    checkpoint.keys[ReadTableId(id)] = columns;
   }
   if (object.contains("lastGap")) {
     const json& gap = object["lastGap"];

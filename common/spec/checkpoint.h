@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -32,6 +33,46 @@ struct Commit {
   friend bool operator==(const Commit&, const Commit&) = default;
 };
 
+// The source's own id of a table, which outlasts a change of name.
+using TableId = std::uint32_t;
+
+// Work that a table is owed.
+struct TableCopy {
+  bool begun = false;     // Until then the table's changes are dropped, since the copy has them.
+  bool resync = false;    // Only what the topic lacks is sent.
+  bool optional = false;  // Nobody asked for the table, so a failure must stall nothing.
+  std::string bookmark;   // Where the copy goes on. Only the source can read it.
+  std::uint64_t rows = 0;
+
+  friend bool operator==(const TableCopy&, const TableCopy&) = default;
+};
+
+struct CopyPlan {
+  std::uint64_t revision = 0;  // Orders the plans of one position.
+  // Each table that has been considered, and whether its topic gets all its rows.
+  std::map<TableId, bool> known;
+  std::map<TableId, TableCopy> owed;
+
+  friend bool operator==(const CopyPlan&, const CopyPlan&) = default;
+};
+
+// A plan that is cheap to copy, since each transaction carries it along.
+class SharedPlan {
+ public:
+  SharedPlan() = default;
+  explicit SharedPlan(CopyPlan plan) : plan_(std::make_shared<const CopyPlan>(std::move(plan))) {}
+
+  explicit operator bool() const { return plan_ != nullptr; }
+  const CopyPlan& operator*() const { return *plan_; }
+  const CopyPlan* operator->() const { return plan_.get(); }
+  friend bool operator==(const SharedPlan& a, const SharedPlan& b) {
+    return a.plan_ == b.plan_ || (a && b && *a == *b);
+  }
+
+ private:
+  std::shared_ptr<const CopyPlan> plan_;
+};
+
 struct Progress {
   SourceIdentity source;
   std::uint32_t timeline = 0;
@@ -41,6 +82,7 @@ struct Progress {
   // The last one with changes. If the server sends it again, it must be the same.
   std::optional<Commit> last_commit;
   std::string request_id;  // The last request that was carried out.
+  SharedPlan copies;       // None if it has been lost.
 
   friend bool operator==(const Progress&, const Progress&) = default;
 };
@@ -54,8 +96,8 @@ struct Incident {
   friend bool operator==(const Incident&, const Incident&) = default;
 };
 
-// The columns of each primary key, by the source's id of the table.
-using TableKeys = std::map<std::uint32_t, std::vector<std::string>>;
+// The columns of each primary key.
+using TableKeys = std::map<TableId, std::vector<std::string>>;
 
 struct Checkpoint {
   std::uint64_t epoch = 0;  // Raised by each worker that takes over; it fences the one before.

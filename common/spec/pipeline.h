@@ -30,7 +30,7 @@ struct PublicationSpec {
   bool manage = false;
 };
 
-enum class OnLoss { kStop, kContinue };
+enum class OnLoss { kStop, kResync, kContinue };
 
 struct SlotSpec {
   std::string name;
@@ -79,10 +79,25 @@ struct KafkaSpec {
   std::string state_topic;
   std::string transactional_id;
   std::string dead_letter_topic;
+  // Marks our records in topics that other pipelines may share. Empty if the topics' names do that.
+  std::string origin;
   bool exactly_once = false;
   std::string compression;
   std::size_t max_message_bytes = 0;
   std::map<std::string, std::string> properties;
+};
+
+struct SnapshotSpec {
+  bool initial = false;
+  std::optional<std::uint64_t> max_rows_per_second;
+};
+
+struct RequestSpec {
+  enum class Action { kSnapshot, kResync, kReset };
+
+  std::string id;  // Empty if there is none.
+  Action action = Action::kReset;
+  std::vector<TablePattern> tables;  // Empty means all.
 };
 
 struct Pipeline {
@@ -92,11 +107,12 @@ struct Pipeline {
 
   SourceSpec source;
   TablesSpec tables;
+  SnapshotSpec snapshot;
   KafkaSpec kafka;
   std::string time_zone;
   bool dead_letters = false;
   Duration checkpoint_interval{};
-  std::string reset_request;  // The id of the Reset request, or empty.
+  RequestSpec request;
   bool paused = false;
   std::string log_level;
   std::uint64_t spill_limit = 0;

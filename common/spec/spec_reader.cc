@@ -58,7 +58,11 @@ class SpecReader {
     pipeline.dead_letters = spec["onBadRow"] == "DeadLetter";
     pipeline.checkpoint_interval =
         Duration(*Scaled(spec["checkpoint"]["interval"], {{"ms", 1}, {"s", 1000}, {"m", 60000}}));
-    if (spec.contains("request")) pipeline.reset_request = spec["request"]["id"];
+    pipeline.snapshot.initial = spec["snapshot"]["mode"] == "Initial";
+    if (spec["snapshot"].contains("maxRowsPerSecond")) {
+      pipeline.snapshot.max_rows_per_second = spec["snapshot"]["maxRowsPerSecond"].get<int>();
+    }
+    if (spec.contains("request")) pipeline.request = ReadRequest(spec["request"]);
     pipeline.paused = spec["paused"];
     pipeline.log_level = spec["worker"]["logLevel"];
     pipeline.spill_limit = ReadSize(spec["worker"]["spillLimit"], "spec.worker.spillLimit");
@@ -99,7 +103,7 @@ class SpecReader {
     SlotSpec read{.name = slot.value("name", derived_name_),
                   .manage = slot["manage"],
                   .retain = slot["deletionPolicy"] == "Retain",
-                  .on_loss = slot["onLoss"] == "Continue" ? OnLoss::kContinue : OnLoss::kStop,
+                  .on_loss = ReadOnLoss(slot["onLoss"]),
                   .wal_warning = ReadSize(slot["walWarning"], "spec.source.slot.walWarning")};
     if (slot.contains("walLimit")) {
       read.wal_limit = ReadSize(slot["walLimit"], "spec.source.slot.walLimit");
@@ -111,19 +115,35 @@ class SpecReader {
 
   TablesSpec ReadTables(const json& tables) {
     const json& identity = tables["replicaIdentity"];
-    return {.selection = {ReadPatterns(tables, "include"), ReadPatterns(tables, "exclude")},
+    return {.selection = {ReadPatterns(tables, "spec.tables", "include"),
+                          ReadPatterns(tables, "spec.tables", "exclude")},
             .include_new = tables["onNew"] == "Include",
             .identity = identity == "SetFull"   ? IdentityPolicy::kSetFull
                         : identity == "KeyOnly" ? IdentityPolicy::kKeyOnly
                                                 : IdentityPolicy::kCheck};
   }
 
-  std::vector<TablePattern> ReadPatterns(const json& tables, const char* name) {
+  static OnLoss ReadOnLoss(const json& policy) {
+    if (policy == "Resync") return OnLoss::kResync;
+    return policy == "Continue" ? OnLoss::kContinue : OnLoss::kStop;
+  }
+
+  RequestSpec ReadRequest(const json& request) {
+    RequestSpec read{.id = request["id"],
+                     .tables = ReadPatterns(request, "spec.request", "tables")};
+    if (request["action"] == "Snapshot") read.action = RequestSpec::Action::kSnapshot;
+    if (request["action"] == "Resync") read.action = RequestSpec::Action::kResync;
+    Require(read.tables.empty() || read.action != RequestSpec::Action::kReset,
+            "spec.request.tables", "must be left out, since a Reset concerns the whole stream.");
+    return read;
+  }
+
+  std::vector<TablePattern> ReadPatterns(const json& parent, const char* path, const char* name) {
     std::vector<TablePattern> patterns;
-    const json texts = tables.value(name, json::array());
+    const json texts = parent.value(name, json::array());
     for (std::size_t i = 0; i < texts.size(); ++i) {
       const auto pattern = TablePattern::Parse(texts[i].get<std::string>());
-      Require(pattern.has_value(), fmt::format("spec.tables.{}[{}]", name, i),
+      Require(pattern.has_value(), fmt::format("{}.{}[{}]", path, name, i),
               "must be schema.table, such as public.order_* or public.\"My.Table\".");
       if (pattern) patterns.push_back(*pattern);
     }
@@ -142,6 +162,9 @@ class SpecReader {
         .exactly_once = kafka["delivery"] == "ExactlyOnce",
         .compression = kafka["compression"],
         .max_message_bytes = kafka["maxMessageBytes"]};
+    if (!Contains(read.topic, "{namespace}") || !Contains(read.topic, "{pipeline}")) {
+      read.origin = read.transactional_id;
+    }
     if (kafka.contains("tls")) read.tls = ReadTls(kafka["tls"], "spec.kafka.tls");
     if (kafka.contains("sasl")) {
       const json& sasl = kafka["sasl"];

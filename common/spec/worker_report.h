@@ -17,6 +17,14 @@ namespace vastcdc {
 // A worker reports at least this often, and at once when its state changes.
 inline constexpr Duration kReportInterval = 10s;
 
+struct CopyReport {
+  std::string table;
+  std::uint64_t tables_left = 0;
+  std::uint64_t rows = 0;
+  std::uint64_t estimated_rows = 0;
+  std::optional<std::uint64_t> seconds_left;
+};
+
 // What the worker says of itself in status.worker. The CRD describes each field.
 struct WorkerReport {
   enum class State { kStarting, kStreaming, kRetrying, kStalled, kStopped };
@@ -31,6 +39,7 @@ struct WorkerReport {
   std::uint64_t dead_letters = 0;
   std::map<std::string, std::uint64_t> failures;
   std::vector<std::string> table_warnings;
+  std::optional<CopyReport> snapshot;
   std::string request_id;
   std::optional<Incident> last_error;
   std::optional<Incident> last_gap;

@@ -1,5 +1,7 @@
 #include "worker/cli/commands.h"
 
+#include <unistd.h>
+
 #include "common/base/file.h"
 #include "common/base/log.h"
 #include "common/spec/causes.h"
@@ -8,10 +10,13 @@
 #include "worker/checkpoint/config_map_shelf.h"
 #include "worker/checkpoint/file_shelf.h"
 #include "worker/cli/signals.h"
+#include "worker/cli/terminal_line.h"
+#include "worker/cli/verdict_text.h"
 #include "worker/format/causes.h"
 #include "worker/pipeline/status_reporter.h"
 #include "worker/pipeline/supervisor.h"
 #include "worker/pipeline/teardown.h"
+#include "worker/sink/causes.h"
 
 namespace vastcdc::cli {
 namespace {
@@ -54,8 +59,7 @@ struct Inputs {
 template <typename Command>
 int ExitStatusOf(Command command) {
   try {
-    command();
-    return 0;
+    return command();
   } catch (const Error& error) {
     log::Write(log::Level::kError, error.what());
     const Cause& cause = error.cause();
@@ -85,7 +89,20 @@ int Run(const Arguments& arguments) {
                           .options = {.to_stdout = arguments.to_stdout,
                                       .exit_when_caught_up = arguments.exit_when_caught_up,
                                       .stay_up = inputs.api && !arguments.exit_when_caught_up}};
+    const TerminalLine line(board);
     Supervise(context);
+    return 0;
+  });
+}
+
+int Verify(const Arguments& arguments) {
+  return ExitStatusOf([&] {
+    Inputs inputs(arguments);
+    const Verdict verdict =
+        vastcdc::Verify(inputs.pipeline, inputs.secrets, inputs.store.Load().progress);
+    WriteAll(STDOUT_FILENO, arguments.json ? VerdictAsJson(verdict) : VerdictAsText(verdict),
+             "the standard output", kOutputFailed);
+    return verdict.agrees() ? 0 : kExitFailed;
   });
 }
 
@@ -93,6 +110,7 @@ int Drop(const Arguments& arguments) {
   return ExitStatusOf([&] {
     Inputs inputs(arguments);
     TearDown(inputs.pipeline, inputs.secrets, inputs.store);
+    return 0;
   });
 }
 

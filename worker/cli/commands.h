@@ -14,10 +14,12 @@ struct Arguments {
   std::string secrets_dir;
   bool to_stdout = false;
   bool exit_when_caught_up = false;
+  bool json = false;
 };
 
 // Each returns the exit status.
 [[nodiscard]] int Run(const Arguments& arguments);
+[[nodiscard]] int Verify(const Arguments& arguments);
 [[nodiscard]] int Drop(const Arguments& arguments);
 
 }  // namespace vastcdc::cli

@@ -41,6 +41,9 @@ int Main(int argc, char** argv) {
                 "Print the records instead of sending them to Kafka; they count as delivered");
   run->add_flag("--exit-when-caught-up", arguments.exit_when_caught_up,
                 "Stop once all that was committed before the start is delivered");
+  CLI::App* verify = app.add_subcommand("verify", "Compare the topics with the tables");
+  AddCommonOptions(*verify, arguments);
+  verify->add_flag("--json", arguments.json, "Print the result as JSON");
   CLI::App* drop = app.add_subcommand("drop", "Remove the slot, publication and checkpoint");
   AddCommonOptions(*drop, arguments);
 
@@ -49,7 +52,8 @@ int Main(int argc, char** argv) {
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : kExitBadUsage;
   }
-  return run->parsed() ? Run(arguments) : Drop(arguments);
+  if (run->parsed()) return Run(arguments);
+  return verify->parsed() ? Verify(arguments) : Drop(arguments);
 }
 
 }  // namespace

@@ -1,1 +1,1 @@
-vastcdc_library(format vastcdc_model ${CCTZ})
+vastcdc_library(format vastcdc_model ${CCTZ} simdjson::simdjson)

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "common/base/text.h"
+#include "worker/format/canal_reader.h"
 #include "worker/format/canal_type.h"
 #include "worker/format/canal_value.h"
 #include "worker/format/number_text.h"
@@ -184,6 +185,8 @@ class CanalEncoder final : public TableEncoder {
     const std::size_t start = out.size();
     if (value.state == Value::State::kNull) {
       out += "null";
+    } else if (value.state == Value::State::kFormatted) {
+      out += value.text;
     } else {
       AppendCanalValue(out, plan_.schema->columns[column].type, value.text, shared_.zone);
     }
@@ -214,6 +217,10 @@ class CanalFormat final : public Format {
 
   std::unique_ptr<TableEncoder> Prepare(TablePlan plan) override {
     return std::make_unique<CanalEncoder>(std::move(plan), shared_);
+  }
+
+  std::unique_ptr<RecordReader> MakeReader(std::vector<TablePlan> plans) override {
+    return MakeCanalReader(std::move(plans));
   }
 
  private:

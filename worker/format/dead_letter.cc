@@ -24,6 +24,8 @@ void AppendTextMember(std::string& out, std::string_view name, std::string_view 
 void AppendRawValue(std::string& out, const Value& value) {
   if (value.state == Value::State::kNull) {
     out += "null";
+  } else if (value.state == Value::State::kFormatted) {
+    out += value.text;
   } else if (IsUtf8(value.text)) {
     AppendJsonString(out, value.text);
   } else {

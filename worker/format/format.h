@@ -1,6 +1,8 @@
 #pragma once
 
 #include <memory>
+#include <optional>
+#include <vector>
 
 #include "common/base/clock.h"
 #include "worker/model/change.h"
@@ -25,6 +27,23 @@ class TableEncoder {
   [[nodiscard]] virtual Record Encode(const Change& change, const ChangeContext& context) = 0;
 };
 
+// A record as it is read back, in terms of its table's present columns.
+struct ReadBack {
+  enum class Kind { kChange, kOtherTable, kUnreadable };
+
+  Kind kind = Kind::kUnreadable;
+  std::size_t table = 0;  // Among the reader's plans.
+  // Its values are null, formatted or absent. It lasts until the next call.
+  Change change;
+};
+
+class RecordReader {
+ public:
+  virtual ~RecordReader() = default;
+
+  [[nodiscard]] virtual ReadBack Read(const Record& record) = 0;
+};
+
 // A message format, for one thread. It must outlive its encoders, which share its buffers.
 class Format {
  public:
@@ -32,6 +51,7 @@ class Format {
 
   // Does once all the work that does not depend on a row.
   [[nodiscard]] virtual std::unique_ptr<TableEncoder> Prepare(TablePlan plan) = 0;
+  [[nodiscard]] virtual std::unique_ptr<RecordReader> MakeReader(std::vector<TablePlan> plans) = 0;
 };
 
 }  // namespace vastcdc

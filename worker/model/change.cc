@@ -1,8 +1,15 @@
 #include "worker/model/change.h"
 
+#include <algorithm>
+
 #include "worker/model/causes.h"
 
 namespace vastcdc {
+
+bool ChangesKey(const Change& change) {
+  const auto differs = [&](std::size_t i) { return change.before[i] != change.after[i]; };
+  return change.operation == Operation::kUpdate && std::ranges::any_of(change.schema->key, differs);
+}
 
 Error ErrorFor(const Change& change, const Position& position) {
   const TableSchema& schema = *change.schema;

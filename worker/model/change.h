@@ -16,12 +16,13 @@ struct Value {
     kUnchanged,  // In a new row: a large value that the update left alone and the source left out.
     kAbsent,     // In an old row: the source did not log it.
     kText,
+    kFormatted,  // From a resync: `text` is the value as the format writes it.
   };
 
   State state = State::kNull;
   std::string_view text;  // The server's ISO-style text, in UTF-8.
 
-  [[nodiscard]] bool known() const { return state == State::kNull || state == State::kText; }
+  [[nodiscard]] bool known() const { return state != State::kUnchanged && state != State::kAbsent; }
   friend bool operator==(const Value&, const Value&) = default;
 };
 
@@ -43,6 +44,9 @@ struct Change {
   Flaw flaw = Flaw::kNone;
   std::uint16_t flawed_column = 0;
 };
+
+// Whether an update gives its row another key.
+[[nodiscard]] bool ChangesKey(const Change& change);
 
 // Names the table, the column and the position of a flawed change, and none of its values.
 [[nodiscard]] Error ErrorFor(const Change& change, const Position& position);

@@ -5,6 +5,8 @@
 #include <span>
 #include <string_view>
 
+#include "common/base/text.h"
+
 namespace vastcdc {
 namespace {
 
@@ -24,6 +26,15 @@ Position::Text Position::ToText() const {
   FillHex(all.subspan(8, 16), commit_end.offset());
   FillHex(all.last(16), ordinal);
   return text;
+}
+
+std::optional<Position> Position::Parse(std::string_view text) {
+  if (text.size() != Text().size()) return std::nullopt;
+  const auto generation = ParseInteger<std::uint32_t>(text.substr(0, 8), 16);
+  const auto commit_end = ParseInteger<std::uint64_t>(text.substr(8, 16), 16);
+  const auto ordinal = ParseInteger<std::uint64_t>(text.substr(24), 16);
+  if (!generation || !commit_end || !ordinal) return std::nullopt;
+  return Position{*generation, Lsn(*commit_end), *ordinal};
 }
 
 std::string Position::Describe() const {

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <array>
+#include <compare>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -18,8 +20,11 @@ struct Position {
   // The three fields as 8, 16 and 16 hex digits, so that text order is stream order.
   using Text = std::array<char, 40>;
   [[nodiscard]] Text ToText() const;
+  [[nodiscard]] static std::optional<Position> Parse(std::string_view text);
   // For errors, such as "change 3 of the transaction that committed at 0/16B3748".
   [[nodiscard]] std::string Describe() const;
+
+  friend auto operator<=>(const Position&, const Position&) = default;
 };
 
 inline constexpr std::string_view kPositionHeader = "vastcdc-position";

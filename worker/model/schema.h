@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
@@ -67,6 +68,7 @@ struct TableSchema {
   TableName name;
   std::vector<Column> columns;
   std::vector<std::size_t> key;  // Indexes into `columns`, in key order. Empty without a key.
+  std::uint32_t id = 0;          // The source's, which outlasts a change of name.
 
   friend bool operator==(const TableSchema&, const TableSchema&) = default;
 };

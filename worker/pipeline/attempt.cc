@@ -2,17 +2,19 @@
 
 #include <unistd.h>
 
+#include <algorithm>
+
 #include "common/base/log.h"
 #include "worker/format/canal_format.h"
 #include "worker/model/causes.h"
 #include "worker/pipeline/causes.h"
-#include "worker/pipeline/control.h"
-#include "worker/pipeline/delivery.h"
+#include "worker/pipeline/copier.h"
 #include "worker/pipeline/resume.h"
 #include "worker/pipeline/takeover.h"
 #include "worker/sink/at_least_once.h"
 #include "worker/sink/exactly_once.h"
 #include "worker/sink/stdout_sink.h"
+#include "worker/sink/topic_reader.h"
 #include "worker/source/postgres/postgres_source.h"
 
 namespace vastcdc {
@@ -36,6 +38,8 @@ class Attempt {
       Drain();
     } catch (const Error& error) {
       const bool salvaged = Salvage();
+      copier_.reset();
+      outlet_.reset();
       control_.reset();
       NoteIfGap(context_, error);
       if (context_.shutdown.stop_requested() && !salvaged && error.cause() != kReconnecting) {
@@ -57,34 +61,45 @@ class Attempt {
         pipeline_, db::Database::Open(pipeline_.source, context_.secrets, context_.login_gate,
                                       interrupt_.get_token()));
     const ServedTables tables = Provision(context_, *source_);
-    sink_ = OpenSink(Router(pipeline_).TopicsOf(tables.names));
+    sink_ = OpenSink(tables);
     StartStream();
-    Checkpoint checkpoint = TakeOver(context_, *source_, *sink_, stream_->start(), tables);
+    Checkpoint checkpoint = TakeOver(context_, *source_, *sink_, stream_->start(), tables,
+                                     [this](const TableName& table) { return HasRecords(table); });
+    topics_.reset();
 
-    progress_ = *checkpoint.progress;
-    replay_.emplace(progress_, stream_->start());
-    delivery_.emplace(pipeline_, *format_, *sink_, context_.board, [this] { CheckWait(); });
+    const Progress progress = *checkpoint.progress;
+    replay_.emplace(progress, stream_->start());
     if (context_.options.exit_when_caught_up) goal_ = source_->ReachableEnd();
-    context_.board.SetOldestUndelivered(std::nullopt);
+    delivery_.emplace(pipeline_, *format_, *sink_, context_.board, hooks_.check);
+    control_.emplace(context_, *source_, *stream_, std::move(checkpoint), tables, interrupt_);
+    outlet_.emplace(progress, *delivery_, *sink_, *control_, context_.board);
+    copier_.emplace(RoundParts{context_, *stream_, *outlet_, *format_, hooks_}, *control_,
+                    source_->OpenReader());
+    // With the first cut made, whoever waits for this start sees each later change by itself.
+    if (replay_->over()) copier_->Step();
     if (context_.board.Read().state == StatusBoard::State::kStalled) {
       on_probation_until_ = Now() + kCalmPeriod;
     } else {
       context_.board.SetState(StatusBoard::State::kStreaming);
     }
-    log::Info("streaming from {}", progress_.position.ToString());
-    control_.emplace(context_, *source_, *stream_, std::move(checkpoint), interrupt_);
+    log::Info("streaming from {}", progress.position.ToString());
   }
 
-  std::unique_ptr<Sink> OpenSink(const std::set<std::string>& topics) {
+  std::unique_ptr<Sink> OpenSink(const ServedTables& served) {
     if (context_.options.to_stdout) return MakeStdoutSink(STDOUT_FILENO);
-    const SinkHooks hooks{.check = [this] { CheckWait(); },
-                          .on_trouble =
-                              [this](const std::optional<Error>& error) {
-                                context_.board.SetTrouble(StatusBoard::Part::kSink, error);
-                              }};
+    std::set<std::string> topics;
+    for (const auto& [id, table] : served.tables) topics.insert(router_.TopicOf(table.name));
+    if (pipeline_.dead_letters) topics.insert(pipeline_.kafka.dead_letter_topic);
     return pipeline_.kafka.exactly_once
-               ? kafka::OpenExactlyOnce(pipeline_, context_.secrets, hooks, topics)
-               : kafka::OpenAtLeastOnce(pipeline_.kafka, context_.secrets, hooks, topics);
+               ? kafka::OpenExactlyOnce(pipeline_, context_.secrets, hooks_, topics)
+               : kafka::OpenAtLeastOnce(pipeline_.kafka, context_.secrets, hooks_, topics);
+  }
+
+  bool HasRecords(const TableName& table) {
+    if (context_.options.to_stdout) return false;
+    if (!topics_) topics_.emplace(pipeline_.kafka, context_.secrets, hooks_);
+    return std::ranges::any_of(topics_->ExtentOf(router_.TopicOf(table)),
+                               [](const auto& partition) { return partition.second.high > 0; });
   }
 
   void StartStream() {
@@ -98,70 +113,52 @@ class Attempt {
     }
   }
 
-  void CheckWait() const {
+  void CheckWait() {
     if (control_) control_->ThrowIfFenced();
     if (interrupt_.stop_requested() || (salvage_until_ && Now() > *salvage_until_)) {
       throw Error(kInterrupted, "the wait for Kafka was given up");
     }
+    if (copier_) copier_->GiveWay();
   }
 
   [[nodiscard]] bool CaughtUp() const {
-    return goal_ && replay_->over() && progress_.position >= *goal_;
+    return goal_ && replay_->over() && outlet_->progress().position >= *goal_ && copier_->settled();
   }
 
   void Step() {
     control_->ThrowIfFailed();
-    const std::optional<SourceEvent> event = stream_->Next(sink_->busy() ? kBusyWait : kIdleWait);
+    const bool busy = sink_->busy() || copier_->busy();
+    const std::optional<SourceEvent> event = stream_->Next(busy ? kBusyWait : kIdleWait);
     const bool is_new = event && replay_->IsNew(*event);
-    const bool has_changes = is_new && event->commit && event->transaction->size() > 0;
-    if (has_changes) {
-      if (!undelivered_) context_.board.SetOldestUndelivered(event->commit->time);
-      undelivered_ = event->position;
-      delivery_->Prepare(*event->transaction, *event->commit, progress_.generation);
+    if (is_new) {
+      copier_->BeforeEvent(*event);
+      outlet_->Deliver(*event);
+      copier_->AfterEvent(*event);
     }
-
-    sink_is_sound_ = false;
-    if (has_changes) delivery_->Send(*event->transaction);
-    if (is_new) progress_.position = event->position;
-    if (is_new && event->commit) progress_.last_commit = event->commit;
-    if (event && replay_->over()) sink_->Boundary(progress_);
+    if (replay_->over()) {
+      if (event) outlet_->Boundary();
+      copier_->Step();
+    }
     const bool idle = !stream_->HasInput();
-    OnDurable(sink_->Poll(idle));
-    sink_is_sound_ = true;
+    outlet_->Poll(idle);
 
-    if (on_probation_until_ && (has_changes || (idle && Now() > *on_probation_until_))) {
+    if (!on_probation_until_) return;
+    if (context_.board.rows() > rows_at_start_ ||
+        (idle && copier_->settled() && Now() > *on_probation_until_)) {
       on_probation_until_.reset();
       context_.board.SetState(StatusBoard::State::kStreaming);
     }
   }
 
-  void OnDurable(const std::optional<Progress>& durable) {
-    if (!durable) return;
-    control_->Offer(*durable);
-    if (undelivered_ && durable->position >= *undelivered_) {
-      undelivered_.reset();
-      context_.board.SetOldestUndelivered(std::nullopt);
-    } else if (undelivered_ && durable->last_commit && durable->last_commit != delivered_commit_) {
-      // The next commit is no older than this one.
-      context_.board.SetOldestUndelivered(durable->last_commit->time);
-    }
-    delivered_commit_ = durable->last_commit;
-  }
-
-  void Flush() {
-    sink_is_sound_ = false;
-    OnDurable(sink_->Flush());
-    sink_is_sound_ = true;
-  }
-
   void Drain() {
-    Flush();
-    if (const std::optional<Lsn> stored = control_->Save()) stream_->AwaitConfirmation(*stored);
-    log::Info("stopped at {}", progress_.position.ToString());
+    copier_->CloseView();
+    if (const std::optional<Lsn> stored = outlet_->Store()) stream_->AwaitConfirmation(*stored);
+    log::Info("stopped at {}", outlet_->progress().position.ToString());
   }
 
   // Stores as much as it can, so that less is sent again. True if that was all that was written.
   bool Salvage() {
+    copier_->CloseView();
     if (control_->fenced()) return false;
     salvage_until_ = Now() + kSalvageWait;
     const auto succeeds = [](const auto& step) {
@@ -173,30 +170,34 @@ class Attempt {
         return false;
       }
     };
-    const bool flushed = sink_is_sound_ && succeeds([&] { Flush(); });
+    const bool flushed = outlet_->sound() && succeeds([&] { outlet_->Flush(); });
     return succeeds([&] { control_->Save(); }) && flushed;
   }
 
   WorkerContext& context_;
   const Pipeline& pipeline_;
+  const Router router_{pipeline_};
+  const SinkHooks hooks_{.check = [this] { CheckWait(); },
+                         .on_trouble = std::bind_front(&StatusBoard::SetTrouble, &context_.board,
+                                                       StatusBoard::Part::kSink)};
   std::stop_source interrupt_;
 
-  Progress progress_;  // Of what has been written to the sink.
   std::optional<Replay> replay_;
   std::optional<Lsn> goal_;
-  bool sink_is_sound_ = true;
   std::optional<Instant> salvage_until_;
   std::optional<Instant> on_probation_until_;
-  std::optional<Lsn> undelivered_;  // The last transaction written, until it is durable.
-  std::optional<Commit> delivered_commit_;
+  const std::uint64_t rows_at_start_ = context_.board.rows();
 
   // The sink goes before the stream: nothing may be sent once the slot is free for another worker.
   std::unique_ptr<Format> format_;
   std::unique_ptr<Source> source_;
   std::unique_ptr<ChangeStream> stream_;
   std::unique_ptr<Sink> sink_;
+  std::optional<kafka::TopicReader> topics_;
   std::optional<Delivery> delivery_;
   std::optional<Control> control_;
+  std::optional<Outlet> outlet_;
+  std::optional<Copier> copier_;
 };
 
 }  // namespace

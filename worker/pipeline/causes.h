@@ -10,8 +10,11 @@ inline constexpr Cause kSourceChanged{
     "a Reset with a new id."};
 inline constexpr Cause kCheckpointLost{
     "CheckpointLost", Recovery::kNeedsPerson,
-    "Nothing shows that the slot stands where Kafka does. To go on from the slot, set request to "
-    "a Reset with a new id."};
+    "Nothing shows that the slot stands where Kafka does. Set request to a Resync with a new id to "
+    "send what the topics may lack, or to a Reset to go on from the slot."};
+inline constexpr Cause kWorkerBehind{
+    "WorkerBehind", Recovery::kNeedsPerson,
+    "The worker's log or status says what holds it up. Verify again once it has caught up."};
 inline constexpr Cause kDrainFailed{
     "DrainFailed", Recovery::kNeedsPerson,
     "Nothing is lost, but with AtLeastOnce the next run may repeat some changes."};

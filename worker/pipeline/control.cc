@@ -15,13 +15,13 @@ constexpr Duration kLongestUpkeepPeriod = 10s;
 }  // namespace
 
 Control::Control(WorkerContext& context, Source& source, ChangeStream& stream,
-                 Checkpoint checkpoint, std::stop_source interrupt)
+                 Checkpoint checkpoint, ServedTables tables, std::stop_source interrupt)
     : context_(context),
       source_(source),
       stream_(stream),
       interrupt_(std::move(interrupt)),
       stored_(std::move(checkpoint)),
-      tables_{.selection = stored_.selection, .keys = stored_.keys},
+      tables_(std::make_shared<const ServedTables>(std::move(tables))),
       thread_([this](const std::stop_token& stop) { Run(stop); }) {}
 
 Control::~Control() {
@@ -30,26 +30,45 @@ Control::~Control() {
 }
 
 void Control::Offer(const Progress& durable) {
-  const std::scoped_lock lock(offer_mutex_);
+  const std::scoped_lock lock(state_mutex_);
   offered_ = durable;
 }
 
 std::optional<Lsn> Control::Save() {
   const std::scoped_lock store_lock(store_mutex_);
+  std::unique_lock lock(state_mutex_);
   Checkpoint next = stored_;
-  next.selection = tables_.selection;
-  next.keys = tables_.keys;
+  next.selection = tables_->selection;
+  next.keys = tables_->keys;
   std::optional<Lsn> position;
-  if (const std::scoped_lock lock(offer_mutex_); offered_) {
+  if (offered_) {
     next.progress = offered_;
     position = offered_->position;
   }
+  lock.unlock();
   // Even with nothing new: this is how a worker learns that it has been replaced.
   context_.store.Save(next);
-  stored_ = std::move(next);
-  context_.board.NoteStored(stored_);
+  context_.board.NoteStored(next);
   if (position) stream_.Confirm(*position);
+  lock.lock();
+  stored_ = std::move(next);
   return position;
+}
+
+std::shared_ptr<const ServedTables> Control::tables() const {
+  const std::scoped_lock lock(state_mutex_);
+  return tables_;
+}
+
+void Control::SyncTables() {
+  const std::scoped_lock source_lock(source_mutex_);
+  std::unique_lock lock(state_mutex_);
+  const Checkpoint stored = stored_;
+  lock.unlock();
+  auto tables = std::make_shared<const ServedTables>(source_.SyncTables(stored));
+  context_.board.SetTableWarnings(tables->warnings);
+  lock.lock();
+  tables_ = std::move(tables);
 }
 
 void Control::ThrowIfFailed() const {
@@ -105,14 +124,8 @@ bool Control::TrySave() {
 }
 
 void Control::LookAfterSource() {
-  std::unique_lock lock(store_mutex_);
-  const Checkpoint stored = stored_;
-  lock.unlock();
   try {
-    ServedTables tables = source_.SyncTables(stored);
-    context_.board.SetTableWarnings(tables.warnings);
-    lock.lock();
-    tables_ = std::move(tables);
+    SyncTables();
   } catch (const Error& error) {
     if (error.cause() != db::kDatabaseBusy) throw;
     log::Warn("new tables will be looked for later: {}", error.what());
@@ -120,6 +133,7 @@ void Control::LookAfterSource() {
 }
 
 void Control::MeasureLog() {
+  const std::scoped_lock source_lock(source_mutex_);
   const LogUsage usage = source_.Measure();
   context_.board.SetLogEnd(usage.end);
   const SlotSpec& slot = context_.pipeline.source.slot;

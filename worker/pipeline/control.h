@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <exception>
+#include <memory>
 #include <mutex>
 #include <thread>
 
@@ -14,15 +15,21 @@ namespace vastcdc {
 // it looks after the source's tables. While it lives, it alone uses the store and the source.
 class Control {
  public:
-  // `checkpoint` is as stored. `interrupt` ends the source's calls, and is used on destruction.
+  // `checkpoint` is as stored with `tables`. `interrupt` ends the source's calls, and is used on
+  // destruction.
   Control(WorkerContext& context, Source& source, ChangeStream& stream, Checkpoint checkpoint,
-          std::stop_source interrupt);
+          ServedTables tables, std::stop_source interrupt);
   ~Control();
 
   // It does not wait.
   void Offer(const Progress& durable);
   // Stores what has been offered and tells the slot, now. Returns the position, if any was offered.
   std::optional<Lsn> Save();
+
+  // As last found. Each look gives another object.
+  [[nodiscard]] std::shared_ptr<const ServedTables> tables() const;
+  // Looks now, on the caller's thread.
+  void SyncTables();
 
   void ThrowIfFailed() const;
   // Once another worker has taken over, not even the transaction in hand may be finished.
@@ -41,12 +48,14 @@ class Control {
   std::stop_source interrupt_;
   bool over_wal_warning_ = false;
 
-  std::mutex offer_mutex_;
-  std::optional<Progress> offered_;
-
+  // These two are held while waiting for a server.
+  std::mutex source_mutex_;
   std::mutex store_mutex_;
+
+  mutable std::mutex state_mutex_;
+  std::optional<Progress> offered_;
   Checkpoint stored_;
-  ServedTables tables_;
+  std::shared_ptr<const ServedTables> tables_;
 
   std::exception_ptr failure_;  // Written once, before the flags.
   std::atomic<bool> failed_ = false;

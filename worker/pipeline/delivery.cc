@@ -38,13 +38,21 @@ Delivery::Delivery(const Pipeline& pipeline, Format& format, Sink& sink, StatusB
       check_(std::move(check)),
       dead_letters_(pipeline.kafka.dead_letter_topic) {}
 
-void Delivery::Prepare(const Transaction& transaction, const Commit& commit,
-                       std::uint32_t generation) {
-  first_ = {.position = {generation, commit.end, 0}, .committed_at = commit.time};
+void Delivery::Prepare(const Transaction& transaction, const ChangeContext& first,
+                       const CopyPlan* plan) {
+  first_ = first;
+  copied_ = plan == nullptr;
   tables_.clear();
   bool doubtful = transaction.has_flaw();
   for (const auto& schema : transaction.schemas()) {
+    const TableCopy* copy =
+        copied_ || !plan->owed.contains(schema->id) ? nullptr : &plan->owed.at(schema->id);
+    if (copy != nullptr && !copy->begun) {
+      tables_.push_back(nullptr);
+      continue;
+    }
     Table& table = TableOf(schema, transaction);
+    table.being_copied = copy != nullptr && !copy->resync;
     tables_.push_back(&table);
     doubtful =
         doubtful || kMostGrowth * transaction.largest_change_bytes() + table.overhead > table.limit;
@@ -52,15 +60,15 @@ void Delivery::Prepare(const Transaction& transaction, const Commit& commit,
   if (doubtful && !pipeline_.dead_letters) Encode(transaction, true, [](const Record&) {});
 }
 
-void Delivery::Send(const Transaction& transaction) {
+Delivery::Sent Delivery::Send(const Transaction& transaction, const std::function<void()>& pace) {
   // A record that passed Prepare can have gained a digit in its id since. The sink has room for
   // that, and refusing it now would tear the transaction.
   const bool check_size = pipeline_.dead_letters;
-  Encode(transaction, check_size, [&](const Record& record) {
+  return Encode(transaction, check_size, [&](const Record& record) {
+    if (pace) pace();
     sink_.Write(record);
     board_.CountRows(1);
   });
-  board_.CountTransaction();
 }
 
 Delivery::Table& Delivery::TableOf(const std::shared_ptr<const TableSchema>& schema,
@@ -77,30 +85,50 @@ Delivery::Table& Delivery::TableOf(const std::shared_ptr<const TableSchema>& sch
 }
 
 template <typename OnRecord>
-void Delivery::Encode(const Transaction& transaction, bool check_size, OnRecord on_record) {
+Delivery::Sent Delivery::Encode(const Transaction& transaction, bool check_size,
+                                OnRecord on_record) {
+  Sent sent;
   ChangeContext context = first_;
-  Position& position = context.position;
+  const auto emit = [&](const Table& table, const Change& change, bool copied) {
+    Record record = RecordOf(table, change, context, check_size);
+    record.snapshot = copied;
+    on_record(record);
+  };
+  std::uint64_t& ordinal = context.position.ordinal;
   Transaction::Cursor cursor(transaction);
-  for (; const Change* change = cursor.Next(); ++position.ordinal) {
-    if (position.ordinal % kChangesBetweenChecks == 0) {
+  for (std::uint64_t count = 0; const Change* change = cursor.Next(); ++count, ++ordinal) {
+    if (count % kChangesBetweenChecks == 0) {
       check_();
       context.sent_at = WallNow();
     }
-    if (change->flaw != Flaw::kNone) {
-      on_record(SetAside(*change, position, ErrorFor(*change, position)));
-      continue;
+    const Table* table = tables_[cursor.schema_index()];
+    if (table == nullptr) continue;
+    emit(*table, *change, copied_);
+    if (!table->being_copied || change->flaw != Flaw::kNone || !ChangesKey(*change)) continue;
+    // The row may have moved from the part that is not yet copied into the part that is, and a
+    // consumer ignores an update of a row that it never got.
+    if (std::ranges::all_of(change->after, &Value::known)) {
+      ++ordinal;
+      emit(*table, {.schema = change->schema, .after = change->after}, true);
+    } else {
+      sent.to_copy_again.insert(table->schema->id);
     }
-    const Table& table = *tables_[cursor.schema_index()];
-    const Record record = table.encoder->Encode(*change, context);
-    if (!check_size || SizeOf(record) <= table.limit) {
-      on_record(record);
-      continue;
-    }
-    const Error why(kRecordTooLarge, "in {}, {} takes {} bytes, and the topic {} has room for {}",
-                    table.schema->name.ToString(), position.Describe(), SizeOf(record),
-                    record.topic, table.limit);
-    on_record(SetAside(*change, position, why));
   }
+  sent.next_ordinal = ordinal;
+  return sent;
+}
+
+Record Delivery::RecordOf(const Table& table, const Change& change, const ChangeContext& context,
+                          bool check_size) {
+  const Position& position = context.position;
+  if (change.flaw != Flaw::kNone) return SetAside(change, position, ErrorFor(change, position));
+  const Record record = table.encoder->Encode(change, context);
+  if (!check_size || SizeOf(record) <= table.limit) return record;
+  return SetAside(
+      change, position,
+      Error(kRecordTooLarge, "in {}, {} takes {} bytes, and the topic {} has room for {}",
+            table.schema->name.ToString(), position.Describe(), SizeOf(record), record.topic,
+            table.limit));
 }
 
 Record Delivery::SetAside(const Change& change, const Position& position, const Error& why) {

@@ -17,13 +17,17 @@ std::string DescribeSource(const SourceIdentity& source) {
 
 }  // namespace
 
+bool HasNewRequest(const Pipeline& pipeline, const std::optional<Progress>& progress) {
+  return !pipeline.request.id.empty() && (!progress || progress->request_id != pipeline.request.id);
+}
+
 bool WantsReset(const Pipeline& pipeline, const std::optional<Progress>& progress) {
-  return !pipeline.reset_request.empty() &&
-         (!progress || progress->request_id != pipeline.reset_request);
+  return pipeline.request.action == RequestSpec::Action::kReset &&
+         HasNewRequest(pipeline, progress);
 }
 
 bool AcceptsGap(const Pipeline& pipeline, const std::optional<Progress>& progress) {
-  return pipeline.source.slot.on_loss == OnLoss::kContinue || WantsReset(pipeline, progress);
+  return pipeline.source.slot.on_loss != OnLoss::kStop || HasNewRequest(pipeline, progress);
 }
 
 std::optional<Error> FindSourceChange(const std::optional<Progress>& progress,
@@ -43,7 +47,8 @@ std::optional<Progress> LatestProgress(const std::optional<Progress>& stored,
     return namesake ? std::nullopt : in_kafka;
   }
   const auto order = [](const Progress& progress) {
-    return std::tuple(progress.generation, progress.position);
+    return std::tuple(progress.generation, progress.position,
+                      progress.copies ? progress.copies->revision : 0);
   };
   return order(*in_kafka) > order(*stored) ? in_kafka : stored;
 }

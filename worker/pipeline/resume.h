@@ -9,7 +9,8 @@
 // Where a stream goes on, and whether anything is missing before that point. No I/O.
 namespace vastcdc {
 
-// Whether the manifest has a Reset that has not been carried out.
+// Whether the manifest has a request that has not been carried out.
+[[nodiscard]] bool HasNewRequest(const Pipeline& pipeline, const std::optional<Progress>& progress);
 [[nodiscard]] bool WantsReset(const Pipeline& pipeline, const std::optional<Progress>& progress);
 [[nodiscard]] bool AcceptsGap(const Pipeline& pipeline, const std::optional<Progress>& progress);
 

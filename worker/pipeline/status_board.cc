@@ -62,14 +62,29 @@ void StatusBoard::NoteStored(const Checkpoint& checkpoint) {
 }
 
 void StatusBoard::SetTableWarnings(const std::vector<std::string>& warnings) {
+  ReplaceWarnings(report_.table_warnings, warnings, "TableLeftOut: ");
+}
+
+void StatusBoard::SetCopyWarnings(const std::vector<std::string>& warnings) {
+  ReplaceWarnings(copy_warnings_, warnings, "");
+}
+
+void StatusBoard::ReplaceWarnings(std::vector<std::string>& shown,
+                                  const std::vector<std::string>& warnings,
+                                  std::string_view prefix) {
   const std::scoped_lock lock(mutex_);
-  if (warnings == report_.table_warnings) return;
-  const std::set<std::string> known(report_.table_warnings.begin(), report_.table_warnings.end());
+  if (warnings == shown) return;
+  const std::set<std::string> known(shown.begin(), shown.end());
   for (const std::string& warning : warnings) {
-    if (!known.contains(warning)) log::Warn("TableLeftOut: {}", warning);
+    if (!known.contains(warning)) log::Warn("{}{}", prefix, warning);
   }
-  report_.table_warnings = warnings;
+  shown = warnings;
   Announce();
+}
+
+void StatusBoard::SetCopyReport(const std::optional<CopyReport>& copy) {
+  const std::scoped_lock lock(mutex_);
+  if (std::exchange(report_.snapshot, copy).has_value() != copy.has_value()) Announce();
 }
 
 void StatusBoard::SetLogEnd(Lsn end) {
@@ -89,6 +104,8 @@ WorkerReport StatusBoard::Read() const {
   const std::scoped_lock lock(mutex_);
   WorkerReport report = report_;
   if (report.state != State::kStalled && !troubled_.empty()) report.state = State::kRetrying;
+  report.table_warnings.insert(report.table_warnings.begin(), copy_warnings_.begin(),
+                               copy_warnings_.end());
   report.rows = rows_;
   report.transactions = transactions_;
   if (log_end_ && report.position) report.lag_bytes = log_end_->BytesSince(*report.position);

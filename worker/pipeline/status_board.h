@@ -31,6 +31,8 @@ class StatusBoard {
   void NoteGap(const Incident& gap);
   void NoteStored(const Checkpoint& checkpoint);
   void SetTableWarnings(const std::vector<std::string>& warnings);
+  void SetCopyWarnings(const std::vector<std::string>& warnings);
+  void SetCopyReport(const std::optional<CopyReport>& copy);
   void SetLogEnd(Lsn end);
   void CountDeadLetter(const Error& why);
 
@@ -49,11 +51,14 @@ class StatusBoard {
  private:
   void Count(const Error& error);
   void Announce();
+  void ReplaceWarnings(std::vector<std::string>& shown, const std::vector<std::string>& warnings,
+                       std::string_view prefix);
 
   mutable std::mutex mutex_;
   std::condition_variable_any announced_;
   bool has_news_ = false;
   WorkerReport report_;
+  std::vector<std::string> copy_warnings_;
   std::set<Part> troubled_;
   std::optional<Lsn> log_end_;
 

@@ -22,6 +22,15 @@ kube::Json IncidentJson(const Incident& incident) {
           {"time", kube::FormatTime(incident.time)}};
 }
 
+kube::Json CopyJson(const CopyReport& copy) {
+  kube::Json json{{"tablesLeft", copy.tables_left},
+                  {"rows", copy.rows},
+                  {"estimatedRows", copy.estimated_rows}};
+  if (!copy.table.empty()) json["table"] = copy.table;
+  if (copy.seconds_left) json["secondsLeft"] = *copy.seconds_left;
+  return json;
+}
+
 kube::Json ReportJson(WorkerReport report) {
   constexpr std::array kStates{"Starting", "Streaming", "Retrying", "Stalled", "Stopped"};
   kube::Json json{{"state", kStates.at(static_cast<std::size_t>(report.state))},
@@ -38,6 +47,7 @@ kube::Json ReportJson(WorkerReport report) {
     report.table_warnings.resize(kMostTableWarnings);
   }
   if (!report.table_warnings.empty()) json["tableWarnings"] = report.table_warnings;
+  if (report.snapshot) json["snapshot"] = CopyJson(*report.snapshot);
   if (!report.request_id.empty()) json["requestId"] = report.request_id;
   if (report.last_error) json["lastError"] = IncidentJson(*report.last_error);
   if (report.last_gap) json["lastGap"] = IncidentJson(*report.last_gap);

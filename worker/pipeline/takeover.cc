@@ -5,6 +5,7 @@
 #include "worker/model/causes.h"
 #include "worker/pipeline/causes.h"
 #include "worker/pipeline/resume.h"
+#include "worker/snapshot/plan.h"
 #include "worker/source/causes.h"
 
 namespace vastcdc {
@@ -15,7 +16,7 @@ Progress FreshProgress(const Pipeline& pipeline, const Source& source, Lsn posit
           .timeline = source.timeline(),
           .owner = pipeline.uid,
           .position = position,
-          .request_id = pipeline.reset_request};
+          .request_id = pipeline.request.id};
 }
 
 void StoreCheckpoint(WorkerContext& context, const Checkpoint& checkpoint) {
@@ -68,6 +69,31 @@ std::optional<Error> FindGapAtStart(const Checkpoint& checkpoint, Source& source
                progress->source.slot, start.position.ToString(), progress->position.ToString());
 }
 
+CopyPlan PlanCopies(const Pipeline& pipeline, const Checkpoint& checkpoint,
+                    const SourceIdentity& source, const ServedTables& tables,
+                    const std::function<bool(const TableName&)>& in_use) {
+  using enum RequestSpec::Action;
+  const std::optional<Progress>& progress = checkpoint.progress;
+  if (!progress) {
+    CopyPlan plan = snapshot::FirstPlan(pipeline.snapshot, tables, in_use);
+    if (pipeline.request.action == kSnapshot)
+      snapshot::ApplyRequest(plan, pipeline.request, tables);
+    return plan;
+  }
+  CopyPlan plan = progress->copies && progress->source == source
+                      ? *progress->copies
+                      : snapshot::AdoptTables(pipeline.snapshot, tables);
+  snapshot::FollowTables(plan, pipeline.snapshot, tables);
+  if (HasNewRequest(pipeline, progress)) {
+    snapshot::ApplyRequest(plan, pipeline.request, tables);
+  } else if (checkpoint.gap_open && pipeline.source.slot.on_loss == OnLoss::kResync) {
+    snapshot::ApplyRequest(plan, {.action = kResync}, tables);
+  }
+  // So that this checkpoint wins over Kafka's record of the same position.
+  if (HasNewRequest(pipeline, progress) || SharedPlan(plan) != progress->copies) ++plan.revision;
+  return plan;
+}
+
 }  // namespace
 
 ServedTables Provision(WorkerContext& context, Source& source) {
@@ -97,7 +123,8 @@ ServedTables Provision(WorkerContext& context, Source& source) {
 }
 
 Checkpoint TakeOver(WorkerContext& context, Source& source, Sink& sink, StreamStart start,
-                    const ServedTables& tables) {
+                    const ServedTables& tables,
+                    const std::function<bool(const TableName&)>& in_use) {
   const Pipeline& pipeline = context.pipeline;
   Checkpoint checkpoint = context.store.TakeOver();
   const std::optional<Progress> in_kafka = sink.Recover();
@@ -121,11 +148,12 @@ Checkpoint TakeOver(WorkerContext& context, Source& source, Sink& sink, StreamSt
   if (checkpoint.gap_open) {
     log::Warn("going on after a gap, which was: {}", ErrorOfGap(*checkpoint.last_gap).what());
   }
-  if (anew || WantsReset(pipeline, progress)) {
-    if (anew) progress = fresh;
-    progress->generation = generation;
-    progress->request_id = pipeline.reset_request;
-  }
+  const bool new_generation = anew || WantsReset(pipeline, progress);
+  CopyPlan plan = PlanCopies(pipeline, checkpoint, fresh.source, tables, in_use);
+  if (anew) progress = fresh;
+  if (new_generation) progress->generation = generation;
+  if (!pipeline.request.id.empty()) progress->request_id = pipeline.request.id;
+  progress->copies = SharedPlan(std::move(plan));
   progress->timeline = fresh.timeline;
   progress->owner = fresh.owner;
   checkpoint.lost = checkpoint.gap_open = false;

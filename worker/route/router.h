@@ -1,8 +1,6 @@
 #pragma once
 
 #include <memory>
-#include <set>
-#include <span>
 #include <string>
 
 #include "common/spec/pipeline.h"
@@ -17,8 +15,7 @@ class Router {
   explicit Router(const Pipeline& pipeline) : pipeline_(pipeline) {}
 
   [[nodiscard]] TablePlan Plan(std::shared_ptr<const TableSchema> schema) const;
-  // Every topic that changes to these tables can go to.
-  [[nodiscard]] std::set<std::string> TopicsOf(std::span<const TableName> tables) const;
+  [[nodiscard]] std::string TopicOf(const TableName& table) const;
 
  private:
   const Pipeline& pipeline_;

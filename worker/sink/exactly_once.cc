@@ -187,6 +187,13 @@ std::unique_ptr<Sink> OpenExactlyOnce(const Pipeline& pipeline, const SecretRead
   return std::make_unique<ExactlyOnceSink>(pipeline, secrets, std::move(hooks), topics);
 }
 
+std::optional<Progress> PeekState(const KafkaSpec& spec, const SecretReader& secrets,
+                                  const SinkHooks& hooks) {
+  const Access access(spec, secrets);
+  if (!TopicAdmin(spec, access, hooks).Exists(spec.state_topic)) return std::nullopt;
+  return ReadState(spec, access, hooks);
+}
+
 void ForgetState(const Pipeline& pipeline, const SecretReader& secrets, const SinkHooks& hooks) {
   const KafkaSpec& spec = pipeline.kafka;
   const Access access(spec, secrets);

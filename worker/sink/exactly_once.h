@@ -15,6 +15,10 @@ namespace vastcdc::kafka {
                                                     const SecretReader& secrets, SinkHooks hooks,
                                                     std::set<std::string> topics);
 
+// The progress in the state topic, if any, without fencing the worker that wrote it.
+[[nodiscard]] std::optional<Progress> PeekState(const KafkaSpec& spec, const SecretReader& secrets,
+                                                const SinkHooks& hooks);
+
 // Deletes the pipeline's state record, if there is a state topic.
 void ForgetState(const Pipeline& pipeline, const SecretReader& secrets, const SinkHooks& hooks);
 

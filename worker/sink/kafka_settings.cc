@@ -1,5 +1,7 @@
 #include "worker/sink/kafka_settings.h"
 
+#include <librdkafka/rdkafka.h>
+
 #include <algorithm>
 
 #include "common/base/text.h"
@@ -78,6 +80,21 @@ Settings ProducerSettings(const KafkaSpec& spec, std::size_t smallest_limit) {
     settings["message.timeout.ms"] = "0";
     settings["enable.gapless.guarantee"] = "true";
   }
+  return settings;
+}
+
+Settings ConsumerSettings() {
+  Settings settings{{"isolation.level", "read_committed"},
+                    {"enable.partition.eof", "true"},
+                    {"enable.auto.commit", "false"},
+                    {"auto.commit.enable", "false"},
+                    {"auto.offset.reset", "earliest"},
+                    {"fetch.wait.max.ms", "10"},
+                    {"fetch.error.backoff.ms", "50"},
+                    // A fetch is unpacked whole, and can be twenty times its size.
+                    {"fetch.max.bytes", "1000000"},
+                    {"queued.max.messages.kbytes", "8192"}};
+  if (rd_kafka_version() >= 0x020200ff) settings["fetch.queue.backoff.ms"] = "5";
   return settings;
 }
 

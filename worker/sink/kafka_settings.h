@@ -24,11 +24,14 @@ class Access {
   std::vector<MemoryFile> files_;
 };
 
-// What a batch with one record adds to the record's key and value, at most.
-inline constexpr std::size_t kRecordOverhead = 200;
+// What a batch with one record adds to the record's key, value and origin, at most.
+inline constexpr std::size_t kRecordOverhead = 240;
 
 // `smallest_limit` is the lowest max.message.bytes among the topics, which applies to batches.
 [[nodiscard]] Settings ProducerSettings(const KafkaSpec& spec, std::size_t smallest_limit);
+
+// For reading committed records without a consumer group.
+[[nodiscard]] Settings ConsumerSettings();
 
 [[nodiscard]] Duration TransactionTimeout(const KafkaSpec& spec);
 

@@ -1,6 +1,7 @@
 #include "worker/sink/producer.h"
 
 #include <algorithm>
+#include <array>
 
 #include "worker/sink/kafka_errors.h"
 
@@ -51,22 +52,39 @@ Producer::~Producer() {
 
 std::size_t Producer::Open(const std::string& topic) {
   if (!limits_.contains(topic)) limits_.merge(TopicAdmin(spec_, access_, hooks_).Prepare({topic}));
-  return limits_.at(topic) - kRecordOverhead;
+  return limits_.at(topic) - kRecordOverhead - spec_.origin.size();
 }
 
 void Producer::Send(const Record& record, std::uint64_t& unacknowledged) {
   const Position::Text position = record.position.ToText();
-  const std::string_view key = record.key.value_or(std::string_view());
+  std::array<rd_kafka_vu_t, 9> fields{};
+  std::size_t count = 0;
+  const auto add = [&](rd_kafka_vtype_t type) -> auto& {
+    fields.at(count).vtype = type;
+    return fields.at(count++).u;
+  };
+  const auto add_bytes = [&](rd_kafka_vtype_t type, std::string_view bytes) {
+    // librdkafka only copies them.
+    add(type).mem = {const_cast<char*>(bytes.data()), bytes.size()};
+  };
+  const auto add_header = [&](std::string_view literal, std::string_view value) {
+    add(RD_KAFKA_VTYPE_HEADER).header = {literal.data(), value.data(),
+                                         static_cast<ssize_t>(value.size())};
+  };
+  rd_kafka_topic_t*& destination = add(RD_KAFKA_VTYPE_RKT).rkt;
+  add(RD_KAFKA_VTYPE_PARTITION).i32 = record.partition.value_or(RD_KAFKA_PARTITION_UA);
+  add(RD_KAFKA_VTYPE_MSGFLAGS).i = RD_KAFKA_MSG_F_COPY;
+  add(RD_KAFKA_VTYPE_OPAQUE).ptr = &unacknowledged;
+  add_bytes(RD_KAFKA_VTYPE_KEY, record.key.value_or(std::string_view()));
+  add_bytes(RD_KAFKA_VTYPE_VALUE, record.value);
+  add_header(kPositionHeader, {position.data(), position.size()});
+  if (record.snapshot) add_header(kSnapshotHeader, "true");
+  if (!spec_.origin.empty()) add_header(kOriginHeader, spec_.origin);
   Enqueue(record.topic, unacknowledged, [&](rd_kafka_topic_t* topic) {
-    // NOLINTBEGIN(bugprone-suspicious-stringview-data-usage): each has its size, or is a literal.
-    return rd_kafka_producev(client_.get(), RD_KAFKA_VTYPE_RKT, topic, RD_KAFKA_VTYPE_PARTITION,
-                             record.partition.value_or(RD_KAFKA_PARTITION_UA),
-                             RD_KAFKA_VTYPE_MSGFLAGS, RD_KAFKA_MSG_F_COPY, RD_KAFKA_VTYPE_KEY,
-                             key.data(), key.size(), RD_KAFKA_VTYPE_VALUE, record.value.data(),
-                             record.value.size(), RD_KAFKA_VTYPE_HEADER, kPositionHeader.data(),
-                             position.data(), static_cast<ssize_t>(position.size()),
-                             RD_KAFKA_VTYPE_OPAQUE, &unacknowledged, RD_KAFKA_VTYPE_END);
-    // NOLINTEND(bugprone-suspicious-stringview-data-usage)
+    destination = topic;
+    const Owned<rd_kafka_error_t, rd_kafka_error_destroy> error(
+        rd_kafka_produceva(client_.get(), fields.data(), count));
+    return rd_kafka_error_code(error.get());
   });
 }
 

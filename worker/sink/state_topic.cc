@@ -75,16 +75,7 @@ class TailReader {
 std::optional<Progress> ReadState(const KafkaSpec& spec, const Access& access,
                                   const SinkHooks& hooks) {
   for (std::int64_t length = 1024;; length *= 32) {
-    Client client(RD_KAFKA_CONSUMER, access,
-                  {{"isolation.level", "read_committed"},
-                   {"enable.partition.eof", "true"},
-                   {"enable.auto.commit", "false"},
-                   {"auto.commit.enable", "false"},
-                   {"auto.offset.reset", "earliest"},
-                   {"fetch.wait.max.ms", "10"},
-                   {"fetch.error.backoff.ms", "50"},
-                   {"queued.max.messages.kbytes", "4096"}},
-                  hooks);
+    Client client(RD_KAFKA_CONSUMER, access, ConsumerSettings(), hooks);
     TailReader reader(client, spec, length);
     const std::optional<std::string> value = reader.Read();
     if (value && !value->empty()) {

@@ -27,7 +27,9 @@ class StdoutSink : public Sink {
     lines_.append(R"(,"key":)").append(record.key.value_or("null"));
     lines_.append(R"(,"value":)").append(record.value);
     lines_.append(R"(,"headers":{")").append(kPositionHeader).append(R"(":")");
-    lines_.append(position.data(), position.size()).append("\"}}\n");
+    lines_.append(position.data(), position.size());
+    if (record.snapshot) lines_.append(R"(",")").append(kSnapshotHeader).append(R"(":"true)");
+    lines_.append("\"}}\n");
     if (lines_.size() >= kLineBufferBytes) WriteLines();
   }
 

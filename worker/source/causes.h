@@ -2,9 +2,16 @@
 
 #include "common/base/error.h"
 
-// The checks on a stream as a whole. A failure means that the stream cannot be trusted.
 namespace vastcdc {
 
+inline constexpr Cause kNotStarted{"NotStarted", Recovery::kNeedsPerson,
+                                   "Run the pipeline first, from this same manifest."};
+inline constexpr Cause kTableUnreadable{"TableUnreadable", Recovery::kNeedsPerson,
+                                        "To go on without the table, add it to tables.exclude."};
+inline constexpr Cause kTableBusy{"TableBusy", Recovery::kRetry,
+                                  "It is tried again once the change to the table is over."};
+
+// The checks on a stream as a whole. A failure means that the stream cannot be trusted.
 inline constexpr Cause kUnpairedTransaction{"UnpairedTransaction", Recovery::kNeedsPerson,
                                             kBadMessage.remedy};
 inline constexpr Cause kCommitMismatch{"CommitMismatch", Recovery::kNeedsPerson,
@@ -17,6 +24,7 @@ inline constexpr Cause kUnknownRelation{"UnknownRelation", Recovery::kNeedsPerso
 inline constexpr Cause kSourceRewound{
     "SourceRewound", Recovery::kNeedsPerson,
     "Kafka may hold changes that the source no longer has, as after a restore or a failover that "
-    "lost commits. To accept the source as it is, set request to a Reset with a new id."};
+    "lost commits. Set request to a Resync with a new id to mend the topics, or to a Reset to "
+    "leave them."};
 
 }  // namespace vastcdc

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -9,6 +10,7 @@
 #include "common/base/error.h"
 #include "common/spec/checkpoint.h"
 #include "worker/model/transaction.h"
+#include "worker/source/table_reader.h"
 
 // Where changes come from. Nothing past this interface knows a wire protocol or a catalog.
 namespace vastcdc {
@@ -19,6 +21,7 @@ struct SourceEvent {
   // Set if a transaction with published changes ended here, even if none of them is selected.
   std::optional<Commit> commit;
   const Transaction* transaction = nullptr;  // With `commit`. It lasts until the next event.
+  std::uint64_t stamp = 0;  // With `commit`: what Visibility knows the transaction by.
 };
 
 struct StreamStart {
@@ -36,6 +39,8 @@ class ChangeStream {
   [[nodiscard]] virtual std::optional<SourceEvent> Next(Duration wait) = 0;
   // Whether Next has something to work on without waiting.
   [[nodiscard]] virtual bool HasInput() const = 0;
+  // Asks the source where it is, now rather than on schedule.
+  virtual void RequestPosition() = 0;
   // Lets the source forget everything up to `position`. From any thread; it does not wait.
   virtual void Confirm(Lsn position) = 0;
   // Waits a few seconds at most for the source to have taken note.
@@ -47,8 +52,14 @@ struct StreamOptions {
   int patience = 1;              // Multiplies the time for which the source may be silent.
 };
 
+struct ServedTable {
+  TableName name;
+  bool asked_for = false;  // The manifest has just come to cover it.
+  bool ready = true;       // If not, the stream may still be leaving out its changes.
+};
+
 struct ServedTables {
-  std::vector<TableName> names;
+  std::map<TableId, ServedTable> tables;
   std::vector<std::string> warnings;
   // For the checkpoint.
   std::optional<TableSelection> selection;
@@ -58,6 +69,8 @@ struct ServedTables {
 struct LogUsage {
   Lsn end;
   std::uint64_t retained_bytes = 0;
+  Lsn confirmed;  // The slot's position, and whether anyone reads it.
+  bool active = false;
 };
 
 // One session with the source, for one thread at a time.
@@ -77,9 +90,13 @@ class Source {
 
   // Brings the published tables in line with the spec. `stored` is the checkpoint as last saved.
   virtual ServedTables SyncTables(const Checkpoint& stored) = 0;
+  // The tables that are selected and published, by changing nothing.
+  [[nodiscard]] virtual std::map<TableId, TableName> ListTables() = 0;
   virtual void EnsureSlot() = 0;
   // Starts at the slot's own position. The stream has its own sessions.
   [[nodiscard]] virtual std::unique_ptr<ChangeStream> Start(const StreamOptions& options) = 0;
+  // It has its own session, and connects when first used. From any thread.
+  [[nodiscard]] virtual std::unique_ptr<TableReader> OpenReader() const = 0;
 
   [[nodiscard]] virtual LogUsage Measure() = 0;
   // A position past every commit so far, which the stream will reach even if nothing follows.

@@ -68,7 +68,8 @@ SourceEvent Collector::OnCommit(const CommitMessage& commit) {
   }
   position_ = commit.end;
   if (!open_has_changes_) return {.position = position_};
-  return {position_, Commit{commit.end, begin.xid, commit.time}, &transaction_};
+  return {position_, Commit{commit.end, begin.xid, commit.time}, &transaction_,
+          begin.csn.value_or(begin.xid)};
 }
 
 void Collector::OnRelation(RelationMessage message) {

@@ -52,7 +52,7 @@ std::vector<std::string> Heartbeat::Beat(Instant now, bool reading) {
     throw Error(db::kDatabaseSilent, "the stream has been silent for {:.0f} s",
                 Seconds(silence_limit_));
   }
-  const bool due = now >= NextBeat(reading);
+  const bool due = now >= NextBeat(reading) || (saw_frame_ && position_wanted_);
   if (!due && !(saw_frame_ && (reply_owed_ || confirmation_owed_))) return {};
 
   std::vector<std::string> frames;
@@ -67,7 +67,7 @@ std::vector<std::string> Heartbeat::Beat(Instant now, bool reading) {
   status.reply_requested = due;
   frames.push_back(WriteStatus(dialect_, status, WallNow()));
   if (due) sent_at_ = now;
-  reply_owed_ = confirmation_owed_ = false;
+  reply_owed_ = confirmation_owed_ = position_wanted_ = false;
   return frames;
 }
 

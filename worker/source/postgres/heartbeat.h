@@ -24,6 +24,7 @@ class Heartbeat {
   void Heard(Instant now) { heard_at_ = now; }
   void Saw(const Frame& frame);
   void Confirm(Lsn position);
+  void RequestPosition() { position_wanted_ = true; }
 
   // The frames to send now. `reading` is false while our own queue is full, when the server
   // cannot be heard. Throws DatabaseSilent.
@@ -39,6 +40,7 @@ class Heartbeat {
   Instant heard_at_;
   bool saw_frame_ = false;
   bool reply_owed_ = false;
+  bool position_wanted_ = false;
   Lsn received_;
   Lsn confirmed_;
   bool confirmation_owed_ = false;

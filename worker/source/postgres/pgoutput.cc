@@ -18,7 +18,7 @@ BeginMessage ReadBegin(ByteReader& reader) {
   BeginMessage begin{.commit_lsn = ReadLsn(reader), .time = ReadTime(reader)};
   // openGauss's xid has 8 bytes, and a commit sequence number may follow it.
   begin.xid = reader.remaining() == 4 ? reader.Read<std::uint32_t>() : reader.Read<std::uint64_t>();
-  if (reader.remaining() == 8) reader.Take(8);
+  if (reader.remaining() == 8) begin.csn = reader.Read<std::uint64_t>();
   return begin;
 }
 

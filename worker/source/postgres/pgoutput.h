@@ -20,6 +20,7 @@ struct BeginMessage {
   Lsn commit_lsn;  // Where the commit record starts.
   WallTime time;
   std::uint64_t xid = 0;
+  std::optional<std::uint64_t> csn;  // From openGauss, if asked for.
 
   friend bool operator==(const BeginMessage&, const BeginMessage&) = default;
 };

@@ -10,6 +10,7 @@
 #include "worker/source/causes.h"
 #include "worker/source/postgres/history.h"
 #include "worker/source/postgres/slot_stream.h"
+#include "worker/source/postgres/sql_table_reader.h"
 
 namespace vastcdc::postgres {
 namespace {
@@ -66,7 +67,7 @@ class PostgresSource : public Source {
     std::set<db::Oid> oids;
     for (const auto& [oid, name] : published.tables) {
       oids.insert(oid);
-      served.names.push_back(name);
+      served.tables[oid] = {name, published.asked_for.contains(oid)};
     }
     const TableKeys keys = db::ReadPrimaryKeys(database_, oids);
     const Lsn end = db::ReadWalEnd(database_);
@@ -78,7 +79,27 @@ class PostgresSource : public Source {
       });
       ReconnectPastWriters(oids, stored.progress->position);
     }
+    for (auto& [oid, table] : served.tables) table.ready = !suspects_.contains(oid);
     return served;
+  }
+
+  std::map<TableId, TableName> ListTables() override {
+    const auto publication = db::ReadPublication(database_, spec_.publication.name);
+    if (!publication) {
+      throw Error(kNotStarted, "the publication {} does not exist", spec_.publication.name);
+    }
+    std::map<TableId, TableName> tables;
+    for (const db::TableFacts& table : db::ReadTables(database_)) {
+      if (publication->members.contains(table.oid) &&
+          pipeline_.tables.selection.Selects(table.name)) {
+        tables[table.oid] = table.name;
+      }
+    }
+    return tables;
+  }
+
+  [[nodiscard]] std::unique_ptr<TableReader> OpenReader() const override {
+    return MakeTableReader(database_, spec_.publication.name);
   }
 
   void EnsureSlot() override { db::EnsureSlot(database_, spec_); }
@@ -90,7 +111,9 @@ class PostgresSource : public Source {
   LogUsage Measure() override {
     const std::optional<db::SlotFacts> slot = db::ReadSlot(database_, spec_);
     const Lsn end = db::ReadWalEnd(database_);
-    return {end, slot ? end.BytesSince(slot->restart) : 0};
+    if (!slot) return {.end = end};
+    return {end, end.BytesSince(slot->restart), slot->confirmed.value_or(slot->restart),
+            slot->active};
   }
 
   Lsn ReachableEnd() override { return db::ReadReachableWalEnd(database_); }
@@ -113,8 +136,7 @@ class PostgresSource : public Source {
     }
     if (suspects_.empty()) return;
     if (!reconnect_at_) {
-      const std::set<std::string> now = db::ReadWriters(database_, suspects_);
-      std::erase_if(writers_, [&](const std::string& writer) { return !now.contains(writer); });
+      db::ForgetEnded(database_, writers_);
       if (writers_.empty()) reconnect_at_ = db::ReadReachableWalEnd(database_);
     } else if (stored >= *reconnect_at_) {
       throw Error(kReconnecting, "a table has been added to the publication");
@@ -129,7 +151,7 @@ class PostgresSource : public Source {
   std::shared_ptr<KeyMemory> keys_ = std::make_shared<KeyMemory>();
 
   std::set<db::Oid> suspects_;
-  std::set<std::string> writers_;
+  db::Writers writers_;
   std::optional<Lsn> reconnect_at_;
 };
 

@@ -24,6 +24,11 @@ void Reader::Confirm(Lsn position) {
   waker_.Wake();
 }
 
+void Reader::RequestPosition() {
+  position_wanted_ = true;
+  waker_.Wake();
+}
+
 void Reader::Run(const std::stop_token& stop) {
   const std::stop_callback wake(stop, [this] { waker_.Wake(); });
   try {
@@ -39,6 +44,7 @@ void Reader::Run(const std::stop_token& stop) {
 void Reader::Step() {
   const bool reading = !queue_.full();
   heartbeat_.Confirm(Lsn(confirmed_));
+  if (position_wanted_.exchange(false)) heartbeat_.RequestPosition();
   for (const std::string& frame : heartbeat_.Beat(Now(), reading)) connection_->SendFrame(frame);
   const Duration wait = TimeUntil(heartbeat_.NextBeat(reading));
   if (!reading) {

@@ -23,6 +23,7 @@ class Reader {
   [[nodiscard]] const FrameQueue& frames() const { return queue_; }
   // From any thread.
   void Confirm(Lsn position);
+  void RequestPosition();
 
  private:
   void Run(const std::stop_token& stop);
@@ -35,6 +36,7 @@ class Reader {
   FrameQueue queue_;
   std::string batch_;
   std::atomic<std::uint64_t> confirmed_ = 0;
+  std::atomic<bool> position_wanted_ = false;
   std::jthread thread_;
 };
 

@@ -38,7 +38,7 @@ Indexes FindKey(const RelationMessage& message, TableCatalog& catalog) {
 }  // namespace
 
 TableSchema MakeSchema(const RelationMessage& message, TableCatalog& catalog) {
-  TableSchema schema{.name = message.name, .key = FindKey(message, catalog)};
+  TableSchema schema{.name = message.name, .key = FindKey(message, catalog), .id = message.oid};
   for (const RelationColumn& column : message.columns) {
     schema.columns.push_back({column.name, catalog.TypeOf(column.type, column.modifier)});
   }

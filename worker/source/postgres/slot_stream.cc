@@ -23,8 +23,9 @@ std::unique_ptr<db::Connection> WinSlot(db::Database& database, const SourceSpec
   auto connection = database.OpenReplication();
   // 0/0 is the slot's own position. A later one would make the server skip commits in silence.
   connection->StartStream(database.Encode(fmt::format(
-      "START_REPLICATION SLOT {} LOGICAL 0/0 (proto_version '1', publication_names {})",
-      db::QuoteName(source.slot.name), Quote(db::QuoteName(source.publication.name), '\''))));
+      "START_REPLICATION SLOT {} LOGICAL 0/0 (proto_version '1', publication_names {}{})",
+      db::QuoteName(source.slot.name), Quote(db::QuoteName(source.publication.name), '\''),
+      database.server().has_csn() ? ", usesnapshot 'true'" : "")));
   return connection;
 }
 
@@ -72,6 +73,7 @@ class SlotStream : public ChangeStream {
     return !unread_.empty() || !reader_.frames().empty();
   }
 
+  void RequestPosition() override { reader_.RequestPosition(); }
   void Confirm(Lsn position) override { reader_.Confirm(position); }
 
   // The stream itself has no answer that says so.

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string>
+
+#include "worker/pipeline/verify.h"
+
+namespace vastcdc::cli {
+
+[[nodiscard]] std::string VerdictAsText(const Verdict& verdict);
+[[nodiscard]] std::string VerdictAsJson(const Verdict& verdict);
+
+}  // namespace vastcdc::cli

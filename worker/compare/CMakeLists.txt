@@ -1,0 +1,1 @@
+vastcdc_library(compare vastcdc_model)

@@ -1,0 +1,69 @@
+#include "worker/compare/comparison.h"
+
+#include <algorithm>
+
+namespace vastcdc::compare {
+
+std::uint32_t Comparison::AddTable(std::vector<std::size_t> key) {
+  tables_.push_back({.key = std::move(key)});
+  return static_cast<std::uint32_t>(tables_.size() - 1);
+}
+
+void Comparison::AddRow(std::uint32_t table, RowView row) { Add({.table = table}, row); }
+
+bool Comparison::AddChange(std::uint32_t table, const Change& change, const Position& position,
+                           bool in_flux) {
+  Table& facts = tables_.at(table);
+  if (change.operation == Operation::kTruncate) {
+    // It is never in flux: the snapshot was taken under a lock that excludes it.
+    facts.truncated_at = std::max(facts.truncated_at, position);
+    return true;
+  }
+  for (const RowView row : {change.before, change.after}) {
+    const auto has_value = [&](std::size_t i) { return row[i].state == Value::State::kFormatted; };
+    if (!row.empty() && !std::ranges::all_of(facts.key, has_value)) return false;
+  }
+  const auto add = [&](Entry::Kind kind, RowView row) {
+    if (row.empty()) return;
+    Add({.table = table, .position = position, .kind = kind, .in_flux = in_flux}, row);
+  };
+  if (change.operation == Operation::kUpdate && !facts.key.empty() && !ChangesKey(change)) {
+    add(Entry::Kind::kUpdate, change.after);
+  } else {
+    add(Entry::Kind::kRemoval, change.before);
+    add(Entry::Kind::kInsert, change.after);
+  }
+  return true;
+}
+
+void Comparison::Finish(const RowHistory::Report& report) {
+  RowHistory history(purpose_, report);
+  sorter_.Drain([&](std::string_view item) {
+    const Entry entry = ReadEntry(item);
+    const Table& table = tables_[entry.table];
+    const bool truncated = entry.kind != Entry::Kind::kRow && entry.position < table.truncated_at;
+    if (!table.discarded && !truncated) history.Take(entry, !table.key.empty());
+  });
+  history.Finish();
+}
+
+void Comparison::Add(Entry entry, RowView row) {
+  const std::vector<std::size_t>& key = tables_[entry.table].key;
+  const bool shorten = purpose_ == Purpose::kVerify;
+  identity_.clear();
+  cells_.clear();
+  for (const std::size_t column : key) AppendCell(identity_, row[column], /*shorten=*/false);
+  if (key.empty()) {
+    // Such rows are whole, so a column that one lacks was added since.
+    for (const Value& value : row) AppendCell(identity_, value.known() ? value : Value(), shorten);
+  } else if (entry.kind != Entry::Kind::kRemoval) {
+    for (const Value& value : row) AppendCell(cells_, value, shorten);
+  }
+  entry.identity = identity_;
+  entry.cells = cells_;
+  item_.clear();
+  AppendEntry(item_, entry);
+  sorter_.Add(item_);
+}
+
+}  // namespace vastcdc::compare

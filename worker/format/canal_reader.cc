@@ -1,0 +1,133 @@
+#include "worker/format/canal_reader.h"
+
+#include <simdjson.h>
+
+#include <algorithm>
+#include <map>
+#include <tuple>
+
+#include "common/base/text.h"
+
+namespace vastcdc {
+namespace {
+
+namespace ondemand = simdjson::ondemand;
+
+struct Member {
+  std::string_view name;
+  Value value;
+};
+
+// The fields of a message that matter here. They borrow from the parser and its input.
+struct FlatMessage {
+  std::string_view schema;
+  std::string_view table;
+  std::string_view type;
+  std::vector<Member> data;
+  std::vector<Member> old;
+};
+
+// False unless there is one row at most.
+bool ReadMembers(ondemand::value rows, std::vector<Member>& members) {
+  if (rows.type() == ondemand::json_type::null) return true;
+  int count = 0;
+  for (ondemand::object row : rows.get_array()) {
+    if (++count > 1) return false;
+    for (ondemand::field field : row) {
+      const std::string_view name = field.unescaped_key();
+      // Unparsed, so that a resync can send the very bytes again.
+      const std::string_view token = Trim(field.value().raw_json_token());
+      if (token != "null" && !token.starts_with('"')) return false;
+      members.push_back({name, token == "null" ? Value() : Value{Value::State::kFormatted, token}});
+    }
+  }
+  return true;
+}
+
+class CanalReader final : public RecordReader {
+ public:
+  explicit CanalReader(std::vector<TablePlan> plans) : plans_(std::move(plans)) {
+    for (std::size_t i = 0; i < plans_.size(); ++i) {
+      const TableName& name = plans_[i].schema->name;
+      indexes_[{name.table, name.schema, plans_[i].topic}] = i;
+    }
+  }
+
+  ReadBack Read(const Record& record) override {
+    if (!Parse(record.value)) return {};
+    const auto found = indexes_.find({message_.table, message_.schema, record.topic});
+    if (found == indexes_.end()) return {.kind = ReadBack::Kind::kOtherTable};
+    const TableSchema& schema = *plans_[found->second].schema;
+    Change change{.schema = &schema};
+    constexpr Value kAbsent{Value::State::kAbsent, {}};
+    // An insert is whole, so a column that it lacks was added since.
+    row_.assign(schema.columns.size(), message_.type == "INSERT" ? Value() : kAbsent);
+    Place(schema, message_.data, row_);
+    if (message_.type == "INSERT") {
+      change.after = row_;
+    } else if (message_.type == "UPDATE") {
+      former_ = row_;
+      Place(schema, message_.old, former_);
+      change = {Operation::kUpdate, &schema, former_, row_};
+    } else if (message_.type == "DELETE") {
+      change = {Operation::kDelete, &schema, row_};
+    } else if (message_.type == "TRUNCATE") {
+      change.operation = Operation::kTruncate;
+    } else {
+      return {};
+    }
+    return {ReadBack::Kind::kChange, found->second, change};
+  }
+
+ private:
+  bool Parse(std::string_view text) {
+    input_.assign(text).append(simdjson::SIMDJSON_PADDING, ' ');
+    message_.schema = message_.table = message_.type = {};
+    message_.data.clear();
+    message_.old.clear();
+    try {
+      ondemand::document document = parser_.iterate(input_.data(), text.size(), input_.size());
+      for (ondemand::field field : document.get_object()) {
+        const ondemand::raw_json_string name = field.key();
+        if (name == "data" && !ReadMembers(field.value(), message_.data)) return false;
+        if (name == "old" && !ReadMembers(field.value(), message_.old)) return false;
+        if (name == "database") message_.schema = field.value().get_string();
+        if (name == "table") message_.table = field.value().get_string();
+        if (name == "type") message_.type = field.value().get_string();
+      }
+    } catch (const simdjson::simdjson_error&) {
+      return false;
+    }
+    return !message_.table.empty() && (message_.type == "TRUNCATE" || !message_.data.empty());
+  }
+
+  // Members come in column order, unless the table has been altered.
+  static void Place(const TableSchema& schema, const std::vector<Member>& members,
+                    std::vector<Value>& row) {
+    const auto& columns = schema.columns;
+    auto next = columns.begin();
+    for (const Member& member : members) {
+      const bool in_order = next != columns.end() && next->name == member.name;
+      const auto column = in_order ? next : std::ranges::find(columns, member.name, &Column::name);
+      if (column == columns.end()) continue;
+      row[column - columns.begin()] = member.value;
+      next = column + 1;
+    }
+  }
+
+  const std::vector<TablePlan> plans_;
+  std::map<std::tuple<std::string_view, std::string_view, std::string_view>, std::size_t> indexes_;
+  ondemand::parser parser_;
+  std::string input_;
+  FlatMessage message_;
+  std::vector<Value> row_;
+  std::vector<Value> former_;
+};
+
+}  // namespace
+
+std::unique_ptr<RecordReader> MakeCanalReader(std::vector<TablePlan> plans) {
+  return std::make_unique<CanalReader>(std::move(plans));
+}
+
+}  // namespace vastcdc

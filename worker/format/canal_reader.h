@@ -1,0 +1,13 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "worker/format/format.h"
+
+namespace vastcdc {
+
+// Reads the messages of MakeCanalFormat.
+[[nodiscard]] std::unique_ptr<RecordReader> MakeCanalReader(std::vector<TablePlan> plans);
+
+}  // namespace vastcdc

@@ -1,0 +1,183 @@
+#include "worker/pipeline/copier.h"
+
+#include <algorithm>
+
+#include "common/base/log.h"
+#include "worker/snapshot/plan.h"
+
+namespace vastcdc {
+namespace {
+
+constexpr Duration kCutPeriod = 100ms;
+constexpr Duration kPositionPeriod = 20ms;
+constexpr Duration kBusyTableRetry = 1s;
+constexpr Duration kUnreadableTableRetry = 5s;
+constexpr Duration kWarnOfWaitAfter = 10s;
+// Small tables share a cut, since each cut waits for the stream.
+constexpr std::size_t kMostTablesPerCut = 100;
+constexpr std::uint64_t kRowsPerSharedCut = 200'000;
+
+}  // namespace
+
+Copier::Copier(RoundParts parts, Control& control, std::unique_ptr<TableReader> reader)
+    : parts_(std::move(parts)), control_(control), reader_(std::move(reader)), cutter_(*reader_) {
+  parts_.on_rows = std::bind_front(&Copier::OnRows, this);
+}
+
+void Copier::BeforeEvent(const SourceEvent& event) {
+  if (const auto* cut = cutter_.cut(); cut != nullptr && event.position > cut->view->end()) {
+    RunRound();
+  }
+  if (!event.commit) return;
+  for (const auto& schema : event.transaction->schemas()) {
+    if (parts_.outlet.plan().known.contains(schema->id) || strangers_.contains(schema->id))
+      continue;
+    // Whether its changes are sent or left to a copy must be settled before the first.
+    control_.SyncTables();
+    FollowTables();
+    if (!parts_.outlet.plan().known.contains(schema->id)) strangers_.insert(schema->id);
+  }
+}
+
+void Copier::AfterEvent(const SourceEvent& event) {
+  if (event.commit) cutter_.Observe(event);
+}
+
+void Copier::Step() {
+  const snapshot::Cut* cut = cutter_.cut();
+  if (cut != nullptr && parts_.outlet.progress().position >= cut->view->end()) RunRound();
+  if (Now() < step_at_) return;
+  FollowTables();
+  if (cutter_.cut() != nullptr && cutter_.cut()->GiveWay()) cutter_.Drop();
+  if (cutter_.cut() == nullptr && !watched_.empty()) TryToCut();
+  if (busy()) parts_.stream.RequestPosition();
+  step_at_ = Now() + (busy() ? kPositionPeriod : kCutPeriod);
+}
+
+void Copier::GiveWay() {
+  if (snapshot::Cut* cut = cutter_.cut()) cut->GiveWay();
+}
+
+bool Copier::settled() const {
+  return std::ranges::all_of(parts_.outlet.plan().owed, [&](const auto& entry) {
+    const auto hindrance = hindered_.find(entry.first);
+    return hindrance != hindered_.end() && hindrance->second.lasting;
+  });
+}
+
+void Copier::FollowTables() {
+  const auto before = std::exchange(served_, control_.tables());
+  if (before == served_) return;
+  Outlet& outlet = parts_.outlet;
+  const std::uint64_t revision = outlet.plan().revision;
+  for (const auto& [id, copy] : outlet.plan().owed) {
+    if (!before || served_->tables.contains(id)) continue;
+    log::Warn("{} was dropped or unpublished before its copy was finished",
+              before->tables.at(id).name.ToString());
+  }
+  outlet.Replan([&](CopyPlan& plan) {
+    snapshot::FollowTables(plan, parts_.context.pipeline.snapshot, *served_);
+  });
+  if (outlet.plan().revision != revision) outlet.Boundary();
+
+  std::set<TableId> owed;
+  for (const auto& [id, copy] : outlet.plan().owed) owed.insert(id);
+  if (!before || outlet.plan().revision != revision) {
+    meter_.Expect(outlet.plan(),
+                  owed.empty() ? std::map<TableId, std::uint64_t>() : reader_->EstimateRows(owed),
+                  Now());
+    parts_.context.board.SetCopyReport(meter_.Read(Now()));
+  }
+  std::erase_if(hindered_, [&](const auto& entry) { return !owed.contains(entry.first); });
+  std::erase_if(owed, [&](TableId id) { return !served_->tables.at(id).ready; });
+  cutter_.Watch(watched_ = owed);
+  PostWarnings();
+}
+
+void Copier::TryToCut() {
+  const auto ready = cutter_.Ready(parts_.outlet.progress().position);
+  if (!ready) return;
+  NoteWriters(*ready);
+  chosen_ = Choose(*ready);
+  if (!chosen_.empty()) cutter_.Open({chosen_.begin(), chosen_.end()}, parts_.context.shutdown);
+  if (const snapshot::Cut* cut = cutter_.cut()) {
+    for (const auto& [id, schema] : cut->view->tables()) hindered_.erase(id);
+    for (const auto& [id, why] : cut->view->refused()) NoteRefusal(id, why);
+    if (cut->view->tables().empty()) cutter_.Drop();
+  }
+  PostWarnings();
+}
+
+// The smallest first, since a table's changes are held back until its copy begins.
+std::vector<TableId> Copier::Choose(const std::set<TableId>& ready) const {
+  const auto& owed = parts_.outlet.plan().owed;
+  std::vector<TableId> tables;
+  std::ranges::copy_if(ready, std::back_inserter(tables), [&](TableId id) {
+    return !hindered_.contains(id) || hindered_.at(id).retry_at <= Now();
+  });
+  std::ranges::stable_sort(
+      tables, {}, [&](TableId id) { return std::pair(owed.at(id).resync, meter_.RowsLeft(id)); });
+  std::vector<TableId> chosen;
+  std::uint64_t rows = 0;
+  for (const TableId id : tables) {
+    if (chosen.size() == kMostTablesPerCut || rows > kRowsPerSharedCut) break;
+    if (owed.at(id).resync != owed.at(tables.front()).resync) break;
+    chosen.push_back(id);
+    rows += meter_.RowsLeft(id);
+  }
+  return chosen;
+}
+
+void Copier::NoteRefusal(TableId table, const Error& why) {
+  if (!why.retryable() && !parts_.outlet.plan().owed.at(table).optional) throw Error(why);
+  Hindrance& hindrance = hindered_[table];
+  hindrance.retry_at = Now() + (why.retryable() ? kBusyTableRetry : kUnreadableTableRetry);
+  hindrance.warning = why.what();
+  hindrance.lasting = !why.retryable();
+}
+
+void Copier::NoteWriters(const std::set<TableId>& ready) {
+  for (const TableId id : watched_) {
+    if (ready.contains(id) || hindered_[id].lasting) continue;
+    hindered_[id].warning = fmt::format(
+        "CopyWaiting: the copy of {} waits for the end of a transaction that writes to it.",
+        served_->tables.at(id).name.ToString());
+  }
+}
+
+void Copier::RunRound() {
+  snapshot::Cut& cut = *cutter_.cut();
+  const auto& owed = parts_.outlet.plan().owed;
+  std::erase_if(chosen_,
+                [&](TableId id) { return !owed.contains(id) || !cut.overlays.contains(id); });
+  if (!chosen_.empty() && !cut.GiveWay()) {
+    const bool resync = owed.at(chosen_.front()).resync;
+    Round round(parts_, cut);
+    resync ? round.Resync(chosen_) : round.Copy(chosen_);
+  }
+  cutter_.Drop();
+  cutter_.Watch(watched_);
+  step_at_ = Now();
+}
+
+void Copier::OnRows(const TableSchema& schema, std::uint64_t rows, bool finished) {
+  meter_.Note(schema.id, schema.name.ToString(), rows, finished);
+  parts_.context.board.SetCopyReport(meter_.Read(Now()));
+  if (finished) {
+    watched_.erase(schema.id);
+    log::Info("finished reading {}: {} rows", schema.name.ToString(), rows);
+  }
+  control_.ThrowIfFailed();
+}
+
+void Copier::PostWarnings() {
+  std::vector<std::string> warnings;
+  for (const auto& [id, hindrance] : hindered_) {
+    if (hindrance.lasting || Now() - hindrance.since > kWarnOfWaitAfter) {
+      warnings.push_back(hindrance.warning);
+    }
+  }
+  parts_.context.board.SetCopyWarnings(warnings);
+}
+
+}  // namespace vastcdc

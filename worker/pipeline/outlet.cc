@@ -1,0 +1,93 @@
+#include "worker/pipeline/outlet.h"
+
+#include "common/base/log.h"
+
+namespace vastcdc {
+
+Outlet::Outlet(Progress progress, Delivery& delivery, Sink& sink, Control& control,
+               StatusBoard& board)
+    : delivery_(delivery),
+      sink_(sink),
+      control_(control),
+      board_(board),
+      progress_(std::move(progress)),
+      delivered_commit_(progress_.last_commit) {
+  board_.SetOldestUndelivered(std::nullopt);
+}
+
+template <typename Call>
+void Outlet::UseSink(Call call) {
+  sound_ = false;
+  call();
+  sound_ = true;
+}
+
+void Outlet::Deliver(const SourceEvent& event) {
+  Delivery::Sent sent;
+  if (event.commit && event.transaction->size() > 0) {
+    if (!undelivered_) board_.SetOldestUndelivered(event.commit->time);
+    undelivered_ = event.position;
+    delivery_.Prepare(*event.transaction,
+                      {{progress_.generation, event.position, 0}, event.commit->time}, &plan());
+    UseSink([&] { sent = delivery_.Send(*event.transaction); });
+    board_.CountTransaction();
+  }
+  progress_.position = event.position;
+  next_ordinal_ = sent.next_ordinal;
+  if (event.commit) progress_.last_commit = event.commit;
+  for (const TableId table : sent.to_copy_again) {
+    if (plan().owed.at(table).bookmark.empty()) continue;
+    log::Warn("a copy starts over, since a row changed its key and came without its large values");
+    Replan([&](CopyPlan& edited) { edited.owed.at(table).bookmark.clear(); });
+  }
+}
+
+void Outlet::MoveTo(Lsn position) {
+  if (std::exchange(progress_.position, position) != position) next_ordinal_ = 0;
+}
+
+void Outlet::SendRows(const Transaction& rows, const std::function<void()>& pace) {
+  delivery_.Prepare(rows, {{progress_.generation, progress_.position, next_ordinal_}, WallNow()},
+                    nullptr);
+  UseSink([&] { next_ordinal_ = delivery_.Send(rows, pace).next_ordinal; });
+}
+
+void Outlet::Replan(const std::function<void(CopyPlan&)>& edit) {
+  CopyPlan edited = plan();
+  edit(edited);
+  if (edited == plan()) return;
+  ++edited.revision;
+  progress_.copies = SharedPlan(std::move(edited));
+}
+
+void Outlet::Boundary() {
+  UseSink([&] { sink_.Boundary(progress_); });
+}
+
+void Outlet::Poll(bool idle) {
+  UseSink([&] { OnDurable(sink_.Poll(idle)); });
+}
+
+void Outlet::Flush() {
+  UseSink([&] { OnDurable(sink_.Flush()); });
+}
+
+std::optional<Lsn> Outlet::Store() {
+  Flush();
+  return control_.Save();
+}
+
+void Outlet::OnDurable(const std::optional<Progress>& durable) {
+  if (!durable) return;
+  control_.Offer(*durable);
+  if (undelivered_ && durable->position >= *undelivered_) {
+    undelivered_.reset();
+    board_.SetOldestUndelivered(std::nullopt);
+  } else if (undelivered_ && durable->last_commit != delivered_commit_) {
+    // The next commit is no older than this one.
+    board_.SetOldestUndelivered(durable->last_commit->time);
+  }
+  delivered_commit_ = durable->last_commit;
+}
+
+}  // namespace vastcdc

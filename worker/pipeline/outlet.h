@@ -1,0 +1,53 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "worker/pipeline/control.h"
+#include "worker/pipeline/delivery.h"
+
+namespace vastcdc {
+
+// The pipeline thread's way out. It keeps the progress in step with what is written to the sink,
+// and hands the control thread what has become durable. Its arguments must outlive it.
+class Outlet {
+ public:
+  Outlet(Progress progress, Delivery& delivery, Sink& sink, Control& control, StatusBoard& board);
+
+  [[nodiscard]] const Progress& progress() const { return progress_; }
+  [[nodiscard]] const CopyPlan& plan() const { return *progress_.copies; }
+  // False once a call to the sink has failed, after which it can only be discarded.
+  [[nodiscard]] bool sound() const { return sound_; }
+
+  // The event must lie past the progress.
+  void Deliver(const SourceEvent& event);
+  // Says that nothing committed between the progress and `position`.
+  void MoveTo(Lsn position);
+  // Writes the rows of a copy at the present position, calling `pace` before each. They count once
+  // a boundary follows.
+  void SendRows(const Transaction& rows, const std::function<void()>& pace);
+  void Replan(const std::function<void(CopyPlan&)>& edit);
+  void Boundary();
+
+  void Poll(bool idle);
+  void Flush();
+  // Flushes, and stores the checkpoint. Returns what the slot was told, if anything.
+  std::optional<Lsn> Store();
+
+ private:
+  template <typename Call>
+  void UseSink(Call call);
+  void OnDurable(const std::optional<Progress>& durable);
+
+  Delivery& delivery_;
+  Sink& sink_;
+  Control& control_;
+  StatusBoard& board_;
+  Progress progress_;
+  std::uint64_t next_ordinal_ = 0;  // At the progress's position.
+  bool sound_ = true;
+  std::optional<Lsn> undelivered_;  // The last transaction written, until it is durable.
+  std::optional<Commit> delivered_commit_;
+};
+
+}  // namespace vastcdc

@@ -1,0 +1,208 @@
+#include "worker/pipeline/round.h"
+
+#include <algorithm>
+
+#include "common/base/file.h"
+#include "common/base/log.h"
+#include "worker/pipeline/audit.h"
+#include "worker/snapshot/causes.h"
+
+namespace vastcdc {
+namespace {
+
+constexpr Duration kLongestRound = 30s;
+constexpr Duration kRoundWhileChangesWait = 1s;
+constexpr std::size_t kFirstRead = 256;
+constexpr std::size_t kLargestRead = 16'384;
+constexpr std::size_t kReadBytes = 3 << 20;  // So that the rows stay in memory.
+constexpr std::uint64_t kRepairsPerBoundary = 2000;
+
+std::optional<Change> RepairOf(const compare::Difference& difference) {
+  using enum compare::Difference::Kind;
+  if (difference.kind == kExtra) return Change{Operation::kDelete, nullptr, difference.in_topic};
+  // Such a row failed a check, so only its key is known.
+  if (!std::ranges::all_of(difference.in_table, &Value::known)) return std::nullopt;
+  return Change{difference.kind == kMissing ? Operation::kInsert : Operation::kUpdate, nullptr,
+                difference.in_topic, difference.in_table};
+}
+
+void RequireHistory(const TableName& table, bool whole, const std::string& topic,
+                    kafka::TopicReader& topics) {
+  if (!whole) {
+    throw Error(snapshot::kHistoryIncomplete, "{} was never copied, under snapshot.mode Never",
+                table.ToString());
+  }
+  if (HasExpired(topics.ExtentOf(topic))) {
+    throw Error(snapshot::kHistoryIncomplete, "the oldest records of the topic {} have expired",
+                topic);
+  }
+}
+
+}  // namespace
+
+Round::Round(const RoundParts& parts, snapshot::Cut& cut)
+    : parts_(parts),
+      pipeline_(parts.context.pipeline),
+      outlet_(parts.outlet),
+      cut_(cut),
+      rows_({.file_bytes = pipeline_.spill_limit, .folder = TempDirectory()}) {
+  if (const auto rate = pipeline_.snapshot.max_rows_per_second) pacer_.emplace(*rate);
+  outlet_.MoveTo(cut.view->end());
+}
+
+void Round::Copy(std::span<const TableId> tables) {
+  for (const TableId table : tables) {
+    if (!CanRead() || (table != tables.front() && !HasTime())) return;
+    const auto& schema = cut_.view->tables().at(table);
+    if (schema->key.empty()) {
+      CopyWhole(schema);
+    } else {
+      CopyInOrder(schema);
+    }
+  }
+}
+
+void Round::CopyInOrder(const std::shared_ptr<const TableSchema>& schema) {
+  TableCopy copy = outlet_.plan().owed.at(schema->id);
+  // Once a copy has begun, the stream itself has brought the rows with new keys.
+  const auto scan = Scan(schema->id, copy.bookmark, !copy.begun);
+  if (!scan->resumed()) {
+    if (!copy.bookmark.empty()) {
+      log::Info("{} has been rewritten, so its copy starts over", schema->name.ToString());
+    }
+    copy.rows = 0;
+  }
+  copy.begun = true;
+  for (std::size_t count = NextCount(0);;) {
+    const Instant asked_at = Now();
+    const bool done = Read(*scan, schema, count) < count;
+    // Where the server has to sort before the first row, a short round would be mostly that.
+    not_before_ = std::max(not_before_, asked_at + 5 * (Now() - asked_at));
+    count = NextCount(count);
+    copy.rows += rows_.size();
+    copy.bookmark = scan->bookmark();
+    Begin(schema->id);
+    Send([&](CopyPlan& plan) {
+      plan.owed[schema->id] = copy;
+      if (done) plan.owed.erase(schema->id);
+    });
+    parts_.on_rows(*schema, copy.rows, done);
+    if (done || !HasTime() || !CanRead()) return;
+  }
+}
+
+// Without a key there is no place to go on from, so all is read before any is sent.
+void Round::CopyWhole(const std::shared_ptr<const TableSchema>& schema) {
+  const auto scan = Scan(schema->id, "", true);
+  while (Read(*scan, schema, kLargestRead) == kLargestRead) {
+    parts_.on_rows(*schema, rows_.size(), false);
+    if (!CanRead()) return rows_.Clear();
+  }
+  const std::uint64_t rows = rows_.size();
+  Begin(schema->id);
+  Send([&](CopyPlan& plan) { plan.owed.erase(schema->id); });
+  parts_.on_rows(*schema, rows, true);
+}
+
+void Round::Resync(std::span<const TableId> tables) {
+  if (parts_.context.options.to_stdout) {
+    throw Error(snapshot::kHistoryIncomplete, "with --stdout there are no topics to compare");
+  }
+  SinkHooks hooks = parts_.hooks;
+  hooks.check = [&] {
+    parts_.hooks.check();
+    if (parts_.context.shutdown.stop_requested()) throw Error(kInterrupted, "the resync was ended");
+  };
+  kafka::TopicReader topics(pipeline_.kafka, parts_.context.secrets, hooks);
+  Audit audit(pipeline_, parts_.format, topics, compare::Purpose::kResync, hooks.check);
+  for (const TableId table : tables) {
+    const auto& schema = cut_.view->tables().at(table);
+    RequireHistory(schema->name, outlet_.plan().known.at(table),
+                   Router(pipeline_).TopicOf(schema->name), topics);
+    const auto go_on = [&](std::uint64_t rows) {
+      parts_.on_rows(*schema, rows, false);
+      cut_.Extend();
+      return CanRead();
+    };
+    if (!go_on(0) || !audit.AddTable(schema, *Scan(table, "", true), std::nullopt, go_on)) return;
+  }
+  cut_.view->Close();
+  outlet_.Boundary();
+  outlet_.Flush();
+
+  // After a crash the comparison is made anew, and finds only what was not yet sent.
+  std::map<TableId, std::uint64_t> repairs;
+  audit.Compare([&](const Audit::Table& table, const compare::Difference& difference) {
+    const std::optional<Change> repair = RepairOf(difference);
+    if (!repair) {
+      return log::Warn("a row of {} cannot be sent: a value does not fit its type or encoding",
+                       table.plan.schema->name.ToString());
+    }
+    ++repairs[table.plan.schema->id];
+    rows_.Add(table.plan.schema, *repair);
+    if (rows_.size() < kRepairsPerBoundary) return;
+    Send([](CopyPlan&) {});
+    hooks.check();
+  });
+  Send([&](CopyPlan& plan) {
+    for (const TableId table : tables) plan.owed.erase(table);
+  });
+  for (const Audit::Table& table : audit.tables()) {
+    const TableSchema& schema = *table.plan.schema;
+    log::Info("the resync of {} sent {} changes", schema.name.ToString(), repairs[schema.id]);
+    parts_.on_rows(schema, table.rows, true);
+  }
+}
+
+std::unique_ptr<TableScan> Round::Scan(TableId table, const std::string& bookmark,
+                                       bool with_new_keys) {
+  return cut_.overlays.at(table).Over(cut_.view->Scan(table, bookmark), with_new_keys);
+}
+
+std::size_t Round::Read(TableScan& scan, const std::shared_ptr<const TableSchema>& schema,
+                        std::size_t count) {
+  const std::size_t read = scan.Read(count, [&](const Change& row) { rows_.Add(schema, row); });
+  cut_.Extend();
+  return read;
+}
+
+std::size_t Round::NextCount(std::size_t count) const {
+  const std::size_t fitting = kReadBytes / std::max<std::size_t>(rows_.largest_change_bytes(), 1);
+  const std::size_t paced = pipeline_.snapshot.max_rows_per_second.value_or(kLargestRead * 10) / 10;
+  return std::max<std::size_t>(
+      std::min({std::max(4 * count, kFirstRead), kLargestRead, fitting, paced}), 1);
+}
+
+// If a crash forgot that rows were sent, their deletes would be dropped. ExactlyOnce needs no
+// such care, since it commits the rows together with the progress.
+void Round::Begin(TableId table) {
+  const bool atomic = pipeline_.kafka.exactly_once && !parts_.context.options.to_stdout;
+  if (atomic || rows_.size() == 0 || outlet_.plan().owed.at(table).begun) return;
+  outlet_.Replan([&](CopyPlan& plan) { plan.owed.at(table).begun = true; });
+  outlet_.Boundary();
+  outlet_.Store();
+}
+
+void Round::Send(const std::function<void(CopyPlan&)>& edit) {
+  outlet_.SendRows(rows_, pacer_ ? [this] { Pace(); } : std::function<void()>());
+  rows_.Clear();
+  outlet_.Replan(edit);
+  outlet_.Boundary();
+  outlet_.Poll(false);
+}
+
+void Round::Pace() {
+  const Duration wait = pacer_->Admit(Now());
+  if (wait == 0ms || parts_.context.shutdown.stop_requested()) return;
+  SleepFor(wait, parts_.context.shutdown);
+  parts_.hooks.check();
+}
+
+bool Round::CanRead() { return !parts_.context.shutdown.stop_requested() && !cut_.GiveWay(); }
+
+bool Round::HasTime() const {
+  const Duration length = parts_.stream.HasInput() ? kRoundWhileChangesWait : kLongestRound;
+  return Now() < std::max(began_at_ + length, not_before_);
+}
+
+}  // namespace vastcdc

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <span>
+
+#include "worker/pipeline/outlet.h"
+#include "worker/snapshot/cutter.h"
+#include "worker/snapshot/pacer.h"
+
+namespace vastcdc {
+
+// What a round works with.
+struct RoundParts {
+  WorkerContext& context;
+  ChangeStream& stream;
+  Outlet& outlet;
+  Format& format;
+  SinkHooks hooks;
+  // Gets a table's rows so far, and whether it is finished.
+  std::function<void(const TableSchema&, std::uint64_t, bool)> on_rows;
+};
+
+// Sends what tables are owed from one cut, while the stream stands at its position.
+class Round {
+ public:
+  Round(const RoundParts& parts, snapshot::Cut& cut);
+
+  // As many of the tables as it has time for. What is left stays owed.
+  void Copy(std::span<const TableId> tables);
+  // All of the tables, or none if the view has to give way. Throws HistoryIncomplete.
+  void Resync(std::span<const TableId> tables);
+
+ private:
+  void CopyInOrder(const std::shared_ptr<const TableSchema>& schema);
+  void CopyWhole(const std::shared_ptr<const TableSchema>& schema);
+  std::unique_ptr<TableScan> Scan(TableId table, const std::string& bookmark, bool with_new_keys);
+  std::size_t Read(TableScan& scan, const std::shared_ptr<const TableSchema>& schema,
+                   std::size_t count);
+  [[nodiscard]] std::size_t NextCount(std::size_t count) const;
+
+  void Begin(TableId table);
+  void Send(const std::function<void(CopyPlan&)>& edit);
+  void Pace();
+  [[nodiscard]] bool CanRead();
+  [[nodiscard]] bool HasTime() const;
+
+  const RoundParts& parts_;
+  const Pipeline& pipeline_;
+  Outlet& outlet_;
+  snapshot::Cut& cut_;
+  const Instant began_at_ = Now();
+  Instant not_before_;  // The round does not end sooner.
+  Transaction rows_;
+  std::optional<snapshot::Pacer> pacer_;
+};
+
+}  // namespace vastcdc

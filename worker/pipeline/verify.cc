@@ -1,0 +1,196 @@
+#include "worker/pipeline/verify.h"
+
+#include <algorithm>
+#include <thread>
+
+#include "common/base/log.h"
+#include "worker/format/canal_format.h"
+#include "worker/model/json_text.h"
+#include "worker/pipeline/audit.h"
+#include "worker/pipeline/causes.h"
+#include "worker/pipeline/resume.h"
+#include "worker/sink/exactly_once.h"
+#include "worker/source/causes.h"
+#include "worker/source/postgres/postgres_source.h"
+
+namespace vastcdc {
+namespace {
+
+constexpr std::size_t kSampleKeys = 5;
+constexpr int kReadTries = 5;
+// Long enough for a commit to reach a synchronous standby. Longer writers have not committed.
+constexpr Duration kWriterWait = 10s;
+constexpr Duration kWorkerPatience = 2min;
+
+std::string KeyJson(const TableSchema& schema, RowView key) {
+  std::string json;
+  for (std::size_t i = 0; i < key.size(); ++i) {
+    json += i == 0 ? '{' : ',';
+    AppendJsonString(json, schema.columns[schema.key[i]].name);
+    json.append(":").append(key[i].text);
+  }
+  return json + "}";
+}
+
+class Verification {
+ public:
+  Verification(const Pipeline& pipeline, const SecretReader& secrets)
+      : pipeline_(pipeline),
+        secrets_(secrets),
+        format_(MakeCanalFormat(pipeline.time_zone)),
+        source_(postgres::OpenSource(pipeline,
+                                     db::Database::Open(pipeline.source, secrets, gate_, {}))),
+        reader_(source_->OpenReader()),
+        topics_(pipeline.kafka, secrets, hooks_),
+        audit_(pipeline, *format_, topics_, compare::Purpose::kVerify, [] {}) {}
+
+  Verdict Run(const std::optional<Progress>& stored) {
+    worker_seen_ = source_->Measure().active;
+    const SharedPlan plan = LatestPlan(stored);
+    for (const auto& [id, name] : source_->ListTables()) {
+      TableVerdict& verdict = verdicts_[id] = {name, Router(pipeline_).TopicOf(name)};
+      if (plan && (plan->owed.contains(id) || !plan->known.contains(id))) {
+        verdict.obstacle = "Its copy or resync is not finished.";
+      } else {
+        Read(id, verdict);
+      }
+    }
+    AwaitDelivery();
+    audit_.Compare([&](const Audit::Table& table, const compare::Difference& difference) {
+      Count(*table.plan.schema, difference);
+    });
+    for (const Audit::Table& table : audit_.tables()) Annotate(table, plan);
+    return Conclude();
+  }
+
+ private:
+  SharedPlan LatestPlan(std::optional<Progress> stored) {
+    if (stored && stored->source != source_->identity()) stored.reset();
+    const auto in_kafka = pipeline_.kafka.exactly_once
+                              ? kafka::PeekState(pipeline_.kafka, secrets_, hooks_)
+                              : std::nullopt;
+    const auto latest = LatestProgress(stored, in_kafka, {.source = source_->identity()});
+    return latest ? latest->copies : SharedPlan();
+  }
+
+  void Read(TableId id, TableVerdict& verdict) {
+    log::Info("reading {}", verdict.table.ToString());
+    for (int tries = 1;; ++tries) {
+      const std::optional<Error> failure = TryToRead(id, verdict);
+      if (!failure) return;
+      if (!failure->retryable() || tries == kReadTries) {
+        verdict.obstacle = failure->what();
+        return;
+      }
+      std::this_thread::sleep_for(1s);
+    }
+  }
+
+  std::optional<Error> TryToRead(TableId id, const TableVerdict& verdict) {
+    Audit::Window window{.before = topics_.ExtentOf(verdict.topic), .settled = reader_->LogEnd()};
+    // A commit is in the log before it is visible, and keeps its locks in between.
+    reader_->NoteWriters({id});
+    const Instant deadline = Now() + kWriterWait;
+    while (!reader_->StillWritten().empty() && Now() < deadline) std::this_thread::sleep_for(10ms);
+
+    const std::unique_ptr<ReadView> view = reader_->Open({id});
+    if (view->refused().contains(id)) return view->refused().at(id);
+    end_ = window.end = view->end();
+    const bool whole = audit_.AddTable(view->tables().at(id), *view->Scan(id, ""), window,
+                                       [&](std::uint64_t) { return !view->GiveWay(); });
+    if (whole) return std::nullopt;
+    return Error(kTableBusy, "{} was altered while it was read", verdict.table.ToString());
+  }
+
+  // The slot is told only what Kafka has.
+  void AwaitDelivery() {
+    LogUsage slot = source_->Measure();
+    worker_seen_ = worker_seen_ || slot.active;
+    if (!worker_seen_ || slot.confirmed >= end_) return;
+    log::Info("waiting for the worker to confirm {}", end_.ToString());
+    const Duration patience = kWorkerPatience + 3 * pipeline_.checkpoint_interval;
+    for (Instant deadline = Now() + patience; slot.confirmed < end_;) {
+      if (Now() > deadline) {
+        throw Error(kWorkerBehind, "the slot has stood at {} for {:.0f} s, short of {}",
+                    slot.confirmed.ToString(), Seconds(patience), end_.ToString());
+      }
+      std::this_thread::sleep_for(100ms);
+      const Lsn before = std::exchange(slot, source_->Measure()).confirmed;
+      if (slot.confirmed > before) deadline = Now() + patience;
+    }
+  }
+
+  void Count(const TableSchema& schema, const compare::Difference& difference) {
+    using enum compare::Difference::Kind;
+    TableVerdict& verdict = verdicts_.at(schema.id);
+    Finding& finding = difference.kind == kMissing ? verdict.missing
+                       : difference.kind == kExtra ? verdict.extra
+                                                   : verdict.differing;
+    if (++finding.count <= kSampleKeys && !difference.key.empty()) {
+      finding.keys.push_back(KeyJson(schema, difference.key));
+    }
+  }
+
+  void Annotate(const Audit::Table& table, const SharedPlan& plan) {
+    const TableId id = table.plan.schema->id;
+    const Audit::Topic& topic = audit_.topics().at(table.plan.topic);
+    TableVerdict& verdict = verdicts_.at(id);
+    verdict.rows = table.rows;
+    verdict.records = table.records;
+    if (topic.expired) {
+      verdict.notes.emplace_back(
+          "The topic's history is incomplete: its oldest records have expired, so rows that were "
+          "delivered can count as missing.");
+    }
+    if (!(plan ? plan->known.at(id) : pipeline_.snapshot.initial)) {
+      verdict.notes.emplace_back(
+          "The topic's history is incomplete: under snapshot.mode Never, the rows that the table "
+          "already had were not sent.");
+    }
+    if (topic.foreign > 0) {
+      verdict.notes.push_back(fmt::format(
+          "{} records of the topic are foreign or unreadable, and were left out.", topic.foreign));
+    }
+  }
+
+  Verdict Conclude() {
+    Verdict verdict;
+    for (auto& [id, table] : verdicts_) verdict.tables.push_back(std::move(table));
+    std::ranges::sort(verdict.tables, {}, &TableVerdict::table);
+    if (verdict.tables.empty()) {
+      throw Error(kNotStarted, "the publication holds no table that the manifest includes");
+    }
+    if (!worker_seen_ && !verdict.agrees()) {
+      verdict.notes.emplace_back(
+          "No worker is streaming, so changes that wait in the slot count as differences.");
+    }
+    return verdict;
+  }
+
+  const Pipeline& pipeline_;
+  const SecretReader& secrets_;
+  const SinkHooks hooks_{[] {},
+                         [](const std::optional<Error>& trouble) {
+                           if (trouble) log::Warn("{}", trouble->what());
+                         }};
+  db::LoginGate gate_;
+  std::unique_ptr<Format> format_;
+  std::unique_ptr<Source> source_;
+  std::unique_ptr<TableReader> reader_;
+  kafka::TopicReader topics_;
+  Audit audit_;
+  std::map<TableId, TableVerdict> verdicts_;
+  Lsn end_;
+  bool worker_seen_ = false;
+};
+
+}  // namespace
+
+bool Verdict::agrees() const { return std::ranges::all_of(tables, &TableVerdict::agrees); }
+
+Verdict Verify(const Pipeline& pipeline, const SecretReader& secrets,
+               const std::optional<Progress>& stored) {
+  return Verification(pipeline, secrets).Run(stored);
+}
+
+}  // namespace vastcdc

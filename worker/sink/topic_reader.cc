@@ -1,0 +1,170 @@
+#include "worker/sink/topic_reader.h"
+
+#include <set>
+#include <thread>
+
+#include "worker/sink/kafka_client.h"
+#include "worker/sink/kafka_errors.h"
+
+namespace vastcdc::kafka {
+namespace {
+
+constexpr int kQuestionTimeoutMs = 2000;
+constexpr int kRecordWaitMs = 20;
+constexpr std::uint64_t kRecordsBetweenChecks = 4096;
+
+std::string_view ViewOf(const void* bytes, std::size_t size) {
+  return {static_cast<const char*>(bytes), size};
+}
+
+std::string_view HeaderOf(const rd_kafka_message_t& message, std::string_view name) {
+  rd_kafka_headers_t* headers = nullptr;
+  const void* value = nullptr;
+  std::size_t size = 0;
+  if (rd_kafka_message_headers(&message, &headers) == RD_KAFKA_RESP_ERR_NO_ERROR) {
+    // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): the names are literals.
+    rd_kafka_header_get_last(headers, name.data(), &value, &size);
+  }
+  return ViewOf(value, size);
+}
+
+[[noreturn]] void RefuseTopic(const std::string& topic, rd_kafka_resp_err_t code) {
+  throw Error(CauseOf(code), "cannot read the topic {}, which needs Read and Describe on it: {}",
+              topic, rd_kafka_err2str(code));
+}
+
+// The partitions of one topic, fetched into one queue.
+class Fetch {
+ public:
+  Fetch(Client& client, const std::string& topic)
+      : name_(topic), topic_(client.OpenTopic(topic)), queue_(rd_kafka_queue_new(client.get())) {}
+  Fetch(const Fetch&) = delete;
+  Fetch& operator=(const Fetch&) = delete;
+  ~Fetch() {
+    for (const std::int32_t partition : started_) rd_kafka_consume_stop(topic_.get(), partition);
+  }
+
+  void Start(std::int32_t partition, std::int64_t offset) {
+    if (rd_kafka_consume_start_queue(topic_.get(), partition, offset, queue_.get()) != 0) {
+      RefuseTopic(name_, rd_kafka_last_error());
+    }
+    started_.insert(partition);
+  }
+
+  Owned<rd_kafka_message_t, rd_kafka_message_destroy> Next() {
+    return Owned<rd_kafka_message_t, rd_kafka_message_destroy>(
+        rd_kafka_consume_queue(queue_.get(), kRecordWaitMs));
+  }
+
+ private:
+  std::string name_;
+  TopicHandle topic_;
+  Owned<rd_kafka_queue_t, rd_kafka_queue_destroy> queue_;
+  std::set<std::int32_t> started_;
+};
+
+}  // namespace
+
+struct TopicReader::State {
+  State(const KafkaSpec& kafka, const SecretReader& secrets, SinkHooks sink_hooks)
+      : spec(kafka),
+        hooks(std::move(sink_hooks)),
+        access(spec, secrets),
+        client(RD_KAFKA_CONSUMER, access, ConsumerSettings(), hooks) {}
+
+  // False for a failure that may pass.
+  static bool Answered(const std::string& topic, rd_kafka_resp_err_t code) {
+    if (code == RD_KAFKA_RESP_ERR_NO_ERROR) return true;
+    if (code == RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED) RefuseTopic(topic, code);
+    std::this_thread::sleep_for(20ms);
+    return false;
+  }
+
+  int CountPartitions(const std::string& topic) {
+    const TopicHandle handle = client.OpenTopic(topic);
+    int count = 0;
+    client.Await("the partitions of a topic", [&] {
+      const rd_kafka_metadata_t* answer = nullptr;
+      const auto code =
+          rd_kafka_metadata(client.get(), 0, handle.get(), &answer, kQuestionTimeoutMs);
+      if (!Answered(topic, code)) return false;
+      const Owned<const rd_kafka_metadata_t, rd_kafka_metadata_destroy> metadata(answer);
+      if (metadata->topic_cnt != 1) return false;
+      count = metadata->topics->partition_cnt;
+      return metadata->topics->err == RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART ||
+             Answered(topic, metadata->topics->err);
+    });
+    return count;
+  }
+
+  bool AskOffsets(const std::string& topic, std::int32_t partition, Offsets& offsets) const {
+    return Answered(
+        topic, rd_kafka_query_watermark_offsets(client.get(), topic.c_str(), partition,
+                                                &offsets.low, &offsets.high, kQuestionTimeoutMs));
+  }
+
+  [[nodiscard]] StoredRecord Unpack(const std::string& topic,
+                                    const rd_kafka_message_t& message) const {
+    const auto position = Position::Parse(HeaderOf(message, kPositionHeader));
+    return {.record = {.topic = topic,
+                       .value = ViewOf(message.payload, message.len),
+                       .partition = message.partition,
+                       .position = position.value_or(Position())},
+            .offset = message.offset,
+            .ours = position && HeaderOf(message, kOriginHeader) == spec.origin};
+  }
+
+  const KafkaSpec& spec;
+  SinkHooks hooks;
+  Access access;
+  Client client;
+};
+
+TopicReader::TopicReader(const KafkaSpec& spec, const SecretReader& secrets, SinkHooks hooks)
+    : state_(std::make_unique<State>(spec, secrets, std::move(hooks))) {}
+
+TopicReader::~TopicReader() = default;
+
+TopicExtent TopicReader::ExtentOf(const std::string& topic) {
+  TopicExtent extent;
+  for (std::int32_t partition = state_->CountPartitions(topic) - 1; partition >= 0; --partition) {
+    state_->client.Await("the offsets of a topic",
+                         [&] { return state_->AskOffsets(topic, partition, extent[partition]); });
+  }
+  return extent;
+}
+
+void TopicReader::Read(const std::string& topic, const TopicExtent& extent,
+                       const std::function<void(const StoredRecord&)>& take) {
+  Client& client = state_->client;
+  Fetch fetch(client, topic);
+  std::set<std::int32_t> unread;
+  for (const auto& [partition, offsets] : extent) {
+    if (offsets.low == offsets.high) continue;
+    fetch.Start(partition, offsets.low);
+    unread.insert(partition);
+  }
+  for (std::uint64_t turn = 1; !unread.empty(); ++turn) {
+    const auto message = fetch.Next();
+    if (!message || turn % kRecordsBetweenChecks == 0) {
+      client.Poll();
+      client.NoteWaiting("the records of a topic, or the end of a transaction that is open in it");
+    }
+    if (!message) {
+      // Once its queue has been full, librdkafka before 2.2 sleeps for a second unless it is woken.
+      Offsets unused;
+      state_->AskOffsets(topic, *unread.begin(), unused);
+      continue;
+    }
+    const bool at_end = message->err == RD_KAFKA_RESP_ERR__PARTITION_EOF;
+    if (!at_end && message->err != RD_KAFKA_RESP_ERR_NO_ERROR) RefuseTopic(topic, message->err);
+    const std::int64_t high = extent.at(message->partition).high;
+    if (message->offset + (at_end ? 0 : 1) >= high) unread.erase(message->partition);
+    if (at_end || message->offset >= high) continue;
+    client.NoteProgress();
+    take(state_->Unpack(topic, *message));
+  }
+  client.NoteDone();
+}
+
+}  // namespace vastcdc::kafka

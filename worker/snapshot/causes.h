@@ -1,0 +1,15 @@
+#pragma once
+
+#include "common/base/error.h"
+
+namespace vastcdc::snapshot {
+
+inline constexpr Cause kRequestMatchesNothing{
+    "RequestMatchesNothing", Recovery::kNeedsPerson,
+    "Correct request.tables, which can only narrow tables.include, or remove the request."};
+inline constexpr Cause kHistoryIncomplete{
+    "HistoryIncomplete", Recovery::kNeedsPerson,
+    "A resync needs a topic's whole history. Set request to a Snapshot with a new id, which sends "
+    "every row but no deletes, or to a Reset, which sends nothing."};
+
+}  // namespace vastcdc::snapshot

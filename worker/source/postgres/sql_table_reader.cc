@@ -1,0 +1,209 @@
+#include "worker/source/postgres/sql_table_reader.h"
+
+#include <thread>
+
+#include "common/base/log.h"
+#include "common/db/causes.h"
+#include "common/db/slot.h"
+#include "worker/source/causes.h"
+#include "worker/source/postgres/cursor_scan.h"
+#include "worker/source/postgres/live_catalog.h"
+#include "worker/source/postgres/relation.h"
+#include "worker/source/postgres/visibility.h"
+
+namespace vastcdc::postgres {
+namespace {
+
+constexpr Duration kGiveWayPeriod = 200ms;
+constexpr Duration kCommitGrace = 500ms;
+
+// Two sessions, made when first needed, so that a pipeline without copies holds neither.
+class ReaderSessions {
+ public:
+  explicit ReaderSessions(const db::Database& origin) : origin_(origin) {}
+
+  // It keeps the database's own settings, and stays out of the view's transaction.
+  db::Database& side() {
+    if (!side_) side_.emplace(origin_.OpenAnother());
+    return *side_;
+  }
+
+  db::Database& viewing() {
+    if (viewing_) return *viewing_;
+    db::Database database = origin_.OpenAnother();
+    database.UseStreamForms();
+    // Each round reads a little of what remains, and must not sort all of that.
+    database.Query("SET enable_sort = off; SET cursor_tuple_fraction = 0.0001");
+    return viewing_.emplace(std::move(database));
+  }
+
+  void EndTransaction() noexcept {
+    try {
+      if (viewing_) viewing_->Query("ROLLBACK");
+    } catch (const std::exception&) {
+      viewing_.reset();
+    }
+  }
+
+ private:
+  const db::Database& origin_;
+  std::optional<db::Database> side_;
+  std::optional<db::Database> viewing_;
+};
+
+class SqlView : public ReadView {
+ public:
+  explicit SqlView(ReaderSessions& sessions) : sessions_(sessions) {}
+  ~SqlView() override { SqlView::Close(); }
+
+  void Open(const std::set<TableId>& wanted, const std::string& publication) {
+    std::map<db::Oid, TableAccess> locked = Admit(sessions_.side(), wanted);
+    // A commit refreshes the snapshot that openGauss caches, and puts each cut past the last.
+    sessions_.side().Query("SELECT txid_current()");
+    while (!TryToLock(locked)) sessions_.EndTransaction();
+    db::Database& database = sessions_.viewing();
+    visibility_ = ReadVisibility(database);
+    std::set<TableId> ids;
+    for (const auto& [id, access] : locked) ids.insert(id);
+    if (database.server().is_gauss()) LetCommitsFinish(ids);
+    end_ = db::ReadReachableWalEnd(sessions_.side());
+
+    LiveCatalog catalog(sessions_.side(), std::make_shared<KeyMemory>());
+    for (const auto& [id, access] : Admit(database, ids)) {
+      if (access.name != locked.at(id).name) {
+        refused_.emplace(id, Error(kTableBusy, "{} is being renamed", access.name.ToString()));
+        continue;
+      }
+      ScanTarget& target = targets_[id] = {access, ReadLayout(database, id, access, publication)};
+      schemas_[id] = target.schema =
+          std::make_shared<const TableSchema>(MakeSchema(target.layout.relation, catalog));
+    }
+  }
+
+  [[nodiscard]] const std::map<TableId, std::shared_ptr<const TableSchema>>& tables()
+      const override {
+    return schemas_;
+  }
+  [[nodiscard]] const std::map<TableId, Error>& refused() const override { return refused_; }
+  [[nodiscard]] Lsn end() const override { return end_; }
+  [[nodiscard]] const Visibility& visibility() const override { return visibility_; }
+
+  std::unique_ptr<TableScan> Scan(TableId table, const std::string& bookmark) override {
+    return StartCursorScan(sessions_.viewing(), targets_.at(table), bookmark);
+  }
+
+  bool GiveWay() override {
+    if (closed_ || Now() < look_at_) return closed_;
+    look_at_ = Now() + kGiveWayPeriod;
+    const db::Rows waiting = sessions_.viewing().Query(R"(
+        SELECT 1 FROM pg_locks theirs
+          JOIN pg_locks ours ON ours.database = theirs.database AND ours.relation = theirs.relation
+         WHERE NOT theirs.granted AND theirs.mode = 'AccessExclusiveLock'
+           AND ours.pid = pg_backend_pid())");
+    if (waiting.empty()) return false;
+    log::Info("a read of tables gives way to a change of their definition");
+    Close();
+    return true;
+  }
+
+  void Close() override {
+    if (!std::exchange(closed_, true)) sessions_.EndTransaction();
+  }
+
+ private:
+  std::map<db::Oid, TableAccess> Admit(db::Database& database, const std::set<TableId>& wanted) {
+    std::map<db::Oid, TableAccess> tables = ReadAccess(database, wanted);
+    for (const TableId id : wanted) {
+      const auto found = tables.find(id);
+      if (found == tables.end()) {
+        refused_.emplace(id, Error(kTableBusy, "the table with id {} has been dropped", id));
+      } else if (found->second.refusal) {
+        refused_.emplace(id, *found->second.refusal);
+        tables.erase(found);
+      }
+    }
+    return tables;
+  }
+
+  // Before the snapshot: a TRUNCATE or a rewrite after it would make the table look empty.
+  bool TryToLock(std::map<db::Oid, TableAccess>& tables) {
+    db::Database& database = sessions_.viewing();
+    database.Query("START TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY");
+    for (const auto& [id, access] : tables) {
+      try {
+        database.Query(fmt::format("LOCK TABLE {} IN ACCESS SHARE MODE", access.target));
+      } catch (const Error& error) {
+        if (error.cause() != db::kDatabaseBusy && error.cause() != db::kDatabaseError) throw;
+        refused_.emplace(id, Error(kTableBusy, "{} is locked, or has just been dropped or renamed",
+                                   access.name.ToString()));
+        tables.erase(db::Oid(id));
+        return false;
+      }
+    }
+    return true;
+  }
+
+  // openGauss numbers a commit just before it logs it, so the snapshot can see one that is not yet
+  // in the WAL. A writer that outlasts this wait was not that far.
+  void LetCommitsFinish(const std::set<TableId>& tables) {
+    const Instant deadline = Now() + kCommitGrace;
+    db::Writers writers = db::ReadWriters(sessions_.side(), tables);
+    while (!writers.empty() && Now() < deadline) {
+      std::this_thread::sleep_for(5ms);
+      db::ForgetEnded(sessions_.side(), writers);
+    }
+  }
+
+  ReaderSessions& sessions_;
+  std::map<TableId, ScanTarget> targets_;
+  std::map<TableId, std::shared_ptr<const TableSchema>> schemas_;
+  std::map<TableId, Error> refused_;
+  Visibility visibility_;
+  Lsn end_;
+  Instant look_at_ = Now() + kGiveWayPeriod;
+  bool closed_ = false;
+};
+
+class SqlTableReader : public TableReader {
+ public:
+  SqlTableReader(const db::Database& origin, std::string publication)
+      : sessions_(origin), publication_(std::move(publication)) {}
+
+  Lsn LogEnd() override { return db::ReadWalEnd(sessions_.side()); }
+
+  std::map<TableId, std::uint64_t> EstimateRows(const std::set<TableId>& tables) override {
+    return postgres::EstimateRows(sessions_.side(), tables);
+  }
+
+  void NoteWriters(const std::set<TableId>& tables) override {
+    writers_ = db::ReadWriters(sessions_.side(), tables);
+  }
+
+  std::set<TableId> StillWritten() override {
+    db::ForgetEnded(sessions_.side(), writers_);
+    std::set<TableId> tables;
+    for (const auto& [table, transaction] : writers_) tables.insert(table);
+    return tables;
+  }
+
+  Visibility Look() override { return ReadVisibility(sessions_.side()); }
+
+  std::unique_ptr<ReadView> Open(const std::set<TableId>& tables) override {
+    auto view = std::make_unique<SqlView>(sessions_);
+    view->Open(tables, publication_);
+    return view;
+  }
+
+ private:
+  ReaderSessions sessions_;
+  std::string publication_;
+  db::Writers writers_;
+};
+
+}  // namespace
+
+std::unique_ptr<TableReader> MakeTableReader(const db::Database& origin, std::string publication) {
+  return std::make_unique<SqlTableReader>(origin, std::move(publication));
+}
+
+}  // namespace vastcdc::postgres

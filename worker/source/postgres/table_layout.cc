@@ -1,0 +1,137 @@
+#include "worker/source/postgres/table_layout.h"
+
+#include "common/base/text.h"
+#include "worker/source/causes.h"
+
+namespace vastcdc::postgres {
+namespace {
+
+// Whether policies would hide rows from this role.
+const char* RowSecurityTest(const db::Server& server) {
+  if (server.Has("row_security_active")) return "row_security_active(c.oid)";
+  return R"(c.reloptions::text ~* 'enable_rowsecurity=(true|on)'
+      AND NOT EXISTS (SELECT 1 FROM pg_roles
+                       WHERE rolname = current_user AND (rolsuper OR rolsystemadmin))
+      AND (c.reloptions::text ~* 'force_rowsecurity=(true|on)'
+           OR NOT pg_has_role(c.relowner, 'USAGE')))";
+}
+
+// The stream leaves out generated columns, unless the publication lists them.
+const char* PublishedColumnTest(const db::Server& server) {
+  if (server.Has("pg_publication.pubgencols")) return "true";
+  if (server.Has("pg_attribute.attgenerated")) return "a.attgenerated = ''";
+  if (!server.Has("pg_attrdef.adgencol")) return "true";
+  return "NOT EXISTS (SELECT 1 FROM pg_attrdef d"
+         " WHERE d.adrelid = a.attrelid AND d.adnum = a.attnum AND d.adgencol = 's')";
+}
+
+// A DBA's publication can keep columns and rows from the stream, and then a copy must too.
+void NarrowToPublication(db::Database& database, const std::string& publication,
+                         TableLayout& layout) {
+  const TableName& name = layout.relation.name;
+  std::set<std::string> listed;
+  for (const db::Row& row :
+       database.Query("SELECT unnest(attnames), rowfilter FROM pg_publication_tables"
+                      " WHERE pubname = $1 AND schemaname = $2 AND tablename = $3",
+                      {publication, name.schema, name.table})) {
+    listed.insert(row.at(0));
+    layout.row_filter = row.at(1);
+  }
+  if (listed.empty()) return;
+  std::erase_if(layout.relation.columns,
+                [&](const RelationColumn& column) { return !listed.contains(column.name); });
+}
+
+}  // namespace
+
+std::map<db::Oid, TableAccess> ReadAccess(db::Database& database, const std::set<db::Oid>& tables) {
+  std::map<db::Oid, TableAccess> found;
+  for (const db::Row& row : database.Query(fmt::format(R"(
+      SELECT c.oid, n.nspname, c.relname, c.relkind, c.relfilenode, c.relreplident, current_user,
+             (has_schema_privilege(n.oid, 'USAGE') AND has_table_privilege(c.oid, 'SELECT'))::int,
+             ({})::int
+        FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
+       WHERE c.oid = ANY ($1::oid[]))",
+                                                       RowSecurityTest(database.server())),
+                                           {db::OidArray(tables)})) {
+    TableAccess& access = found[db::ParseOid(row.at(0))];
+    access.name = {row.at(1), row.at(2)};
+    access.target = (row.at(3) == "p" ? "" : "ONLY ") + db::QuoteName(access.name);
+    access.file = row.at(4);
+    access.identity = row.at(5).empty() ? 'd' : row.at(5).front();
+    const std::string role = db::QuoteName(row.at(6));
+    if (row.at(7) != "1") {
+      access.refusal = Error(kTableUnreadable,
+                             "the role may not read {0}: GRANT USAGE ON SCHEMA {1} TO {3}; "
+                             "GRANT SELECT ON {2} TO {3};",
+                             access.name.ToString(), db::QuoteName(access.name.schema),
+                             db::QuoteName(access.name), role);
+    } else if (row.at(8) == "1") {
+      access.refusal = Error(kTableUnreadable,
+                             "row-level security could hide rows of {} from {}. Use a role that "
+                             "it spares, such as one with BYPASSRLS on PostgreSQL",
+                             access.name.ToString(), role);
+    }
+  }
+  return found;
+}
+
+TableLayout ReadLayout(db::Database& database, db::Oid table, const TableAccess& access,
+                       const std::string& publication) {
+  TableLayout layout{.relation = {.oid = table, .name = access.name, .identity = access.identity}};
+  const char* identity_index = access.identity == 'i' ? "i.indisreplident" : "i.indisprimary";
+  const char* key_width =
+      database.server().Has("pg_index.indnkeyatts") ? "i.indnkeyatts" : "i.indnatts";
+  for (const db::Row& row : database.Query(
+           fmt::format(R"(
+      SELECT a.attname, a.atttypid, a.atttypmod,
+             (EXISTS (SELECT 1 FROM pg_index i WHERE i.indrelid = a.attrelid AND {}
+                         AND a.attnum = ANY (i.indkey[0:{} - 1])))::int
+        FROM pg_attribute a
+       WHERE a.attrelid = $1::oid AND a.attnum > 0 AND NOT a.attisdropped AND {}
+       ORDER BY a.attnum)",
+                       identity_index, key_width, PublishedColumnTest(database.server())),
+           {std::to_string(table)})) {
+    layout.relation.columns.push_back(
+        {.name = row.at(0),
+         .in_identity = access.identity == 'f' || row.at(3) == "1",
+         .type = db::ParseOid(row.at(1)),
+         .modifier = ParseInteger<std::int32_t>(row.at(2)).value_or(-1)});
+  }
+  if (database.server().Has("pg_publication_tables.attnames")) {
+    NarrowToPublication(database, publication, layout);
+  }
+  for (const db::Row& row : database.Query(R"(
+      SELECT DISTINCT n.nspname
+        FROM pg_index i JOIN pg_opclass o ON o.oid = ANY (i.indclass)
+        JOIN pg_namespace n ON n.oid = o.opcnamespace
+       WHERE i.indrelid = $1::oid AND (i.indisprimary OR i.indisreplident)
+         AND n.nspname <> 'pg_catalog')",
+                                           {std::to_string(table)})) {
+    layout.operator_schemas.push_back(row.at(0));
+  }
+  return layout;
+}
+
+std::map<db::Oid, std::uint64_t> EstimateRows(db::Database& database,
+                                              const std::set<db::Oid>& tables) {
+  // A table that has just been loaded has counts before it has been analysed.
+  const std::string rows = "greatest(c.reltuples::bigint, pg_stat_get_live_tuples(c.oid))";
+  std::string sql = fmt::format("SELECT c.oid, {} FROM pg_class c WHERE c.relkind = 'r'", rows);
+  if (database.server().Has("pg_partition_ancestors")) {
+    sql += fmt::format(
+        " UNION ALL SELECT a.relid::oid, {} FROM pg_class c, pg_partition_ancestors(c.oid) a"
+        " WHERE c.relkind = 'r' AND c.relispartition AND a.relid <> c.oid",
+        rows);
+  }
+  std::map<db::Oid, std::uint64_t> estimates;
+  for (const db::Oid table : tables) estimates[table] = 0;
+  for (const db::Row& row : database.Query(sql)) {
+    const auto entry = estimates.find(db::ParseOid(row.at(0)));
+    if (entry == estimates.end()) continue;
+    entry->second += ParseInteger<std::uint64_t>(row.at(1)).value_or(0);
+  }
+  return estimates;
+}
+
+}  // namespace vastcdc::postgres

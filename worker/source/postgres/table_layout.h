@@ -1,0 +1,39 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "common/db/database.h"
+#include "worker/source/postgres/pgoutput.h"
+
+// What the catalog says of a table that is to be read.
+namespace vastcdc::postgres {
+
+struct TableAccess {
+  TableName name;
+  std::string target;  // For FROM and LOCK, without the tables that merely inherit from it.
+  std::string file;    // Changes when the table is rewritten.
+  char identity = 'd';
+  std::optional<Error> refusal;  // Why a scan would fail or leave out rows.
+};
+
+// Tables that do not exist are left out.
+[[nodiscard]] std::map<db::Oid, TableAccess> ReadAccess(db::Database& database,
+                                                        const std::set<db::Oid>& tables);
+
+struct TableLayout {
+  RelationMessage relation;  // As the stream would describe the table.
+  std::string row_filter;    // The publication's, if any.
+  // Where the operators are that order the key's types, such as citext, if not in pg_catalog.
+  std::vector<std::string> operator_schemas;
+};
+
+[[nodiscard]] TableLayout ReadLayout(db::Database& database, db::Oid table,
+                                     const TableAccess& access, const std::string& publication);
+
+// For a partitioned table, the sum over its partitions.
+[[nodiscard]] std::map<db::Oid, std::uint64_t> EstimateRows(db::Database& database,
+                                                            const std::set<db::Oid>& tables);
+
+}  // namespace vastcdc::postgres
