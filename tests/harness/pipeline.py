@@ -139,11 +139,17 @@ class Pipeline(Manifest):
         """The slot's position and the checkpoint's, read in that order."""
         return self.database.slot().confirmed, self.position()
 
+    def owed(self) -> list[dict[str, Any]]:
+        """The copies and resyncs that the checkpoint has as unfinished."""
+        return list(self.checkpoint()["progress"]["copies"]["owed"].values())
+
     def catch_up(self, timeout: float = PATIENCE) -> None:
-        """Waits until the checkpoint covers every commit so far; Kafka must then have them all."""
+        """Waits until the checkpoint covers every commit and copy so far; Kafka then has all."""
         end = self.database.wal_position()
         self.workers[-1].wait_for(
-            "the checkpoint to reach the end of WAL", lambda: self.position() >= end, timeout
+            "the checkpoint to reach the end of WAL",
+            lambda: self.position() >= end and not self.owed(),
+            timeout,
         )
 
     @contextmanager

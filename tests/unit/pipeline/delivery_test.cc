@@ -51,8 +51,8 @@ class DeliveryTest : public testing::Test {
   // The reason if it fails.
   std::string Deliver(std::uint64_t end = 100) {
     std::string reason = ReasonOf([&] {
-      delivery_.Prepare(transaction_, {Lsn(end), 1, WallTime(5s)}, 9);
-      delivery_.Send(transaction_);
+      delivery_.Prepare(transaction_, {{9, Lsn(end), 0}, WallTime(5s)}, &plan_);
+      sent_ = delivery_.Send(transaction_);
     });
     transaction_.Clear();
     return reason;
@@ -61,6 +61,8 @@ class DeliveryTest : public testing::Test {
   Pipeline pipeline_{.kafka = {.topic = "{table}", .dead_letter_topic = "dead"}};
   std::unique_ptr<Format> format_ = MakeCanalFormat("UTC");
   FakeSink sink_;
+  CopyPlan plan_;
+  Delivery::Sent sent_;
   StatusBoard board_{""};
   std::function<void()> check_ = [] {};
   Delivery delivery_{pipeline_, *format_, sink_, board_, [this] { check_(); }};
@@ -77,7 +79,6 @@ TEST_F(DeliveryTest, NumbersTheChangesOfEachTransactionAcrossTables) {
   EXPECT_THAT(sink_.values.at(0), HasSubstr(R"("es":5000,)"));
   EXPECT_THAT(sink_.opened, ElementsAre("a", "b"));
   EXPECT_EQ(board_.Read().rows, 4);
-  EXPECT_EQ(board_.Read().transactions, 2);
 }
 
 TEST_F(DeliveryTest, KeepsEachVersionOfATableForJustAsLongAsItIsUsed) {
@@ -130,7 +131,7 @@ TEST_F(DeliveryTest, TransactionIsWholeOrAbsentAtEveryLimit) {
     transaction_.Clear();
     for (int i = 0; i < 6; ++i) Insert(a_, "1");
     const std::string reason = ReasonOf([&] {
-      delivery.Prepare(transaction_, {}, 1);
+      delivery.Prepare(transaction_, {}, &plan_);
       delivery.Send(transaction_);
     });
     EXPECT_EQ(sink.places.size(), reason == "no error" ? 6 : 0) << limit;
@@ -154,6 +155,37 @@ TEST_F(DeliveryTest, DeadLettersTakeThePlacesOfBadRows) {
   EXPECT_EQ(report.failures.at("RecordTooLarge"), 1);
 }
 
+TEST_F(DeliveryTest, ChangesBeforeACopyAreDroppedAndKeepTheirNumbers) {
+  plan_.owed[7] = {};
+  const auto waiting = std::make_shared<const TableSchema>(
+      TableSchema{{"s", "waiting"}, {{"id", {TypeKind::kText}}}, {0}, 7});
+  Insert(waiting, "1", Flaw::kValue);
+  Insert(a_, "2");
+  EXPECT_EQ(Deliver(), "no error");
+  EXPECT_THAT(sink_.places, ElementsAre("a 9:100:1"));
+  EXPECT_EQ(sent_.next_ordinal, 2);
+}
+
+TEST_F(DeliveryTest, KeyChangeDuringACopyIsFollowedByItsRowOrRestartsTheCopy) {
+  plan_.owed[7] = {.begun = true};
+  const auto table = std::make_shared<const TableSchema>(
+      TableSchema{{"s", "t"}, {{"id", {TypeKind::kText}}, {"v", {TypeKind::kText}}}, {0}, 7});
+  const auto update = [&](const char* from, const char* to, Value::State state) {
+    const std::vector<Value> before{{Value::State::kText, from}, {}};
+    const std::vector<Value> after{{Value::State::kText, to}, {state, ""}};
+    transaction_.Add(table, {Operation::kUpdate, nullptr, before, after});
+    Deliver();
+  };
+  update("1", "1", Value::State::kText);
+  update("1", "2", Value::State::kText);
+  EXPECT_THAT(sink_.values,
+              ElementsAre(HasSubstr("UPDATE"), HasSubstr("UPDATE"), HasSubstr("INSERT")));
+  EXPECT_THAT(sent_.to_copy_again, IsEmpty());
+  update("2", "3", Value::State::kUnchanged);
+  EXPECT_EQ(sink_.values.size(), 4);
+  EXPECT_THAT(sent_.to_copy_again, ElementsAre(7));
+}
+
 TEST_F(DeliveryTest, LongTransactionCanBeInterrupted) {
   for (int i = 0; i < 3000; ++i) Insert(a_, "1");
   check_ = [&] {
@@ -161,7 +193,6 @@ TEST_F(DeliveryTest, LongTransactionCanBeInterrupted) {
   };
   EXPECT_EQ(Deliver(), "Interrupted");
   EXPECT_LT(sink_.places.size(), 3000);
-  EXPECT_EQ(board_.Read().transactions, 0);
 }
 
 }  // namespace

@@ -17,15 +17,15 @@ TEST(ResumeTest, ResetRunsOnceForEachId) {
   Pipeline pipeline;
   const Progress after_first{.request_id = "first"};
   EXPECT_FALSE(WantsReset(pipeline, after_first));
-  pipeline.reset_request = "first";
+  pipeline.request.id = "first";
   EXPECT_TRUE(WantsReset(pipeline, std::nullopt));
   EXPECT_FALSE(WantsReset(pipeline, after_first));
-  pipeline.reset_request = "second";
+  pipeline.request.id = "second";
   EXPECT_TRUE(WantsReset(pipeline, after_first));
 }
 
 TEST(ResumeTest, GapIsAcceptedOnlyByPolicyOrByANewReset) {
-  Pipeline pipeline{.reset_request = "first"};
+  Pipeline pipeline{.request = {"first"}};
   const Progress after_first{.request_id = "first"};
   EXPECT_TRUE(AcceptsGap(pipeline, Progress()));
   EXPECT_FALSE(AcceptsGap(pipeline, after_first));

@@ -122,7 +122,7 @@ TEST(ManifestTest, ReadsEveryOtherField) {
   EXPECT_EQ(kafka.max_message_bytes, 2048);
   EXPECT_EQ(kafka.properties.at("linger.ms"), "20");
   EXPECT_THAT((std::vector{pipeline.kube_namespace, pipeline.uid, pipeline.time_zone,
-                           pipeline.reset_request, pipeline.log_level}),
+                           pipeline.request.id, pipeline.log_level}),
               ElementsAre("sales", "0b1c", "Asia/Shanghai", "first", "debug"));
   EXPECT_TRUE(pipeline.dead_letters && pipeline.paused);
   EXPECT_EQ(pipeline.checkpoint_interval, 2min);

@@ -1,0 +1,149 @@
+"""The requests Snapshot and Resync, and onLoss: Resync."""
+
+from collections.abc import Callable
+
+import pytest
+
+from harness.copies import Churn, assert_replay_is_the_table, differences, fill, is_copied
+from harness.database import Database
+from harness.marks import ANY_DIALECT, BOTH_DELIVERIES
+from harness.pipeline import Pipeline
+from harness.source import Source
+from harness.tampering import behind_the_stream, expire, write_foreign
+
+pytestmark = ANY_DIALECT
+
+
+@pytest.fixture
+def copied(db: Database, pipeline: Pipeline) -> Pipeline:
+    """The rows 1 to 5 of t are in Kafka, and no worker runs."""
+    db.create_table()
+    fill(db, 5)
+    pipeline.run_once()
+    return pipeline
+
+
+def ask(pipeline: Pipeline, action: str, *tables: str) -> None:
+    request = {"id": f"{action} {tables}", "action": action, "tables": list(tables)}
+    pipeline.configure({"request": request})
+
+
+def test_a_snapshot_sends_the_named_tables_again_and_once(db: Database, pipeline: Pipeline) -> None:
+    for table in ("t", "other"):
+        db.create_table(table)
+        fill(db, 2, table)
+    pipeline.run_once()
+    ask(pipeline, "Snapshot", "public.tt")
+    assert "public.tt" in pipeline.spawn().fails_with("RequestMatchesNothing")
+    ask(pipeline, "Snapshot", "public.t")
+    for _ in range(2):
+        pipeline.run_once()
+    assert (pipeline.ids(), pipeline.ids("other")) == ([1, 2, 1, 2], [1, 2])
+
+
+@BOTH_DELIVERIES
+@pytest.mark.parametrize("how", ["request", "onLoss"])
+def test_a_resync_sends_only_what_a_gap_lost(db: Database, copied: Pipeline, how: str) -> None:
+    db.drop_slots()
+    db.execute(
+        "INSERT INTO t VALUES (6, '新')",
+        "UPDATE t SET v = NULL WHERE id = 2",
+        "DELETE FROM t WHERE id = 4",
+    )
+    if how == "request":
+        ask(copied, "Resync")
+    else:
+        copied.configure({"source.slot.onLoss": "Resync"})
+    for _ in range(2):
+        copied.run_once()
+    repairs = copied.records()[5:]
+    assert [(r.value["type"], r.row, r.value["old"], is_copied(r)) for r in repairs] == [
+        ("UPDATE", {"id": "2", "v": None}, [{"v": "v2"}], True),
+        ("DELETE", {"id": "4", "v": "v4"}, None, True),
+        ("INSERT", {"id": "6", "v": "新"}, None, True),
+    ]
+    homes = {record.raw_key: record.partition for record in copied.records()[:5]}
+    assert [homes[r.raw_key] for r in repairs[:2]] == [r.partition for r in repairs[:2]]
+    assert copied.checkpoint()["lastGap"]["reason"] == "SlotLost"
+    assert differences(copied) == (0, 0, 0)
+
+
+def test_a_row_whose_insert_was_lost_is_inserted_although_it_was_updated(
+    db: Database, copied: Pipeline
+) -> None:
+    with behind_the_stream(copied):
+        db.insert(6)
+    db.execute("UPDATE t SET v = 'later' WHERE id = 6")
+    ask(copied, "Resync")
+    copied.run_once()
+    assert_replay_is_the_table(copied)
+
+
+def test_a_table_without_a_key(db: Database, pipeline: Pipeline) -> None:
+    db.create_table("t", "id int, v text")
+    db.execute("INSERT INTO t VALUES (1, 'a'), (1, 'a'), (1, 'a'), (2, 'b')")
+    pipeline.run_once()
+    with behind_the_stream(pipeline):
+        db.execute("DELETE FROM t", "INSERT INTO t VALUES (1, 'a'), (2, 'b'), (2, 'b')")
+    ask(pipeline, "Resync")
+    pipeline.run_once()
+    assert len(pipeline.records()) == 4 + 3
+    assert_replay_is_the_table(pipeline)
+
+
+@BOTH_DELIVERIES
+def test_a_resync_under_load_survives_a_kill(db: Database, pipeline: Pipeline) -> None:
+    db.create_table()
+    fill(db, 9000)
+    pipeline.run_once()
+    with behind_the_stream(pipeline):
+        db.execute("DELETE FROM t WHERE id % 3 = 0", "UPDATE t SET v = 'x' WHERE id % 3 = 1")
+    ask(pipeline, "Resync")
+    pipeline.configure({"snapshot.maxRowsPerSecond": 1000})
+    with Churn(db, 9000):
+        worker = pipeline.start()
+        repairs = lambda: sum(map(is_copied, pipeline.kafka.read(pipeline.topic()))) - 9000  # noqa: E731
+        worker.wait_for("the first repairs", repairs)
+        worker.kill()
+        assert pipeline.owed(), "the kill came after the resync"
+        pipeline.configure({"snapshot.maxRowsPerSecond": None})
+        pipeline.start().wait_for_log("the resync of public.t sent")
+    assert_replay_is_the_table(pipeline)
+    assert repairs() < 7000
+
+
+def test_only_our_own_keys_are_deleted(
+    source: Source, db: Database, make_pipeline: Callable[[Database], Pipeline], pipeline: Pipeline
+) -> None:
+    """Two shards write one topic, where Canal has left a record too."""
+    shard = make_pipeline(source.create_database())
+    for each, id_ in ((pipeline, 1), (shard, 2)):
+        each.database.create_table()
+        each.database.insert(id_)
+        each.configure({"kafka.topic": pipeline.topic(), "snapshot.mode": "Initial"})
+        each.run_once()
+    write_foreign(pipeline, pipeline.records()[0].raw_value.replace(b'"id":"1"', b'"id":"3"'))
+    with behind_the_stream(pipeline):
+        db.execute("DELETE FROM t")
+    ask(pipeline, "Resync")
+    pipeline.run_once()
+    records = pipeline.kafka.read(pipeline.topic())
+    assert [r.row["id"] for r in records if r.value["type"] == "DELETE"] == ["1"]
+
+
+@pytest.mark.parametrize("why", ["expired", "Never"])
+def test_an_incomplete_history_is_refused(db: Database, pipeline: Pipeline, why: str) -> None:
+    db.create_table()
+    fill(db, 3)
+    pipeline.configure({"snapshot.mode": "Initial" if why == "expired" else "Never"})
+    pipeline.run_once()
+    if why == "expired":
+        expire(pipeline)
+    ask(pipeline, "Resync")
+    text = pipeline.spawn().fails_with("HistoryIncomplete")
+    assert why in text
+    assert "Snapshot" in text
+    assert pipeline.ids() == []
+    ask(pipeline, "Snapshot")
+    pipeline.run_once()
+    assert pipeline.ids() == [1, 2, 3]
