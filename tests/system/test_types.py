@@ -1,11 +1,14 @@
 """Every type, from SQL literal to Canal string, in each encoding and compatibility mode."""
 
+import re
 from collections.abc import Callable
 from typing import NamedTuple
 
 import pytest
 
+from harness.copies import differences
 from harness.database import Database
+from harness.kafka import Record
 from harness.pipeline import Pipeline
 from harness.source import Source
 
@@ -92,8 +95,12 @@ MODES = {
 }
 
 
+def without_times(record: Record) -> bytes:
+    return re.sub(rb'"(es|id|ts)":\d+,', b"", record.raw_value)
+
+
 def check_types(db: Database, pipeline: Pipeline, cases: list[Case]) -> None:
-    """One column for each value, in one row; then a row of NULLs, and a delete of the first."""
+    """One column for each value, in one row; then a row of NULLs, a copy of both, and a delete."""
     columns = {
         f"c{number}_{index}": (case, expression, text)
         for number, case in enumerate(cases)
@@ -102,10 +109,16 @@ def check_types(db: Database, pipeline: Pipeline, cases: list[Case]) -> None:
     db.execute("CREATE TYPE mood AS ENUM ('sad', 'glad')", "CREATE TYPE pair AS (a int, b text)")
     declarations = ", ".join(f"{name} {case.declared}" for name, (case, _, _) in columns.items())
     db.create_table("t", f"id int PRIMARY KEY, {declarations}")
-    pipeline.start()
+    worker = pipeline.start()
     db.execute(f"INSERT INTO t VALUES (1, {', '.join(sql for _, sql, _ in columns.values())})")
-    db.execute("INSERT INTO t (id) VALUES (2)", "DELETE FROM t WHERE id = 1")
-    filled, nulls, deleted = pipeline.records()
+    db.execute("INSERT INTO t (id) VALUES (2)")
+    worker.stop()
+    pipeline.configure({"request": {"id": "1", "action": "Snapshot"}})
+    pipeline.start().wait_for_log("finished reading")
+    assert differences(pipeline) == (0, 0, 0)
+    db.execute("DELETE FROM t WHERE id = 1")
+    filled, nulls, *copied, deleted = pipeline.records()
+    assert [without_times(record) for record in copied] == [*map(without_times, [filled, nulls])]
     message = filled.value
     assert [
         (case.declared, message["mysqlType"][name], message["sqlType"][name], filled.row[name])
@@ -139,9 +152,12 @@ def test_times_follow_the_manifest_and_not_the_database(db: Database, pipeline: 
     for name, value in (settings | {"IntervalStyle": "iso_8601"}).items():
         db.execute(f"ALTER DATABASE {db.name} SET {name} = '{value}'")
     pipeline.configure({"timeZone": "Asia/Shanghai"})
-    pipeline.start()
     db.execute(r"INSERT INTO t VALUES (1, '2024-03-01 20:00:00+00', '\xff', '3 days')")
-    (record,) = pipeline.records()
+    pipeline.configure({"snapshot.mode": "Initial"})
+    pipeline.start()
+    db.execute("DELETE FROM t")
+    copied, record = pipeline.records()
+    assert copied.row == record.row
     assert record.row == {
         "id": "1",
         "moment": "2024-03-02 04:00:00",
@@ -179,4 +195,6 @@ def test_sql_ascii_needs_its_encoding_named(source: Source, make_pipeline: MakeP
     assert pipeline.records() == []
     pipeline.configure({"source.encoding": "GBK"})
     pipeline.run_once()
-    assert [record.row["v"] for record in pipeline.records()] == ["张淺"]
+    pipeline.configure({"request": {"id": "1", "action": "Snapshot"}})
+    pipeline.run_once()
+    assert [record.row["v"] for record in pipeline.records()] == ["张淺"] * 2

@@ -54,8 +54,7 @@ void Comparison::Add(Entry entry, RowView row) {
   cells_.clear();
   for (const std::size_t column : key) AppendCell(identity_, row[column], /*shorten=*/false);
   if (key.empty()) {
-    // Such rows are whole, so a column that one lacks was added since.
-    for (const Value& value : row) AppendCell(identity_, value.known() ? value : Value(), shorten);
+    for (const Value& value : row) AppendCell(identity_, value, shorten);
   } else if (entry.kind != Entry::Kind::kRemoval) {
     for (const Value& value : row) AppendCell(cells_, value, shorten);
   }

@@ -7,6 +7,7 @@
 #include <tuple>
 
 #include "common/base/text.h"
+#include "worker/model/json_text.h"
 
 namespace vastcdc {
 namespace {
@@ -23,6 +24,7 @@ struct FlatMessage {
   std::string_view schema;
   std::string_view table;
   std::string_view type;
+  std::string_view column_types;  // Unparsed.
   std::vector<Member> data;
   std::vector<Member> old;
 };
@@ -59,10 +61,12 @@ class CanalReader final : public RecordReader {
     if (found == indexes_.end()) return {.kind = ReadBack::Kind::kOtherTable};
     const TableSchema& schema = *plans_[found->second].schema;
     Change change{.schema = &schema};
-    constexpr Value kAbsent{Value::State::kAbsent, {}};
-    // An insert is whole, so a column that it lacks was added since.
-    row_.assign(schema.columns.size(), message_.type == "INSERT" ? Value() : kAbsent);
+    row_.assign(schema.columns.size(), {Value::State::kAbsent, {}});
     Place(schema, message_.data, row_);
+    for (std::size_t i = 0; i < row_.size(); ++i) {
+      // To a consumer, a column that was added since is null.
+      if (!row_[i].known() && !HadColumn(schema.columns[i].name)) row_[i] = Value();
+    }
     if (message_.type == "INSERT") {
       change.after = row_;
     } else if (message_.type == "UPDATE") {
@@ -82,7 +86,7 @@ class CanalReader final : public RecordReader {
  private:
   bool Parse(std::string_view text) {
     input_.assign(text).append(simdjson::SIMDJSON_PADDING, ' ');
-    message_.schema = message_.table = message_.type = {};
+    message_.schema = message_.table = message_.type = message_.column_types = {};
     message_.data.clear();
     message_.old.clear();
     try {
@@ -91,6 +95,9 @@ class CanalReader final : public RecordReader {
         const ondemand::raw_json_string name = field.key();
         if (name == "data" && !ReadMembers(field.value(), message_.data)) return false;
         if (name == "old" && !ReadMembers(field.value(), message_.old)) return false;
+        if (name == "mysqlType" && field.value().type() == ondemand::json_type::object) {
+          message_.column_types = field.value().get_object().raw_json();
+        }
         if (name == "database") message_.schema = field.value().get_string();
         if (name == "table") message_.table = field.value().get_string();
         if (name == "type") message_.type = field.value().get_string();
@@ -99,6 +106,12 @@ class CanalReader final : public RecordReader {
       return false;
     }
     return !message_.table.empty() && (message_.type == "TRUNCATE" || !message_.data.empty());
+  }
+
+  [[nodiscard]] bool HadColumn(const std::string& name) const {
+    std::string member;
+    AppendJsonString(member, name);
+    return Contains(message_.column_types, member + ':');
   }
 
   // Members come in column order, unless the table has been altered.

@@ -84,7 +84,7 @@ void Audit::AddRow(const Table& table, const Change& row, TableEncoder& encoder,
   // A row that cannot be sent still shows that its key is not to be deleted.
   if (schema.key.empty() || row.flawed_column <= std::ranges::max(schema.key)) return;
   const std::vector<Value> key = KeyAlone(schema, row.after);
-  comparison_.AddRow(table.number, KeyAlone(schema, formatted({.schema = &schema, .after = key})));
+  comparison_.AddRow(table.number, formatted({.schema = &schema, .after = key}));
 }
 
 void Audit::AddRecord(const kafka::StoredRecord& stored, RecordReader& reader, Topic& topic) {

@@ -15,7 +15,6 @@ constexpr Duration kRoundWhileChangesWait = 1s;
 constexpr std::size_t kFirstRead = 256;
 constexpr std::size_t kLargestRead = 16'384;
 constexpr std::size_t kReadBytes = 3 << 20;  // So that the rows stay in memory.
-constexpr std::uint64_t kRepairsPerBoundary = 2000;
 
 std::optional<Change> RepairOf(const compare::Difference& difference) {
   using enum compare::Difference::Kind;
@@ -140,7 +139,7 @@ void Round::Resync(std::span<const TableId> tables) {
     }
     ++repairs[table.plan.schema->id];
     rows_.Add(table.plan.schema, *repair);
-    if (rows_.size() < kRepairsPerBoundary) return;
+    if (rows_.size() < NextCount(kFirstRead)) return;
     Send([](CopyPlan&) {});
     hooks.check();
   });

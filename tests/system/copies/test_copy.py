@@ -16,7 +16,7 @@ from harness.pipeline import Pipeline
 pytestmark = ANY_DIALECT
 
 
-@pytest.mark.only("postgres", "standin", "external", reason="")
+@pytest.mark.only("postgres", "standin", "external", reason="runs on every target")
 @BOTH_DELIVERIES
 def test_rows_come_once_and_then_the_changes(db: Database, pipeline: Pipeline) -> None:
     db.create_table()
@@ -46,8 +46,11 @@ def test_stdout_marks_copied_rows(db: Database, pipeline: Pipeline) -> None:
 
 
 KEYS = {
-    "composite": ("a int, b text, PRIMARY KEY (b, a)", "g % 7, 'k' || g / 7"),
-    "text": ("a text PRIMARY KEY, b int", "(ARRAY['''', '\\', '键', 'B', 'a '])[g % 5 + 1] || g, g"),
+    "composite": ("a int, b text, PRIMARY KEY (b, a)", "g % 7, 'k' || (g - g % 7)"),
+    "text": (
+        "a text PRIMARY KEY, b int",
+        "substr('''\\键B a', g % 6 + 1, 1) || g, g",
+    ),
     "uuid": ("a uuid PRIMARY KEY, b int", "md5(g::text)::uuid, g"),
     "float": ("a float8 PRIMARY KEY, b int", "g / 3.0::float8, g"),
     "time": ("a timestamptz PRIMARY KEY, b int", "now() + g * interval '1 microsecond', g"),
@@ -78,7 +81,9 @@ def resume_once(pipeline: Pipeline, rows: int = 2000) -> None:
 def test_a_key_whose_order_is_not_that_of_its_text(db: Database, pipeline: Pipeline) -> None:
     db.execute("CREATE EXTENSION citext")
     db.create_table("t", "a citext PRIMARY KEY")
-    db.execute("INSERT INTO t SELECT CASE WHEN g < 900 THEN 'a' ELSE 'B' END || g FROM generate_series(1, 2000) g")
+    db.execute(
+        "INSERT INTO t SELECT CASE WHEN g < 900 THEN 'a' ELSE 'B' END || g FROM generate_series(1, 2000) g"
+    )
     resume_once(pipeline)
 
 
@@ -131,7 +136,9 @@ def test_many_tables_share_their_cuts(db: Database, pipeline: Pipeline) -> None:
 def test_generated_and_dropped_columns_are_left_out_as_the_stream_leaves_them(
     db: Database, pipeline: Pipeline
 ) -> None:
-    db.create_table("t", "id int PRIMARY KEY, gone int, twice int GENERATED ALWAYS AS (id * 2) STORED")
+    db.create_table(
+        "t", "id int PRIMARY KEY, gone int, twice int GENERATED ALWAYS AS (id * 2) STORED"
+    )
     db.execute("ALTER TABLE t DROP COLUMN gone")
     db.insert(1)
     pipeline.start()

@@ -1,6 +1,7 @@
 """The requests Snapshot and Resync, and onLoss: Resync."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from typing import Any
 
 import pytest
 
@@ -91,6 +92,14 @@ def test_a_table_without_a_key(db: Database, pipeline: Pipeline) -> None:
     assert_replay_is_the_table(pipeline)
 
 
+def has_sent_a_repair(pipeline: Pipeline) -> bool:
+    """It stops at the first, since a topic that is being written has no end to read to."""
+    messages: Iterator[Any] = pipeline.kafka.messages(pipeline.topic())
+    return any(
+        b'"v":"x"' in m.value() and "vastcdc-snapshot" in dict(m.headers()) for m in messages
+    )
+
+
 @BOTH_DELIVERIES
 def test_a_resync_under_load_survives_a_kill(db: Database, pipeline: Pipeline) -> None:
     db.create_table()
@@ -99,17 +108,17 @@ def test_a_resync_under_load_survives_a_kill(db: Database, pipeline: Pipeline) -
     with behind_the_stream(pipeline):
         db.execute("DELETE FROM t WHERE id % 3 = 0", "UPDATE t SET v = 'x' WHERE id % 3 = 1")
     ask(pipeline, "Resync")
-    pipeline.configure({"snapshot.maxRowsPerSecond": 1000})
+    pipeline.configure({"snapshot.maxRowsPerSecond": 200})
     with Churn(db, 9000):
         worker = pipeline.start()
-        repairs = lambda: sum(map(is_copied, pipeline.kafka.read(pipeline.topic()))) - 9000  # noqa: E731
-        worker.wait_for("the first repairs", repairs)
+        worker.wait_for("the first repairs", lambda: has_sent_a_repair(pipeline))
         worker.kill()
         assert pipeline.owed(), "the kill came after the resync"
         pipeline.configure({"snapshot.maxRowsPerSecond": None})
         pipeline.start().wait_for_log("the resync of public.t sent")
     assert_replay_is_the_table(pipeline)
-    assert repairs() < 7000
+    repairs = [record.raw_key for record in pipeline.records()[9000:] if is_copied(record)]
+    assert len(repairs) == len(set(repairs))
 
 
 def test_only_our_own_keys_are_deleted(
