@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 
+#include "common/base/error.h"
 #include "common/spec/pipeline.h"
 #include "operator/parts.h"
 #include "operator/settings.h"

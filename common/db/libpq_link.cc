@@ -29,6 +29,7 @@ LibpqLink::LibpqLink(const LibpqOptions& options) : connection_(options.Start(),
   PQsetNoticeReceiver(get(), OnNotice, this);
 }
 
+// NOLINTNEXTLINE(bugprone-exception-escape): Pump throws only before libpq has connected.
 LibpqLink::~LibpqLink() {
   const bool connected = PQstatus(get()) == CONNECTION_OK;
   // PQfinish says goodbye, and may wait for room to do so unless libpq is told not to.
