@@ -96,7 +96,8 @@ class CanalReader final : public RecordReader {
         if (name == "data" && !ReadMembers(field.value(), message_.data)) return false;
         if (name == "old" && !ReadMembers(field.value(), message_.old)) return false;
         if (name == "mysqlType" && field.value().type() == ondemand::json_type::object) {
-          message_.column_types = field.value().get_object().raw_json();
+          ondemand::object types = field.value().get_object();
+          message_.column_types = types.raw_json();
         }
         if (name == "database") message_.schema = field.value().get_string();
         if (name == "table") message_.table = field.value().get_string();
