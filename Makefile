@@ -17,7 +17,8 @@ CLUSTER_IMAGE := build/image.tar
 PROGRAMS := $(if $(VASTCDC_BIN_DIR),,deps all)
 
 .PHONY: all deps test-deps demo image test test-unit test-system lint lint-cpp lint-shell lint-python \
-	chaos chaos-tsan fuzz format clean demo-cluster cluster-image test-cluster bench-cluster
+	chaos chaos-tsan fuzz format clean demo-cluster cluster-image test-cluster bench-cluster \
+	bench-copy
 .NOTPARALLEL:
 
 all: build/build.ninja
@@ -75,6 +76,11 @@ chaos-tsan: deps $(VENV)/installed
 
 test-cluster: cluster-image $(VENV)/installed
 	$(VENV)/bin/pytest tests/cluster --numprocesses $(TEST_JOBS) $(PYTEST_ARGS)
+
+# Takes BENCH_ROWS, a list of table sizes.
+bench-copy: $(PROGRAMS) $(VENV)/installed
+	@scripts/install-packages time
+	$(VENV)/bin/pytest tests/bench/test_copy_scale.py $(PYTEST_ARGS)
 
 bench-cluster: cluster-image $(VENV)/installed
 	PYTHONPATH=tests $(VENV)/bin/python -m bench.on_kubernetes

@@ -93,9 +93,10 @@ Pipeline ParseManifest(const std::string& text, const std::string& file) {
     throw Error(kInvalidManifest, "{}:{}: kind: must be {}", file,
                 documents.empty() ? 1 : documents.front().LineOf("kind"), kPipelineKind);
   }
-  return Parse(found->value, "", [&](const std::string& path) {
-    return fmt::format("{}:{}: ", file, found->LineOf(path));
-  });
+  // A resource saved from a cluster says what its names were derived from.
+  return Parse(
+      found->value, TextAt(found->value, "/status/source/clusterName"),
+      [&](const std::string& path) { return fmt::format("{}:{}: ", file, found->LineOf(path)); });
 }
 
 std::string ReadManifestFile(const std::string& path) {

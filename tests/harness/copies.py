@@ -98,14 +98,19 @@ class Churn:
     """Writers that insert, update, delete and renumber rows (id, v) whose ids are up to `span`."""
 
     def __init__(
-        self, database: Database, span: int, tables: Sequence[str] = ("t",), seed: int = 0
+        self,
+        database: Database,
+        span: int,
+        tables: Sequence[str] = ("t",),
+        seed: int = 0,
+        writers: int = 9,
     ) -> None:
         self.commits = 0
         self._done = threading.Event()
-        self._pool = ThreadPoolExecutor(9)
+        self._pool = ThreadPoolExecutor(writers)
         self._writers = [
             self._pool.submit(self._write, database, span, tables, Random(f"{seed}.{number}"))
-            for number in range(9)
+            for number in range(writers)
         ]
 
     def _write(self, database: Database, span: int, tables: Sequence[str], random: Random) -> None:

@@ -81,9 +81,7 @@ def resume_once(pipeline: Pipeline, rows: int = 2000) -> None:
 def test_a_key_whose_order_is_not_that_of_its_text(db: Database, pipeline: Pipeline) -> None:
     db.execute("CREATE EXTENSION citext")
     db.create_table("t", "a citext PRIMARY KEY")
-    db.execute(
-        "INSERT INTO t SELECT CASE WHEN g < 900 THEN 'a' ELSE 'B' END || g FROM generate_series(1, 2000) g"
-    )
+    db.copy("t", (f"{'a' if n < 900 else 'B'}{n}" for n in range(2000)))
     resume_once(pipeline)
 
 

@@ -1,0 +1,48 @@
+# Compares the pipeline `shop` with its tables each night. A failed Job means that they differ, and
+# its log says where. It needs the resource as a file, saved again after each edit of the spec:
+#
+#   kubectl get cdc shop -o yaml | kubectl create configmap shop-verify --from-file=pipeline.yaml=/dev/stdin
+apiVersion: batch/v1
+kind: CronJob
+metadata:
+  name: shop-verify
+spec:
+  schedule: "30 3 * * *"
+  concurrencyPolicy: Forbid
+  jobTemplate:
+    spec:
+      backoffLimit: 0
+      template:
+        spec:
+          restartPolicy: Never
+          # The worker's, which may read the checkpoint.
+          serviceAccountName: shop-cdc-worker
+          automountServiceAccountToken: true
+          securityContext:
+            runAsNonRoot: true
+            seccompProfile: {type: RuntimeDefault}
+          containers:
+            - name: verify
+              image: localhost/vastcdc:dev
+              command: [vastcdc, verify]
+              args:
+                - -f
+                - /etc/vastcdc/manifest/pipeline.yaml
+                - --secrets-dir=/etc/vastcdc/secrets
+                - --checkpoint-configmap=shop-cdc-checkpoint
+              resources:
+                requests: {cpu: 100m, memory: 256Mi}
+                limits: {memory: 512Mi}
+              securityContext:
+                allowPrivilegeEscalation: false
+                readOnlyRootFilesystem: true
+                capabilities: {drop: [ALL]}
+              volumeMounts:
+                - {name: manifest, mountPath: /etc/vastcdc/manifest, readOnly: true}
+                # One for each Secret that the pipeline names.
+                - {name: password, mountPath: /etc/vastcdc/secrets/shop-db, readOnly: true}
+                - {name: tmp, mountPath: /tmp}
+          volumes:
+            - {name: manifest, configMap: {name: shop-verify}}
+            - {name: password, secret: {secretName: shop-db}}
+            - {name: tmp, emptyDir: {}}

@@ -1,0 +1,66 @@
+#include "tests/unit/support/testing.h"
+#include "worker/format/canal_format.h"
+
+namespace vastcdc {
+namespace {
+
+class CanalReaderTest : public testing::Test {
+ protected:
+  static TablePlan PlanOf(const std::vector<std::string>& names) {
+    TableSchema schema{.name = {"店", "t\""}, .key = {0}};
+    for (const std::string& name : names) schema.columns.push_back({name, {TypeKind::kText}});
+    return {std::make_shared<const TableSchema>(schema), "topic"};
+  }
+
+  std::string Update(std::string_view text) {
+    const std::vector<Value> before{{Value::State::kText, "1"}, {}, {Value::State::kAbsent, {}}};
+    const std::vector<Value> after{
+        {Value::State::kText, "2"}, {Value::State::kText, text}, {Value::State::kUnchanged, {}}};
+    return Encode({Operation::kUpdate, plan_.schema.get(), before, after});
+  }
+
+  static std::string Encode(const Change& change) {
+    const auto format = MakeCanalFormat("UTC");
+    return std::string(format->Prepare(PlanOf({"id", "a\\b", "large"}))->Encode(change, {}).value);
+  }
+
+  TablePlan plan_ = PlanOf({"id", "a\\b", "large"});
+  std::unique_ptr<RecordReader> reader_ = MakeCanalFormat("UTC")->MakeReader({plan_});
+};
+
+RC_GTEST_FIXTURE_PROP(CanalReaderTest, WhatIsReadBackEncodesToTheSameBytes, ()) {
+  const std::string message =
+      Update(*rc::gen::container<std::string>(rc::gen::inRange<char>(0, 127)) + "键");
+  const ReadBack back = reader_->Read({.topic = "topic", .value = message});
+  RC_ASSERT(back.kind == ReadBack::Kind::kChange);
+  RC_ASSERT(Encode(back.change) == message);
+}
+
+TEST_F(CanalReaderTest, TellsAValueThatWasLeftOutFromAColumnThatCameLater) {
+  const auto reader = MakeCanalFormat("UTC")->MakeReader({PlanOf({"id", "later", "large"})});
+  const std::string message = Update("dropped since");
+  const Change change = reader->Read({.topic = "topic", .value = message}).change;
+  EXPECT_THAT(std::vector(change.after.begin(), change.after.end()),
+              testing::ElementsAre(Value{Value::State::kFormatted, "\"2\""}, Value(),
+                                   Value{Value::State::kAbsent, {}}));
+  EXPECT_EQ(change.before[0].text, "\"1\"");
+}
+
+TEST_F(CanalReaderTest, MessageThatIsCutShortOrNotOursIsNoChange) {
+  const std::string message = Update("v");
+  for (std::size_t size = 0; size < message.size(); ++size) {
+    const std::string_view part = std::string_view(message).substr(0, size);
+    EXPECT_EQ(reader_->Read({.topic = "topic", .value = part}).kind, ReadBack::Kind::kUnreadable);
+  }
+  EXPECT_EQ(reader_->Read({.topic = "other", .value = message}).kind, ReadBack::Kind::kOtherTable);
+}
+
+RC_GTEST_FIXTURE_PROP(CanalReaderTest, DamagedMessageKeepsTheTablesWidth, (char byte)) {
+  std::string message = Update("v");
+  message[*rc::gen::inRange<std::size_t>(0, message.size())] = byte;
+  const ReadBack back = reader_->Read({.topic = "topic", .value = message});
+  RC_ASSERT(back.change.after.size() == (back.kind == ReadBack::Kind::kChange ? 3U : 0U));
+}
+
+}  // namespace
+}  // namespace vastcdc
