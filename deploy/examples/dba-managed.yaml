@@ -1,4 +1,4 @@
-# The role needs only LOGIN and REPLICATION, because a DBA has run, in this order:
+# The role needs only LOGIN, REPLICATION and SELECT, because a DBA has run, in this order:
 #
 #   ALTER TABLE public.orders REPLICA IDENTITY FULL;
 #   CREATE PUBLICATION orders_cdc FOR TABLE public.orders;

@@ -163,19 +163,22 @@ class Cdc:
         config_map = self.cluster.get("configmaps", self.namespace, self.checkpoint_name)
         return dict(json.loads(config_map.get("data", {}).get("checkpoint.json", "{}")))
 
-    def position(self) -> int:
-        progress = self.checkpoint().get("progress")
-        return parse_lsn(progress["position"]) if progress else 0
-
     def delivered(self, table: str = "t") -> list[int]:
         """The id of each record that a read_committed consumer gets now, in stream order."""
         records = self.kafka.read(f"{self.namespace}.{self.name}.public.{table}")
         return [int(r.key["id"]) for r in sorted(records, key=lambda record: record.position)]
 
     def ids(self, table: str = "t") -> list[int]:
-        """As `delivered`, once the checkpoint covers every commit so far."""
+        """As `delivered`, once the checkpoint covers every commit and copy so far."""
         end = self.database.wal_position()
-        wait_for("the checkpoint to reach the end of WAL", lambda: self.position() >= end)
+
+        def caught_up() -> bool:
+            progress = self.checkpoint().get("progress")
+            if not progress or progress.get("copies", {}).get("owed"):
+                return False
+            return parse_lsn(progress["position"]) >= end
+
+        wait_for("the checkpoint to reach the end of WAL", caught_up)
         return self.delivered(table)
 
     def report(self) -> str:

@@ -33,9 +33,10 @@ def test_new_tables_are_taken_up_or_reported(db: Database, cdc: Cdc) -> None:
     cdc.start()
     db.create_table("unfit", full=False)
     db.create_table("u")
-    wait_for("the table to be published", lambda: "public.u" in db.published_tables())
     db.insert(1, table="u")
-    assert cdc.ids("u") == [1]
+    wait_for("the table's first row", lambda: cdc.delivered("u"))
+    db.insert(2, table="u")
+    assert set(cdc.ids("u")) == {1, 2}
     assert "public.unfit" in cdc.wait_for_reason("TablesNeedAttention", "TableWarning")
     cdc.wait_until_ready()
 

@@ -25,9 +25,11 @@ def test_rows_flow_after_one_apply(
     # The certificate does not name the address by which pods know the server.
     secure = replace(source.endpoint, tls_mode="verify-ca", ca=source.ca)
     cdc = make_cdc(endpoint=secure if source.ca else None)
-    cdc.apply()
+    db.insert(1)
+    cdc.apply({"snapshot.mode": None})
     cdc.kubectl("wait", "--for=condition=Ready", f"cdc/{cdc.name}", f"--timeout={PATIENCE}s")
-    db.insert(1, 2, 3)
+    assert cdc.ids() == [1]
+    db.insert(2, 3)
     assert cdc.ids() == [1, 2, 3]
 
     claim = cdc.read()["status"]["source"]

@@ -55,7 +55,7 @@ def test_the_sidecar_example(site: Site, source: Source, db: Database) -> None:
     site.cluster.apply(namespace, *objects)
     pod = Pod(site.cluster, namespace, "shop-db-0", "worker")
     try:
-        wait_for("the first checkpoint", sidecar.position)
+        assert sidecar.ids() == []
         epoch = sidecar.checkpoint()["epoch"]
         with Load(db) as load:
             wait_for("rows to flow", sidecar.delivered)

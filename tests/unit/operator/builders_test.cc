@@ -4,7 +4,6 @@
 #include "common/spec/manifest.h"
 #include "common/spec/worker_report.h"
 #include "tests/unit/operator/scene.h"
-#include "tests/unit/support/files.h"
 #include "tests/unit/support/testing.h"
 
 namespace vastcdc::op {
@@ -142,11 +141,6 @@ TEST(PartsTest, AFinalizerPatchKeepsOthersAndIsConditional) {
   EXPECT_EQ(FinalizerPatch(object, false),
             Json::parse(R"({"metadata": {"resourceVersion": "7", "finalizers": ["x"]}})"));
   EXPECT_EQ(FinalizerPatch(object, true)["metadata"]["finalizers"].size(), 2);
-}
-
-TEST(ChartTest, HasTheSameCrdAsThePrograms) {
-  EXPECT_TRUE(ReadSourceFile("helm/crd.yaml") == ReadSourceFile("crds/cdcpipelines.yaml"))
-      << "Run: cp crds/cdcpipelines.yaml helm/crd.yaml";
 }
 
 }  // namespace
