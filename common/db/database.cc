@@ -15,6 +15,8 @@ std::string Convert(Transcoder* transcoder, const std::string& text, const std::
   throw Error(kBadEncoding, "a name in the manifest or the catalog does not fit {}", encoding);
 }
 
+Duration ServersShare(Duration timeout) { return timeout * 4 / 5; }
+
 // Whatever the role's or database's defaults are, values must come in one known form.
 std::map<std::string, std::string> ValueSettings(const Server& server) {
   auto settings = server.Known({{"behavior_compat_options", "display_leading_zero"}});
@@ -125,12 +127,21 @@ void Database::UseStreamForms() { Set(ValueSettings(server_)); }
 
 void Database::SetStatementTimeout(Duration timeout) {
   if (std::exchange(statement_timeout_, timeout) == timeout) return;
-  Set({{"statement_timeout", std::to_string((timeout * 4 / 5).count())}});
+  Set({{"statement_timeout", std::to_string(ServersShare(timeout).count())}});
+}
+
+void Database::Lock(const std::string& sql) {
+  const auto limit = [&](Duration timeout) {
+    if (server_.settings.contains("lock_timeout")) return;
+    Query(fmt::format("SET LOCAL statement_timeout = {}", timeout.count()));
+  };
+  limit(2 * kLockTimeout);
+  Query(sql);
+  limit(ServersShare(statement_timeout_));
 }
 
 void Database::SetLockTimeout(Duration timeout) {
-  const std::string milliseconds = std::to_string(timeout.count());
-  Set(server_.Known({{"lock_timeout", milliseconds}, {"lockwait_timeout", milliseconds}}));
+  Set(server_.Known({{"lock_timeout", std::to_string(timeout.count())}}));
 }
 
 std::string Database::Encode(const std::string& text) {

@@ -37,7 +37,10 @@ class Database {
   void ForEachRawRow(const std::string& sql, Duration timeout, const RowHandler& handler);
   // From now on, values come in the forms that a replication connection gives.
   void UseStreamForms();
-  // It is kLockTimeout at first.
+  // Within a transaction: runs quick statements that wait for locks, and soon gives up with
+  // DatabaseBusy.
+  void Lock(const std::string& sql);
+  // It is kLockTimeout at first. openGauss lets only administrators set one, so there is none.
   void SetLockTimeout(Duration timeout);
 
   [[nodiscard]] const Server& server() const { return server_; }

@@ -24,10 +24,23 @@ void CreatePublication(Database& database, const std::string& name) {
   log::Info("created the publication {}", name);
 }
 
+void Alter(Database& database, const std::string& sql) {
+  database.Query("BEGIN");
+  try {
+    database.Lock(sql);
+  } catch (const Error& error) {
+    if (error.cause() != kDatabaseSilent && error.cause() != kInterrupted) {
+      database.Query("ROLLBACK");
+    }
+    throw;
+  }
+  database.Query("COMMIT");
+}
+
 void TakeStep(Database& database, const std::string& publication, const TableStep& step,
               bool slot_exists) {
   for (const TableName& table : step.set_full) {
-    database.Query(SetFullStatement(table));
+    Alter(database, SetFullStatement(table));
     log::Info("set the replica identity of {} to FULL", table.ToString());
   }
   if (!step.add) return;
@@ -35,15 +48,8 @@ void TakeStep(Database& database, const std::string& publication, const TableSte
   // openGauss all later rows too. The lock waits those out. A slot made later does that itself.
   const std::string table = QuoteName(step.name);
   const std::string lock = slot_exists ? fmt::format("LOCK TABLE {} IN SHARE MODE;", table) : "";
-  try {
-    database.Query(fmt::format("BEGIN; {} ALTER PUBLICATION {} ADD TABLE ONLY {}; COMMIT", lock,
-                               QuoteName(publication), table));
-  } catch (const Error& error) {
-    if (error.cause() != kDatabaseSilent && error.cause() != kInterrupted) {
-      database.Query("ROLLBACK");
-    }
-    throw;
-  }
+  Alter(database, fmt::format("{} ALTER PUBLICATION {} ADD TABLE ONLY {}", lock,
+                              QuoteName(publication), table));
   log::Info("publishing {}", step.name.ToString());
 }
 
@@ -88,8 +94,8 @@ Published SyncPublication(Database& database, const Pipeline& pipeline,
   };
   for (const TableName& table : plan.remove) {
     attempt(table, false, [&] {
-      database.Query(fmt::format("ALTER PUBLICATION {} DROP TABLE ONLY {}", QuoteName(name),
-                                 QuoteName(table)));
+      Alter(database, fmt::format("ALTER PUBLICATION {} DROP TABLE ONLY {}", QuoteName(name),
+                                  QuoteName(table)));
       log::Info("no longer publishing {}", table.ToString());
     });
   }

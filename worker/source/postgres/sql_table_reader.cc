@@ -131,7 +131,7 @@ class SqlView : public ReadView {
     database.Query("START TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY");
     for (const auto& [id, access] : tables) {
       try {
-        database.Query(fmt::format("LOCK TABLE {} IN ACCESS SHARE MODE", access.target));
+        database.Lock(fmt::format("LOCK TABLE {} IN ACCESS SHARE MODE", access.target));
       } catch (const Error& error) {
         if (error.cause() != db::kDatabaseBusy && error.cause() != db::kDatabaseError) throw;
         refused_.emplace(id, Error(kTableBusy, "{} is locked, or has just been dropped or renamed",

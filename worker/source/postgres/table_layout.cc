@@ -86,7 +86,7 @@ TableLayout ReadLayout(db::Database& database, db::Oid table, const TableAccess&
            fmt::format(R"(
       SELECT a.attname, a.atttypid, a.atttypmod,
              (EXISTS (SELECT 1 FROM pg_index i WHERE i.indrelid = a.attrelid AND {}
-                         AND a.attnum = ANY (i.indkey[0:{} - 1])))::int
+                         AND a.attnum = ANY (i.indkey[0:({} - 1)])))::int
         FROM pg_attribute a
        WHERE a.attrelid = $1::oid AND a.attnum > 0 AND NOT a.attisdropped AND {}
        ORDER BY a.attnum)",
