@@ -103,6 +103,7 @@ class Workload:
         self._database = database
         self._seed = seed
         self._large_wanted = threading.Event()
+        self._awaited = threading.Event()
         self._done = threading.Event()
         self._pool = ThreadPoolExecutor(TELLERS)
 
@@ -126,16 +127,20 @@ class Workload:
         self._wait_for("a large transaction", lambda: not self._large_wanted.is_set())
 
     def _wait_for(self, what: str, probe: Callable[[], bool]) -> None:
+        self._awaited.set()
         # A teller that is done has failed, and its result raises why.
         wait_for(what, lambda: probe() or any(t.done() and t.result() for t in self._tellers))
+        self._awaited.clear()
 
     def _work(self, teller: int) -> None:
         random = Random(f"{self._seed}.{teller}")
         names = (f"{teller}.{number}" for number in count())
         while not self._done.wait(0.1):
             with suppress(psycopg.OperationalError), self._database.another_session() as session:
-                # The pause leaves processor time for the servers.
-                while not self._done.wait(random.uniform(0, 0.1)):
+                while not self._done.is_set():
+                    # Busy only while someone waits for it, which leaves processor time for faults.
+                    self._awaited.wait(random.uniform(0, 0.4))
+                    self._done.wait(random.uniform(0, 0.04))
                     self._transact(Transaction(session, next(names)), teller, random)
 
     def _transact(self, transaction: Transaction, teller: int, random: Random) -> None:
