@@ -29,6 +29,7 @@ constexpr auto kRules = std::to_array<Rule>({
     {&kBadEncoding, "22021"},
     {&kBadEncoding, "22P05"},
     {&kWrongPort, "", "should connect ha port"},
+    {&kWrongPort, "", "is not for the gsql client"},
     {&kWrongPort, "", "normal user is not allowed to use ha channel"},
     {&kWalLevelNotLogical, "", "requires", "wal_level"},
     {&kWalLevelNotLogical, "", "can only be used if", "wal_level"},

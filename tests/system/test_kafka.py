@@ -7,8 +7,11 @@ import pytest
 
 from harness.database import Database
 from harness.kafka import java_partition
+from harness.marks import ANY_DIALECT, EXACTLY_ONCE
 from harness.pipeline import Pipeline
 from harness.worker import Worker
+
+pytestmark = ANY_DIALECT
 
 
 @pytest.mark.usefixtures("worker")
@@ -41,13 +44,18 @@ def test_the_changes_of_a_key_keep_their_order(db: Database, pipeline: Pipeline)
     assert list(versions.values()) == [[str(version) for version in range(50)]] * 20
 
 
+@EXACTLY_ONCE
 def test_a_topic_that_may_not_be_made(db: Database, pipeline: Pipeline) -> None:
     db.create_table()
     pipeline.run_once("--stdout")
     db.insert(1)
-    pipeline.configure({"kafka.createTopics": False})
-    assert pipeline.topic() in pipeline.spawn().fails_with("TopicMissing")
+    state = f"{pipeline.name}-state"
+    pipeline.configure({"kafka.createTopics": False, "kafka.stateTopic": state})
+    refusal = pipeline.spawn().fails_with("TopicMissing")
+    assert pipeline.topic() in refusal
+    assert state in refusal
     assert pipeline.topics() == set()
+    pipeline.kafka.create_topic(state, config={"cleanup.policy": "compact"})
     pipeline.kafka.create_topic(pipeline.topic(), partitions=2)
     pipeline.run_once()
     assert pipeline.ids() == [1]

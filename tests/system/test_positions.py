@@ -50,17 +50,12 @@ def test_the_slot_waits_while_the_checkpoint_cannot_be_written(
     db: Database, pipeline: Pipeline, worker: Worker
 ) -> None:
     pipeline.catch_up()
-    # A file in the folder's place stops root too, which permissions would not.
-    aside = pipeline.state_dir.rename(pipeline.folder / "aside")
-    pipeline.state_dir.touch()
-    db.insert(1)
-    worker.wait_for_log(
-        str(pipeline.state_dir), times=worker.log.count(str(pipeline.state_dir)) + 1
-    )
-    worker.kill()
+    with pipeline.checkpoint_unwritable():
+        db.insert(1)
+        worker.wait_for("the row to arrive", lambda: pipeline.kafka.read(pipeline.topic()))
+        worker.wait_for_log("CheckpointUnavailable")
+        worker.kill()
     db.wait_until_slots_are_free()
-    pipeline.state_dir.unlink()
-    aside.rename(pipeline.state_dir)
     slot, checkpoint = pipeline.positions()
     assert slot <= checkpoint
     pipeline.run_once()

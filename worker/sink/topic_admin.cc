@@ -13,6 +13,8 @@
 namespace vastcdc::kafka {
 namespace {
 
+constexpr std::size_t kMostTopicsNamed = 5;
+
 Settings ReadSettings(const rd_kafka_ConfigResource_t* resource) {
   Settings settings;
   std::size_t count = 0;
@@ -37,8 +39,11 @@ TopicLimits TopicAdmin::Prepare(const std::set<std::string>& topics) {
   std::set<std::string> missing = topics;
   std::erase_if(missing, [&](const std::string& topic) { return found.contains(topic); });
   if (!missing.empty() && !spec_.create_topics) {
-    throw Error(kTopicMissing, "the topic {} does not exist{}", *missing.begin(),
-                missing.size() == 1 ? "" : fmt::format(", nor do {} more", missing.size() - 1));
+    std::vector<std::string> named(missing.begin(), missing.end());
+    named.resize(std::min(named.size(), kMostTopicsNamed));
+    const std::size_t more = missing.size() - named.size();
+    throw Error(kTopicMissing, "there is no topic {}{}", Join(named, ", "),
+                more == 0 ? "" : fmt::format(" and {} more", more));
   }
   if (!missing.empty()) Create(missing);
 
