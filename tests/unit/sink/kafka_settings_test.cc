@@ -66,7 +66,7 @@ TEST(KafkaSettingsTest, BatchesFitTheSmallestTopicAndTheQueueFitsTheLargestRecor
   spec.max_message_bytes = 100 << 20;
   spec.properties = {{"batch.size", "9000"}, {"queue.buffering.max.kbytes", "1"}};
   const Settings settings = ProducerSettings(spec, 5000);
-  EXPECT_EQ(settings.at("batch.size"), "4800");
+  EXPECT_EQ(settings.at("batch.size"), std::to_string(5000 - kRecordOverhead));
   EXPECT_EQ(settings.at("queue.buffering.max.kbytes"), "102401");
 }
 
