@@ -85,10 +85,17 @@ def crash_before_the_answer_to_the_kafka_commit(rig: Rig) -> None:
 
 @fault(5)
 def crash_between_kafka_commit_and_checkpoint(rig: Rig) -> None:
+    def refusals() -> int:
+        return rig.worker.log.count("CheckpointUnavailable")
+
+    before = refusals()
+    answer = f"{rig.commit_request} answer"
     with (
         rig.pipeline.checkpoint_unwritable(),
-        rig.holding(rig.kafka_relay, f"{rig.commit_request} answer", rig.random.randint(1, 3)),
+        rig.kafka_relay.trap(answer, rig.random.randint(1, 3)) as trap,
     ):
+        # A worker that streams says so once. One that has had to reconnect cannot start at all.
+        rig.worker.wait_for("a commit", lambda: trap.frame or refusals() > before + 1)
         rig.kill()
     rig.respawn()
 

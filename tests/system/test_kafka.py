@@ -7,7 +7,7 @@ import pytest
 
 from harness.database import Database
 from harness.kafka import java_partition
-from harness.marks import ANY_DIALECT, EXACTLY_ONCE
+from harness.marks import ANY_DIALECT, AT_LEAST_ONCE, EXACTLY_ONCE
 from harness.pipeline import Pipeline
 from harness.worker import Worker
 
@@ -101,3 +101,17 @@ def test_a_large_value_passes_whole(db: Database, pipeline: Pipeline, worker: Wo
     value = secrets.token_hex(450_000)
     db.execute(f"INSERT INTO t VALUES (1, '{value}')")
     assert [record.row["v"] for record in pipeline.records()] == [value]
+
+
+@AT_LEAST_ONCE
+def test_a_topic_deleted_under_the_worker_is_made_again(
+    db: Database, pipeline: Pipeline, worker: Worker
+) -> None:
+    """There are enough rows for the worker to learn of it while it is still sending."""
+    db.insert(0)
+    pipeline.catch_up()
+    pipeline.kafka.delete_topic(pipeline.topic())
+    db.copy("t (id)", range(1, 60_001))
+    worker.wait_for_log(f"created the topic {pipeline.topic()}", times=2)
+    pipeline.catch_up()
+    assert sum(1 for _ in pipeline.kafka.messages(pipeline.topic())) == 60_000

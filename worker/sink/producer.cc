@@ -10,6 +10,21 @@ namespace {
 
 constexpr std::uint64_t kRecordsBetweenPolls = 256;
 
+// A header as arguments of rd_kafka_producev. An empty one ends the arguments.
+struct Header {
+  Header() = default;
+  Header(std::string_view literal, std::string_view text)
+      : type(RD_KAFKA_VTYPE_HEADER),
+        name(literal.data()),
+        value(text.data()),
+        size(std::ssize(text)) {}
+
+  rd_kafka_vtype_t type = RD_KAFKA_VTYPE_END;
+  const char* name = nullptr;
+  const char* value = nullptr;
+  ssize_t size = 0;
+};
+
 void OnDelivery(rd_kafka_t* /*handle*/, const rd_kafka_message_t* message, void* opaque) {
   Client& client = *static_cast<Client*>(opaque);
   if (message->err == RD_KAFKA_RESP_ERR_NO_ERROR) {
@@ -57,34 +72,21 @@ std::size_t Producer::Open(const std::string& topic) {
 
 void Producer::Send(const Record& record, std::uint64_t& unacknowledged) {
   const Position::Text position = record.position.ToText();
-  std::array<rd_kafka_vu_t, 9> fields{};
-  std::size_t count = 0;
-  const auto add = [&](rd_kafka_vtype_t type) -> auto& {
-    fields.at(count).vtype = type;
-    return fields.at(count++).u;
-  };
-  const auto add_bytes = [&](rd_kafka_vtype_t type, std::string_view bytes) {
-    // librdkafka only copies them.
-    add(type).mem = {const_cast<char*>(bytes.data()), bytes.size()};
-  };
-  const auto add_header = [&](std::string_view literal, std::string_view value) {
-    add(RD_KAFKA_VTYPE_HEADER).header = {literal.data(), value.data(),
-                                         static_cast<ssize_t>(value.size())};
-  };
-  rd_kafka_topic_t*& destination = add(RD_KAFKA_VTYPE_RKT).rkt;
-  add(RD_KAFKA_VTYPE_PARTITION).i32 = record.partition.value_or(RD_KAFKA_PARTITION_UA);
-  add(RD_KAFKA_VTYPE_MSGFLAGS).i = RD_KAFKA_MSG_F_COPY;
-  add(RD_KAFKA_VTYPE_OPAQUE).ptr = &unacknowledged;
-  add_bytes(RD_KAFKA_VTYPE_KEY, record.key.value_or(std::string_view()));
-  add_bytes(RD_KAFKA_VTYPE_VALUE, record.value);
-  add_header(kPositionHeader, {position.data(), position.size()});
-  if (record.snapshot) add_header(kSnapshotHeader, "true");
-  if (!spec_.origin.empty()) add_header(kOriginHeader, spec_.origin);
+  const std::string_view key = record.key.value_or(std::string_view());
+  std::array<Header, 3> headers{Header(kPositionHeader, {position.data(), position.size()})};
+  std::size_t count = 1;
+  if (record.snapshot) headers.at(count++) = Header(kSnapshotHeader, "true");
+  if (!spec_.origin.empty()) headers.at(count) = Header(kOriginHeader, spec_.origin);
+  // Not rd_kafka_produceva, which before 2.12 frees the headers twice if the topic has gone.
   Enqueue(record.topic, unacknowledged, [&](rd_kafka_topic_t* topic) {
-    destination = topic;
-    const Owned<rd_kafka_error_t, rd_kafka_error_destroy> error(
-        rd_kafka_produceva(client_.get(), fields.data(), count));
-    return rd_kafka_error_code(error.get());
+    const auto& [a, b, c] = headers;
+    return rd_kafka_producev(client_.get(), RD_KAFKA_VTYPE_RKT, topic, RD_KAFKA_VTYPE_PARTITION,
+                             record.partition.value_or(RD_KAFKA_PARTITION_UA),
+                             RD_KAFKA_VTYPE_MSGFLAGS, RD_KAFKA_MSG_F_COPY, RD_KAFKA_VTYPE_KEY,
+                             key.data(), key.size(), RD_KAFKA_VTYPE_VALUE, record.value.data(),
+                             record.value.size(), RD_KAFKA_VTYPE_OPAQUE, &unacknowledged, a.type,
+                             a.name, a.value, a.size, b.type, b.name, b.value, b.size, c.type,
+                             c.name, c.value, c.size, RD_KAFKA_VTYPE_END);
   });
 }
 
