@@ -3,3 +3,8 @@ vastcdc_library(cli vastcdc_pipeline)
 add_executable(vastcdc main.cc)
 target_link_libraries(vastcdc PRIVATE vastcdc_cli CLI11::CLI11)
 target_compile_definitions(vastcdc PRIVATE VASTCDC_VERSION="${PROJECT_VERSION}")
+
+if(VASTCDC_SANITIZE STREQUAL "thread")
+  add_library(c11_threads OBJECT ${PROJECT_SOURCE_DIR}/tests/chaos/c11_threads.cc)
+  target_link_libraries(vastcdc PRIVATE c11_threads)
+endif()
