@@ -507,7 +507,7 @@ spec:
                       enum: [debug, info, warn, error]
                       default: info
                     spillLimit:
-                      description: The most disk space that one transaction may take, as a size such as 20Gi.
+                      description: The most disk space that one transaction, copy of a keyless table or comparison may take, as a size such as 20Gi.
                       x-kubernetes-int-or-string: true
                       pattern: '^[0-9]{1,15}(Ki|Mi|Gi|Ti|k|M|G|T)?$'
                       default: 20Gi

@@ -2,6 +2,29 @@
 # its log says where. It needs the resource as a file, saved again after each edit of the spec:
 #
 #   kubectl get cdc shop -o yaml | kubectl create configmap shop-verify --from-file=pipeline.yaml=/dev/stdin
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: shop-verify
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: shop-verify
+rules:
+  - apiGroups: [""]
+    resources: [configmaps]
+    resourceNames: [shop-cdc-checkpoint]
+    verbs: [get]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: shop-verify
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: shop-verify}
+subjects:
+  - {kind: ServiceAccount, name: shop-verify}
+---
 apiVersion: batch/v1
 kind: CronJob
 metadata:
@@ -15,9 +38,7 @@ spec:
       template:
         spec:
           restartPolicy: Never
-          # The worker's, which may read the checkpoint.
-          serviceAccountName: shop-cdc-worker
-          automountServiceAccountToken: true
+          serviceAccountName: shop-verify
           securityContext:
             runAsNonRoot: true
             seccompProfile: {type: RuntimeDefault}

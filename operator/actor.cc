@@ -33,11 +33,8 @@ void Actor::Take(Step step) {
       return Remove(Part::kDeployment);
     case Step::kDeleteCheckpoint:
       return Remove(Part::kCheckpoint);
-    case Step::kForgetClaim: {
-      Json status = OwnStatus(situation_.resource());
-      status.erase("source");
-      return WriteStatus(status);
-    }
+    case Step::kForgetClaim:
+      return ForgetClaim();
     case Step::kRelease:
       return Release();
   }
@@ -75,6 +72,16 @@ void Actor::RecordClaim() {
   if (before && before->system_id != memory_.granted->system_id) {
     Tell(SlotLeftBehind(*before, "source.host now leads to another server"));
   }
+}
+
+void Actor::ForgetClaim() {
+  const Json& resource = situation_.resource();
+  const bool managed = ValueAt(resource, {"spec", "source", "slot", "manage"}) != false;
+  const std::string why = managed ? memory_.undropped : "source.slot.manage is false";
+  if (!why.empty()) Tell(SlotLeftBehind(*RecordedClaim(resource), why));
+  Json status = OwnStatus(resource);
+  status.erase("source");
+  WriteStatus(status);
 }
 
 void Actor::CreateCheckpoint() {

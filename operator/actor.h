@@ -22,6 +22,7 @@ class Actor {
  private:
   void SetFinalizer(bool present);
   void RecordClaim();
+  void ForgetClaim();
   void CreateCheckpoint();
   void ApplyWorker();
   void Remove(Part part);

@@ -231,4 +231,13 @@ Json BuildCredentials(const Pipeline& pipeline, const std::map<std::string, std:
   return secret;
 }
 
+Pipeline AsSeenFrom(const std::string& own_namespace, Pipeline pipeline) {
+  if (pipeline.kube_namespace == own_namespace) return pipeline;
+  for (Endpoint& endpoint : pipeline.source.endpoints) {
+    if (endpoint.host.find_first_of(".:") != std::string::npos) continue;
+    endpoint.host += fmt::format(".{}.svc", pipeline.kube_namespace);
+  }
+  return pipeline;
+}
+
 }  // namespace vastcdc::op

@@ -30,4 +30,8 @@ struct Desired {
 [[nodiscard]] Json BuildCredentials(const Pipeline& pipeline,
                                     const std::map<std::string, std::string>& values);
 
+// A host without a dot is a Service of the pipeline's namespace, which is another server, or none,
+// from the operator's.
+[[nodiscard]] Pipeline AsSeenFrom(const std::string& own_namespace, Pipeline pipeline);
+
 }  // namespace vastcdc::op

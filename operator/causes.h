@@ -20,6 +20,8 @@ inline constexpr Cause kPublicationExists{
     "PublicationExists", Recovery::kNeedsPerson,
     "To use it and never change it, set source.publication.manage to false. Otherwise drop it, or "
     "create this pipeline again with another source.publication.name."};
+inline constexpr Cause kAnotherServer{"AnotherServer", Recovery::kNeedsPerson,
+                                      "Point source.host at the server that has the slot."};
 inline constexpr Cause kNameTaken{"NameTaken", Recovery::kNeedsPerson,
                                   "Remove that object, or give the pipeline another name."};
 inline constexpr Cause kWalLimitExceeded{

@@ -21,6 +21,7 @@ void Memory::Absorb(const JobOrder& order, const JobResult& result, Instant now)
   run.generation = order.generation;
   run.failure = result.failure;
   run.due = result.failure ? now + run.backoff.Next() : now;
+  if (order.job == Job::kDeprovision) undropped = result.undropped;
   if (result.claim) granted = result.claim;
   if (result.usage) {
     usage = result.usage;

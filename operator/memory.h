@@ -25,13 +25,15 @@ struct JobOrder {
   std::int64_t generation = 0;
   std::string cluster_name;
   bool newcomer = false;  // It has neither a claim nor a worker.
-  bool has_checkpoint = false;
+  bool resumes = false;   // A retained checkpoint may be this slot's.
+  std::string system_id;  // Of the recorded claim, if any.
 };
 
 struct JobResult {
   std::optional<Error> failure;
   std::optional<Claim> claim;
   std::optional<SlotUsage> usage;
+  std::string undropped;  // Why a deletion has left the slot, if it may have.
 };
 
 // What the operator knows of a pipeline beyond the API server's objects. Losing it costs only some
@@ -58,6 +60,7 @@ struct Memory {
   std::optional<Claim> granted;
   std::optional<SlotUsage> usage;
   std::map<Part, Applied> applied;
+  std::string undropped;
   bool released = false;  // The deletion has run its course.
 
   std::string pods;         // The worker's pods and their states, when last seen.

@@ -16,7 +16,7 @@ constexpr int kMaxSteps = 12;
 // Making a slot can wait minutes for a transaction, and must not delay that server's measurements.
 std::string LaneOf(const JobOrder& order) {
   const Endpoint& server = order.pipeline.source.endpoints.front();
-  return fmt::format("{}:{}{}", server.host, server.port,
+  return fmt::format("{}:{}:{}{}", server.host, server.port, server.replication_port,
                      order.job == Job::kProvision ? " provision" : "");
 }
 
@@ -132,12 +132,17 @@ void Reconciler::Advance(Situation& situation, Tracked& tracked, bool live,
 void Reconciler::Launch(Job job, const Situation& situation, const Observed& seen,
                         Tracked& tracked) {
   const std::optional<Claim> claim = RecordedClaim(situation.resource());
+  const Pipeline& pipeline = *situation.desired.pipeline;
+  const std::string stored_slot =
+      kube::TextAt(situation.snapshot.part(Part::kCheckpoint), {"slot"});
   const JobOrder order{.job = job,
-                       .pipeline = *situation.desired.pipeline,
+                       .pipeline = AsSeenFrom(settings_.own_namespace, pipeline),
                        .generation = situation.generation(),
                        .cluster_name = claim ? claim->cluster_name : settings_.cluster_name,
                        .newcomer = !seen.claimed && !seen.has_pods,
-                       .has_checkpoint = seen.has_checkpoint};
+                       .resumes = seen.has_checkpoint &&
+                                  (stored_slot.empty() || stored_slot == pipeline.source.slot.name),
+                       .system_id = claim ? claim->system_id : ""};
   const auto promise = std::make_shared<std::promise<JobResult>>();
   const std::stop_source cancel;
   tracked.flight = {order, cancel, promise->get_future()};

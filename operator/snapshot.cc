@@ -46,6 +46,7 @@ void SummarizeCheckpoint(const Json& config_map, Json& summary) {
     const Checkpoint checkpoint =
         ParseCheckpoint(kube::TextAt(config_map, {"data", kCheckpointKey}), "the checkpoint");
     summary["begun"] = checkpoint.progress || checkpoint.lost;
+    if (checkpoint.progress) summary["slot"] = checkpoint.progress->source.slot;
     if (const auto& gap = checkpoint.last_gap; gap && gap->reason == kWalLimitExceeded.reason) {
       summary["walLoss"] = {{"reason", gap->reason},
                             {"message", gap->message},

@@ -37,14 +37,13 @@ class Visit {
         Provision();
         break;
       case Job::kMeasure:
-        credentials_.KeepCopy();
+        RenewCopy();
         break;
       case Job::kEnforceWalLimit:
         EnforceWalLimit();
         break;
       case Job::kDeprovision:
-        Deprovision();
-        return {};
+        return {.undropped = Deprovision()};
     }
     return {.usage = Measure()};
   }
@@ -52,8 +51,9 @@ class Visit {
  private:
   db::Database Connect(db::LoginGate& gate) {
     const SecretReader read = [this](const SecretRef& ref) {
-      return order_.job == Job::kDeprovision ? credentials_.ReadOrRecall(ref)
-                                             : credentials_.Read(ref);
+      // A slot must be watched and dropped even after its Secret has gone.
+      const bool starts = order_.job == Job::kVerify || order_.job == Job::kProvision;
+      return starts ? credentials_.Read(ref) : credentials_.ReadOrRecall(ref);
     };
     // Kafka's too: without them the worker's pod could not start.
     if (order_.job == Job::kVerify) {
@@ -77,6 +77,23 @@ class Visit {
     Claim claim = Identify();
     claims_.Take(order_.pipeline.uid, key_, claim);
     return claim;
+  }
+
+  // For the jobs that drop: a slot of the same name on another server is not ours.
+  void RetakeClaim() {
+    const Claim claim = Identify();
+    if (!order_.system_id.empty() && claim.system_id != order_.system_id) {
+      throw Error(kAnotherServer, "source.host now leads to the system {}", claim.system_id);
+    }
+    claims_.Take(order_.pipeline.uid, key_, claim);
+  }
+
+  void RenewCopy() {
+    try {
+      credentials_.KeepCopy();
+    } catch (const Error& error) {
+      log::Warn("{}: the copy of its secrets was not renewed. {}", key_.ToString(), error.what());
+    }
   }
 
   // The client may be one that no claim shows, or a server process that is still making the slot.
@@ -108,7 +125,7 @@ class Visit {
     Claim claim = TakeClaim();
     try {
       // A checkpoint is what a retained pipeline leaves to its successor.
-      if (order_.newcomer && !order_.has_checkpoint) RefuseToAdopt();
+      if (order_.newcomer && !order_.resumes) RefuseToAdopt();
       if (order_.newcomer) RequireIdleSlot();
       credentials_.KeepCopy();
     } catch (const Error&) {
@@ -128,12 +145,11 @@ class Visit {
   SlotUsage Measure() {
     const std::optional<db::SlotFacts> slot = db::ReadSlot(database_, source_);
     if (!slot || slot->invalidated) return {};
-    if (slot->restart == Lsn()) return {.usable = true};  // It is being made.
-    return {.usable = true, .retained_bytes = db::ReadWalEnd(database_).BytesSince(slot->restart)};
+    return {.usable = true, .retained_bytes = slot->RetainedBytes(db::ReadWalEnd(database_))};
   }
 
   void EnforceWalLimit() {
-    TakeClaim();
+    RetakeClaim();
     RequireIdleSlot();
     // The worker may have caught up as it stopped.
     const std::uint64_t retained = Measure().retained_bytes;
@@ -168,15 +184,24 @@ class Visit {
     client_.Replace(kube::kConfigMap, std::move(*config_map), call_);
   }
 
-  void Deprovision() {
+  // Returns why the slot stays, if it does.
+  std::string Deprovision() {
+    SourceSpec ours = source_;
     try {
-      TakeClaim();
+      if (order_.newcomer && !order_.resumes) RefuseToAdopt();
+      RetakeClaim();
     } catch (const Error& error) {
-      if (error.cause() != kSlotClaimed && error.cause() != kPublicationClaimed) throw;
-      log::Warn("{}: dropping nothing. {}", key_.ToString(), error.what());
-      return;
+      const Cause& cause = error.cause();
+      if (cause == kAnotherServer) return "source.host now leads to another server";
+      if (cause == kSlotClaimed || cause == kSlotExists || cause == kPublicationExists) {
+        log::Warn("{}: dropping nothing. {}", key_.ToString(), error.what());
+        return "they are not this pipeline's";
+      }
+      if (cause != kPublicationClaimed) throw;
+      ours.publication.manage = false;
     }
-    db::Deprovision(database_, source_);
+    db::Deprovision(database_, ours);
+    return "";
   }
 
   kube::Client& client_;
@@ -195,8 +220,10 @@ JobResult SourceJobs::Run(const JobOrder& order, const std::stop_token& stop) {
   try {
     return Visit(client_, claims_, gate_, order, stop).Run();
   } catch (const Error& error) {
-    // A database's slots go with it.
-    if (order.job == Job::kDeprovision && error.cause() == db::kDatabaseMissing) return {};
+    // A dropped database takes its slots along, but a renamed one keeps them.
+    if (order.job == Job::kDeprovision && error.cause() == db::kDatabaseMissing) {
+      return {.undropped = "no database of that name was found, unless they went with it"};
+    }
     return {.failure = error};
   } catch (const std::exception& error) {
     return {.failure = Error(kInternalError, "{}", error.what())};

@@ -86,6 +86,17 @@ std::optional<PublicationFacts> ReadPublication(Database& database, const std::s
   return publication;
 }
 
+std::map<Oid, Oid> ReadMemberships(Database& database, const std::string& publication) {
+  std::map<Oid, Oid> memberships;
+  for (const Row& row : database.Query("SELECT r.prrelid, r.oid FROM pg_publication_rel r"
+                                       " JOIN pg_publication p ON p.oid = r.prpubid"
+                                       " WHERE p.pubname = $1",
+                                       {publication})) {
+    memberships[ParseOid(row.at(0))] = ParseOid(row.at(1));
+  }
+  return memberships;
+}
+
 TableKeys ReadPrimaryKeys(Database& database, const std::set<Oid>& tables) {
   TableKeys keys;
   for (const Row& row :

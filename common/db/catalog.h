@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <set>
 #include <string>
@@ -40,6 +41,9 @@ struct PublicationFacts {
 [[nodiscard]] std::vector<TableFacts> ReadTables(Database& database);
 [[nodiscard]] std::optional<PublicationFacts> ReadPublication(Database& database,
                                                               const std::string& name);
+// By table, the id of its entry in the publication. A table that leaves and returns gets another.
+[[nodiscard]] std::map<Oid, Oid> ReadMemberships(Database& database,
+                                                 const std::string& publication);
 // A table without a primary key has no columns; one that does not exist is left out.
 [[nodiscard]] TableKeys ReadPrimaryKeys(Database& database, const std::set<Oid>& tables);
 // Each of the tables that is open for writing, itself or in a partition, with the transaction's id.

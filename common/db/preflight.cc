@@ -45,9 +45,4 @@ SystemFacts IdentifySystem(Connection& replication) {
   return {rows[0][0], *timeline};
 }
 
-void Preflight(Database& database) {
-  CheckServer(database.server());
-  std::ignore = IdentifySystem(*database.OpenReplication());
-}
-
 }  // namespace vastcdc::db

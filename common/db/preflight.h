@@ -1,6 +1,8 @@
 #pragma once
 
-#include "common/db/database.h"
+#include <cstdint>
+#include <string>
+
 #include "common/db/server.h"
 
 namespace vastcdc::db {
@@ -15,8 +17,5 @@ struct SystemFacts {
 
 // Succeeding also proves the replication port, the pg_hba line and the role's right.
 [[nodiscard]] SystemFacts IdentifySystem(Connection& replication);
-
-// All the checks that change nothing and need no table.
-void Preflight(Database& database);
 
 }  // namespace vastcdc::db

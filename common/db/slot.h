@@ -15,7 +15,11 @@ struct SlotFacts {
   bool invalidated = false;  // The server has removed WAL or rows that it needs.
   // Where a stream would start. Unknown while the slot is being made, and on the oldest openGauss.
   std::optional<Lsn> confirmed;
-  Lsn restart;  // WAL is kept from here.
+  Lsn restart;  // WAL is kept from here. Zero while the slot is being made.
+
+  [[nodiscard]] std::uint64_t RetainedBytes(Lsn end) const {
+    return invalidated || restart == Lsn() ? 0 : end.BytesSince(restart);
+  }
 };
 
 // Throws SlotMismatch if the name is taken by a slot of another database or plugin.

@@ -39,11 +39,13 @@ json ToJson(const CopyPlan& plan) {
               {"changesOnly", json::array()},
               {"owed", json::object()}};
   for (const auto& [id, whole] : plan.known) object[whole ? "whole" : "changesOnly"].push_back(id);
+  object["memberships"] = plan.memberships;
   for (const auto& [id, copy] : plan.owed) {
     // Most are waiting, and then take no room.
     json& entry = object["owed"][std::to_string(id)] = json::object();
     if (copy.begun) entry["begun"] = true;
     if (copy.resync) entry["resync"] = true;
+    if (copy.was_copy) entry["wasCopy"] = true;
     if (copy.optional) entry["optional"] = true;
     if (!copy.bookmark.empty()) entry["bookmark"] = copy.bookmark;
     if (copy.rows > 0) entry["rows"] = copy.rows;
@@ -66,9 +68,13 @@ CopyPlan ReadCopyPlan(const json& object) {
     plan.owed[ReadTableId(id)] = {
         .begun = entry.value("begun", false),
         .resync = entry.value("resync", false),
+        .was_copy = entry.value("wasCopy", false),
         .optional = entry.value("optional", false),
         .bookmark = entry.value("bookmark", ""),
         .rows = entry.contains("rows") ? IntegerAt<std::uint64_t>(entry, "rows") : 0};
+  }
+  for (const json& pair : object.at("memberships").get<json::array_t>()) {
+    plan.memberships[ReadTableId(pair.at(0).dump())] = ReadTableId(pair.at(1).dump());
   }
   return plan;
 }

@@ -40,6 +40,7 @@ using TableId = std::uint32_t;
 struct TableCopy {
   bool begun = false;     // Until then the table's changes are dropped, since the copy has them.
   bool resync = false;    // Only what the topic lacks is sent.
+  bool was_copy = false;  // The resync took the place of a copy that was not finished.
   bool optional = false;  // Nobody asked for the table, so a failure must stall nothing.
   std::string bookmark;   // Where the copy goes on. Only the source can read it.
   std::uint64_t rows = 0;
@@ -52,6 +53,8 @@ struct CopyPlan {
   // Each table that has been considered, and whether its topic gets all its rows.
   std::map<TableId, bool> known;
   std::map<TableId, TableCopy> owed;
+  // As in ServedTable.
+  std::map<TableId, std::uint32_t> memberships;
 
   friend bool operator==(const CopyPlan&, const CopyPlan&) = default;
 };

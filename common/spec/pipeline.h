@@ -35,7 +35,6 @@ enum class OnLoss { kStop, kResync, kContinue };
 struct SlotSpec {
   std::string name;
   bool manage = false;
-  bool retain = false;
   OnLoss on_loss = OnLoss::kStop;
   std::uint64_t wal_warning = 0;
   std::optional<std::uint64_t> wal_limit;

@@ -102,7 +102,6 @@ class SpecReader {
   SlotSpec ReadSlot(const json& slot) {
     SlotSpec read{.name = slot.value("name", derived_name_),
                   .manage = slot["manage"],
-                  .retain = slot["deletionPolicy"] == "Retain",
                   .on_loss = ReadOnLoss(slot["onLoss"]),
                   .wal_warning = ReadSize(slot["walWarning"], "spec.source.slot.walWarning")};
     if (slot.contains("walLimit")) {
@@ -162,9 +161,6 @@ class SpecReader {
         .exactly_once = kafka["delivery"] == "ExactlyOnce",
         .compression = kafka["compression"],
         .max_message_bytes = kafka["maxMessageBytes"]};
-    if (!Contains(read.topic, "{namespace}") || !Contains(read.topic, "{pipeline}")) {
-      read.origin = read.transactional_id;
-    }
     if (kafka.contains("tls")) read.tls = ReadTls(kafka["tls"], "spec.kafka.tls");
     if (kafka.contains("sasl")) {
       const json& sasl = kafka["sasl"];
@@ -217,6 +213,12 @@ std::vector<FieldProblem> ReadSpec(const json& spec, const std::string& cluster_
                                    Pipeline& pipeline) {
   SpecReader reader(DerivedName(cluster_name, pipeline.kube_namespace, pipeline.name));
   reader.Read(spec, pipeline);
+  KafkaSpec& kafka = pipeline.kafka;
+  // A cluster's name is in the transactional id, and not in the topics.
+  if (!Contains(kafka.topic, "{namespace}") || !Contains(kafka.topic, "{pipeline}") ||
+      kafka.transactional_id != DerivedName("", pipeline.kube_namespace, pipeline.name)) {
+    kafka.origin = kafka.transactional_id;
+  }
   return reader.TakeProblems();
 }
 

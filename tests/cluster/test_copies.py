@@ -19,7 +19,7 @@ def run_the_verify_example(cdc: Cdc) -> str:
     cdc.cluster.apply(
         cdc.namespace,
         {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": name}, "data": saved},
-        yaml.safe_load((ROOT / "deploy/verify.yaml").read_text().replace("shop", cdc.name)),
+        *yaml.safe_load_all((ROOT / "deploy/verify.yaml").read_text().replace("shop", cdc.name)),
     )
     cdc.kubectl("create", "job", name, f"--from=cronjob/{name}")
 

@@ -121,3 +121,26 @@ def test_with_the_operator_uninstalled_the_manuals_commands_clean_up(
     cdc.kubectl("delete", "configmap", cdc.checkpoint_name)
     cdc.wait_until_gone()
     assert len(db.slots()) == 1
+
+
+@pytest.mark.only("postgres", reason="needs a second server")
+def test_nothing_is_dropped_on_another_server(
+    db: Database, cdc: Cdc, site: Site, make_source: Callable[..., Source]
+) -> None:
+    cdc.start()
+    cdc.edit({"paused": True})
+    cdc.wait_for_reason("Paused")
+    other = make_source()
+    twin = other.create_database(db.name)
+    twin.create_slot(db.slot().name)
+    site.cluster.expose(other.endpoint.port)
+    # Held by its finalizer, and so never verified against the new address.
+    cdc.edit({"source.port": 1})
+    cdc.delete()
+    cdc.cluster.apply(
+        cdc.namespace, cdc.secret() | {"stringData": {"password": other.endpoint.password}}
+    )
+    cdc.edit({"source.port": other.endpoint.port})
+    assert "another server" in cdc.wait_for_event("SlotLeftBehind")
+    cdc.wait_until_gone()
+    assert (len(db.slots()), len(twin.slots())) == (1, 1)

@@ -11,12 +11,10 @@ from harness.wait import PATIENCE
 
 
 @contextmanager
-def behind_the_stream(pipeline: Pipeline, table: str = "t") -> Iterator[None]:
-    """What happens to the table meanwhile is not published. No worker may be running."""
-    (publication,) = pipeline.database.publications()
-    pipeline.database.execute(f"ALTER PUBLICATION {publication} DROP TABLE {table}")
+def behind_the_stream(pipeline: Pipeline) -> Iterator[None]:
+    """What is committed meanwhile never reaches Kafka. No worker may be running."""
     yield
-    pipeline.database.execute(f"ALTER PUBLICATION {publication} ADD TABLE {table}")
+    pipeline.run_once("--stdout")
 
 
 def expire(pipeline: Pipeline) -> None:

@@ -11,7 +11,8 @@
 
 namespace vastcdc {
 
-// Where a change stands in its stream. It is the same each time that the change is sent.
+// Where a change stands in its stream. It is the same each time that the change is sent, but
+// for the changes that follow a key change in a table that is being copied.
 struct Position {
   std::uint32_t generation = 0;
   Lsn commit_end;

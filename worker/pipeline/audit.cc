@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "common/base/file.h"
+#include "worker/model/value_text.h"
 
 namespace vastcdc {
 namespace {
@@ -72,8 +73,7 @@ void Audit::Compare(const std::function<void(const Table&, const compare::Differ
   });
 }
 
-void Audit::AddRow(const Table& table, const Change& row, TableEncoder& encoder,
-                   RecordReader& reader) {
+void Audit::AddRow(Table& table, const Change& row, TableEncoder& encoder, RecordReader& reader) {
   const TableSchema& schema = *table.plan.schema;
   const auto formatted = [&](const Change& change) {
     const ReadBack back = reader.Read(encoder.Encode(change, {}));
@@ -82,7 +82,13 @@ void Audit::AddRow(const Table& table, const Change& row, TableEncoder& encoder,
   };
   if (row.flaw == Flaw::kNone) return comparison_.AddRow(table.number, formatted(row));
   // A row that cannot be sent still shows that its key is not to be deleted.
-  if (schema.key.empty() || row.flawed_column <= std::ranges::max(schema.key)) return;
+  const auto is_sound = [&](std::size_t i) {
+    return i != row.flawed_column && FitsType(schema.columns[i].type, row.after[i].text);
+  };
+  if (schema.key.empty() || !std::ranges::all_of(schema.key, is_sound)) {
+    ++table.unidentified;
+    return;
+  }
   const std::vector<Value> key = KeyAlone(schema, row.after);
   comparison_.AddRow(table.number, formatted({.schema = &schema, .after = key}));
 }

@@ -33,6 +33,7 @@ class Audit {
     std::uint32_t number = 0;      // In the comparison.
     std::uint64_t rows = 0;
     std::uint64_t records = 0;
+    std::uint64_t unidentified = 0;  // Rows that fail a check and have no sound key.
   };
 
   struct Topic {
@@ -55,7 +56,7 @@ class Audit {
   [[nodiscard]] const std::map<std::string, Topic>& topics() const { return topics_; }
 
  private:
-  void AddRow(const Table& table, const Change& row, TableEncoder& encoder, RecordReader& reader);
+  void AddRow(Table& table, const Change& row, TableEncoder& encoder, RecordReader& reader);
   void AddRecord(const kafka::StoredRecord& stored, RecordReader& reader, Topic& topic);
 
   Router router_;

@@ -136,6 +136,7 @@ void Control::MeasureLog() {
   const std::scoped_lock source_lock(source_mutex_);
   const LogUsage usage = source_.Measure();
   context_.board.SetLogEnd(usage.end);
+  if (!context_.pipeline.uid.empty()) return;  // The operator warns, and alone has the threshold.
   const SlotSpec& slot = context_.pipeline.source.slot;
   const bool over = usage.retained_bytes > slot.wal_warning;
   if (over && !over_wal_warning_) {

@@ -76,7 +76,10 @@ void Copier::FollowTables() {
               before->tables.at(id).name.ToString());
   }
   outlet.Replan([&](CopyPlan& plan) {
-    snapshot::FollowTables(plan, parts_.context.pipeline.snapshot, *served_);
+    const auto gap = snapshot::FollowTables(plan, parts_.context.pipeline.snapshot, *served_);
+    // These have had changes sent, so none may be dropped.
+    for (auto& [id, copy] : plan.owed) copy.begun = copy.begun || strangers_.contains(id);
+    if (gap) parts_.context.board.NoteMendedGap(*gap);
   });
   if (outlet.plan().revision != revision) outlet.Boundary();
 
@@ -120,10 +123,10 @@ std::vector<TableId> Copier::Choose(const std::set<TableId>& ready) const {
   std::vector<TableId> chosen;
   std::uint64_t rows = 0;
   for (const TableId id : tables) {
-    if (chosen.size() == kMostTablesPerCut || rows > kRowsPerSharedCut) break;
+    rows += meter_.RowsLeft(id);
+    if (chosen.size() == kMostTablesPerCut || (!chosen.empty() && rows > kRowsPerSharedCut)) break;
     if (owed.at(id).resync != owed.at(tables.front()).resync) break;
     chosen.push_back(id);
-    rows += meter_.RowsLeft(id);
   }
   return chosen;
 }
@@ -137,6 +140,9 @@ void Copier::NoteRefusal(TableId table, const Error& why) {
 }
 
 void Copier::NoteWriters(const std::set<TableId>& ready) {
+  std::erase_if(hindered_, [&](const auto& entry) {
+    return ready.contains(entry.first) && entry.second.retry_at == Instant();
+  });
   for (const TableId id : watched_) {
     if (ready.contains(id) || hindered_[id].lasting) continue;
     hindered_[id].warning = fmt::format(

@@ -52,7 +52,7 @@ void Delivery::Prepare(const Transaction& transaction, const ChangeContext& firs
       continue;
     }
     Table& table = TableOf(schema, transaction);
-    table.being_copied = copy != nullptr && !copy->resync;
+    table.being_copied = copy != nullptr;
     tables_.push_back(&table);
     doubtful =
         doubtful || kMostGrowth * transaction.largest_change_bytes() + table.overhead > table.limit;

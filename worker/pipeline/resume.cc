@@ -27,7 +27,8 @@ bool WantsReset(const Pipeline& pipeline, const std::optional<Progress>& progres
 }
 
 bool AcceptsGap(const Pipeline& pipeline, const std::optional<Progress>& progress) {
-  return pipeline.source.slot.on_loss != OnLoss::kStop || HasNewRequest(pipeline, progress);
+  return pipeline.source.slot.on_loss != OnLoss::kStop ||
+         (HasNewRequest(pipeline, progress) && pipeline.request.tables.empty());
 }
 
 std::optional<Error> FindSourceChange(const std::optional<Progress>& progress,

@@ -16,8 +16,10 @@ constexpr std::size_t kFirstRead = 256;
 constexpr std::size_t kLargestRead = 16'384;
 constexpr std::size_t kReadBytes = 3 << 20;  // So that the rows stay in memory.
 
-std::optional<Change> RepairOf(const compare::Difference& difference) {
+std::optional<Change> RepairOf(const Audit::Table& table, const compare::Difference& difference) {
   using enum compare::Difference::Kind;
+  // It may be an earlier version of a row that cannot be told.
+  if (difference.kind == kExtra && table.unidentified > 0) return std::nullopt;
   if (difference.kind == kExtra) return Change{Operation::kDelete, nullptr, difference.in_topic};
   // Such a row failed a check, so only its key is known.
   if (!std::ranges::all_of(difference.in_table, &Value::known)) return std::nullopt;
@@ -47,6 +49,9 @@ Round::Round(const RoundParts& parts, snapshot::Cut& cut)
       rows_({.file_bytes = pipeline_.spill_limit, .folder = TempDirectory()}) {
   if (const auto rate = pipeline_.snapshot.max_rows_per_second) pacer_.emplace(*rate);
   outlet_.MoveTo(cut.view->end());
+  // Reading can take long, and an open Kafka transaction holds back its topics' consumers.
+  outlet_.Boundary();
+  outlet_.Flush();
 }
 
 void Round::Copy(std::span<const TableId> tables) {
@@ -99,7 +104,12 @@ void Round::CopyWhole(const std::shared_ptr<const TableSchema>& schema) {
   }
   const std::uint64_t rows = rows_.size();
   Begin(schema->id);
+  // The stream stands still until the last row, so the pace yields to the length of a round.
+  const auto usual = pacer_;
+  const std::uint64_t least_rate = rows / static_cast<std::uint64_t>(Seconds(kLongestRound));
+  if (pacer_) pacer_.emplace(std::max(*pipeline_.snapshot.max_rows_per_second, least_rate));
   Send([&](CopyPlan& plan) { plan.owed.erase(schema->id); });
+  pacer_ = usual;
   parts_.on_rows(*schema, rows, true);
 }
 
@@ -126,16 +136,15 @@ void Round::Resync(std::span<const TableId> tables) {
     if (!go_on(0) || !audit.AddTable(schema, *Scan(table, "", true), std::nullopt, go_on)) return;
   }
   cut_.view->Close();
-  outlet_.Boundary();
-  outlet_.Flush();
 
   // After a crash the comparison is made anew, and finds only what was not yet sent.
   std::map<TableId, std::uint64_t> repairs;
+  std::set<TableId> unmended;
   audit.Compare([&](const Audit::Table& table, const compare::Difference& difference) {
-    const std::optional<Change> repair = RepairOf(difference);
+    const std::optional<Change> repair = RepairOf(table, difference);
     if (!repair) {
-      return log::Warn("a row of {} cannot be sent: a value does not fit its type or encoding",
-                       table.plan.schema->name.ToString());
+      unmended.insert(table.plan.schema->id);
+      return;
     }
     ++repairs[table.plan.schema->id];
     rows_.Add(table.plan.schema, *repair);
@@ -149,6 +158,10 @@ void Round::Resync(std::span<const TableId> tables) {
   for (const Audit::Table& table : audit.tables()) {
     const TableSchema& schema = *table.plan.schema;
     log::Info("the resync of {} sent {} changes", schema.name.ToString(), repairs[schema.id]);
+    if (unmended.contains(schema.id) || table.unidentified > 0) {
+      log::Warn("{} still differs, since it has values that do not fit their type or encoding",
+                schema.name.ToString());
+    }
     parts_.on_rows(schema, table.rows, true);
   }
 }
@@ -187,7 +200,7 @@ void Round::Send(const std::function<void(CopyPlan&)>& edit) {
   rows_.Clear();
   outlet_.Replan(edit);
   outlet_.Boundary();
-  outlet_.Poll(false);
+  outlet_.Poll(/*idle=*/true);
 }
 
 void Round::Pace() {

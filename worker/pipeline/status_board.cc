@@ -46,6 +46,11 @@ void StatusBoard::NoteGap(const Incident& gap) {
   Announce();
 }
 
+void StatusBoard::NoteMendedGap(const Error& gap) {
+  log::Warn("{}", gap.what());
+  NoteGap(IncidentOf(gap, WallNow()));
+}
+
 void StatusBoard::NoteStored(const Checkpoint& checkpoint) {
   const std::scoped_lock lock(mutex_);
   const auto& gap = checkpoint.last_gap;

@@ -29,6 +29,8 @@ class StatusBoard {
   // Nothing means that the part works.
   void SetTrouble(Part part, const std::optional<Error>& error);
   void NoteGap(const Incident& gap);
+  // For one that stops nothing.
+  void NoteMendedGap(const Error& gap);
   void NoteStored(const Checkpoint& checkpoint);
   void SetTableWarnings(const std::vector<std::string>& warnings);
   void SetCopyWarnings(const std::vector<std::string>& warnings);

@@ -69,26 +69,33 @@ std::optional<Error> FindGapAtStart(const Checkpoint& checkpoint, Source& source
                progress->source.slot, start.position.ToString(), progress->position.ToString());
 }
 
-CopyPlan PlanCopies(const Pipeline& pipeline, const Checkpoint& checkpoint,
+CopyPlan PlanCopies(WorkerContext& context, const Checkpoint& checkpoint,
                     const SourceIdentity& source, const ServedTables& tables,
-                    const std::function<bool(const TableName&)>& in_use) {
+                    const snapshot::InUse& in_use) {
   using enum RequestSpec::Action;
+  const Pipeline& pipeline = context.pipeline;
   const std::optional<Progress>& progress = checkpoint.progress;
   if (!progress) {
     CopyPlan plan = snapshot::FirstPlan(pipeline.snapshot, tables, in_use);
-    if (pipeline.request.action == kSnapshot)
-      snapshot::ApplyRequest(plan, pipeline.request, tables);
+    // A manifest can still have the Resync of an earlier life, which Never would refuse.
+    if (pipeline.request.action == kSnapshot || pipeline.snapshot.initial) {
+      snapshot::ApplyRequest(plan, pipeline.request, tables, in_use);
+    }
     return plan;
   }
   CopyPlan plan = progress->copies && progress->source == source
                       ? *progress->copies
-                      : snapshot::AdoptTables(pipeline.snapshot, tables);
-  snapshot::FollowTables(plan, pipeline.snapshot, tables);
-  if (HasNewRequest(pipeline, progress)) {
-    snapshot::ApplyRequest(plan, pipeline.request, tables);
-  } else if (checkpoint.gap_open && pipeline.source.slot.on_loss == OnLoss::kResync) {
-    snapshot::ApplyRequest(plan, {.action = kResync}, tables);
+                      : snapshot::AdoptTables(pipeline.snapshot, tables, in_use);
+  // The gap covers what the publication lacked, also if it was made anew.
+  if (checkpoint.gap_open) plan.memberships.clear();
+  if (const auto gap = snapshot::FollowTables(plan, pipeline.snapshot, tables)) {
+    context.board.NoteMendedGap(*gap);
   }
+  if (checkpoint.gap_open && pipeline.source.slot.on_loss == OnLoss::kResync) {
+    snapshot::ApplyRequest(plan, {.action = kResync}, tables, in_use);
+  }
+  if (HasNewRequest(pipeline, progress))
+    snapshot::ApplyRequest(plan, pipeline.request, tables, in_use);
   // So that this checkpoint wins over Kafka's record of the same position.
   if (HasNewRequest(pipeline, progress) || SharedPlan(plan) != progress->copies) ++plan.revision;
   return plan;
@@ -123,8 +130,7 @@ ServedTables Provision(WorkerContext& context, Source& source) {
 }
 
 Checkpoint TakeOver(WorkerContext& context, Source& source, Sink& sink, StreamStart start,
-                    const ServedTables& tables,
-                    const std::function<bool(const TableName&)>& in_use) {
+                    const ServedTables& tables, const snapshot::InUse& in_use) {
   const Pipeline& pipeline = context.pipeline;
   Checkpoint checkpoint = context.store.TakeOver();
   const std::optional<Progress> in_kafka = sink.Recover();
@@ -149,7 +155,7 @@ Checkpoint TakeOver(WorkerContext& context, Source& source, Sink& sink, StreamSt
     log::Warn("going on after a gap, which was: {}", ErrorOfGap(*checkpoint.last_gap).what());
   }
   const bool new_generation = anew || WantsReset(pipeline, progress);
-  CopyPlan plan = PlanCopies(pipeline, checkpoint, fresh.source, tables, in_use);
+  CopyPlan plan = PlanCopies(context, checkpoint, fresh.source, tables, in_use);
   if (anew) progress = fresh;
   if (new_generation) progress->generation = generation;
   if (!pipeline.request.id.empty()) progress->request_id = pipeline.request.id;

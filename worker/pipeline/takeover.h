@@ -1,10 +1,8 @@
 #pragma once
 
-#include <functional>
-
 #include "worker/pipeline/context.h"
 #include "worker/sink/sink.h"
-#include "worker/source/source.h"
+#include "worker/snapshot/plan.h"
 
 // The steps by which an attempt comes to own a stream. Each throws for a gap that is not accepted.
 namespace vastcdc {
@@ -13,10 +11,10 @@ namespace vastcdc {
 [[nodiscard]] ServedTables Provision(WorkerContext& context, Source& source);
 
 // For the holder of the slot: fences earlier workers, and stores where the stream goes on.
-// The checkpoint that it returns has a progress with a plan. `in_use` is as for FirstPlan.
+// The checkpoint that it returns has a progress with a plan.
 [[nodiscard]] Checkpoint TakeOver(WorkerContext& context, Source& source, Sink& sink,
                                   StreamStart start, const ServedTables& tables,
-                                  const std::function<bool(const TableName&)>& in_use);
+                                  const snapshot::InUse& in_use);
 
 // For an error from the stream itself. If it means a gap, stores that, so that it can be accepted
 // and cannot be forgotten, and throws Reconnecting if the next attempt will accept it.

@@ -47,7 +47,13 @@ class Verification {
   Verdict Run(const std::optional<Progress>& stored) {
     worker_seen_ = source_->Measure().active;
     const SharedPlan plan = LatestPlan(stored);
-    for (const auto& [id, name] : source_->ListTables()) {
+    for (const auto& [id, table] : source_->ListTables()) {
+      const TableName& name = table.name;
+      if (!table.ready) {
+        notes_.push_back(
+            fmt::format("{} is included but not published, so it was left out.", name.ToString()));
+        continue;
+      }
       TableVerdict& verdict = verdicts_[id] = {name, Router(pipeline_).TopicOf(name)};
       if (plan && (plan->owed.contains(id) || !plan->known.contains(id))) {
         verdict.obstacle = "Its copy or resync is not finished.";
@@ -137,6 +143,12 @@ class Verification {
     TableVerdict& verdict = verdicts_.at(id);
     verdict.rows = table.rows;
     verdict.records = table.records;
+    verdict.missing.count += table.unidentified;
+    if (table.unidentified > 0) {
+      verdict.notes.push_back(fmt::format(
+          "{} of the missing rows cannot be sent, since a value does not fit its type or encoding.",
+          table.unidentified));
+    }
     if (topic.expired) {
       verdict.notes.emplace_back(
           "The topic's history is incomplete: its oldest records have expired, so rows that were "
@@ -154,7 +166,7 @@ class Verification {
   }
 
   Verdict Conclude() {
-    Verdict verdict;
+    Verdict verdict{.notes = notes_};
     for (auto& [id, table] : verdicts_) verdict.tables.push_back(std::move(table));
     std::ranges::sort(verdict.tables, {}, &TableVerdict::table);
     if (verdict.tables.empty()) {
@@ -180,6 +192,7 @@ class Verification {
   kafka::TopicReader topics_;
   Audit audit_;
   std::map<TableId, TableVerdict> verdicts_;
+  std::vector<std::string> notes_;
   Lsn end_;
   bool worker_seen_ = false;
 };

@@ -70,7 +70,7 @@ struct TopicReader::State {
       : spec(kafka),
         hooks(std::move(sink_hooks)),
         access(spec, secrets),
-        client(RD_KAFKA_CONSUMER, access, ConsumerSettings(), hooks) {}
+        client(RD_KAFKA_CONSUMER, access, {{"isolation.level", "read_uncommitted"}}, hooks) {}
 
   // False for a failure that may pass.
   static bool Answered(const std::string& topic, rd_kafka_resp_err_t code) {
@@ -97,10 +97,11 @@ struct TopicReader::State {
     return count;
   }
 
-  bool AskOffsets(const std::string& topic, std::int32_t partition, Offsets& offsets) const {
+  static bool AskOffsets(const Client& asker, const std::string& topic, std::int32_t partition,
+                         Offsets& offsets) {
     return Answered(
-        topic, rd_kafka_query_watermark_offsets(client.get(), topic.c_str(), partition,
-                                                &offsets.low, &offsets.high, kQuestionTimeoutMs));
+        topic, rd_kafka_query_watermark_offsets(asker.get(), topic.c_str(), partition, &offsets.low,
+                                                &offsets.high, kQuestionTimeoutMs));
   }
 
   [[nodiscard]] StoredRecord Unpack(const std::string& topic,
@@ -117,7 +118,9 @@ struct TopicReader::State {
   const KafkaSpec& spec;
   SinkHooks hooks;
   Access access;
+  // For questions. A committed reader is told that a partition ends at its first open transaction.
   Client client;
+  std::optional<Client> fetcher;
 };
 
 TopicReader::TopicReader(const KafkaSpec& spec, const SecretReader& secrets, SinkHooks hooks)
@@ -128,15 +131,19 @@ TopicReader::~TopicReader() = default;
 TopicExtent TopicReader::ExtentOf(const std::string& topic) {
   TopicExtent extent;
   for (std::int32_t partition = state_->CountPartitions(topic) - 1; partition >= 0; --partition) {
-    state_->client.Await("the offsets of a topic",
-                         [&] { return state_->AskOffsets(topic, partition, extent[partition]); });
+    state_->client.Await("the offsets of a topic", [&] {
+      return State::AskOffsets(state_->client, topic, partition, extent[partition]);
+    });
   }
   return extent;
 }
 
 void TopicReader::Read(const std::string& topic, const TopicExtent& extent,
                        const std::function<void(const StoredRecord&)>& take) {
-  Client& client = state_->client;
+  if (!state_->fetcher) {
+    state_->fetcher.emplace(RD_KAFKA_CONSUMER, state_->access, ConsumerSettings(), state_->hooks);
+  }
+  Client& client = *state_->fetcher;
   Fetch fetch(client, topic);
   std::set<std::int32_t> unread;
   for (const auto& [partition, offsets] : extent) {
@@ -153,7 +160,7 @@ void TopicReader::Read(const std::string& topic, const TopicExtent& extent,
     if (!message) {
       // Once its queue has been full, librdkafka before 2.2 sleeps for a second unless it is woken.
       Offsets unused;
-      state_->AskOffsets(topic, *unread.begin(), unused);
+      State::AskOffsets(client, topic, *unread.begin(), unused);
       continue;
     }
     const bool at_end = message->err == RD_KAFKA_RESP_ERR__PARTITION_EOF;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "common/base/text.h"
 #include "worker/snapshot/causes.h"
 
 namespace vastcdc::snapshot {
@@ -26,13 +27,27 @@ std::set<TableId> TablesOfRequest(const RequestSpec& request, const ServedTables
   return ids;
 }
 
+void OweCopy(CopyPlan& plan, TableId id) {
+  // A copy that has not begun will bring every row.
+  const auto owed = plan.owed.find(id);
+  plan.owed[id] = {.begun = owed == plan.owed.end() || owed->second.begun};
+  plan.known[id] = true;
+}
+
+void OweResync(CopyPlan& plan, TableId id) {
+  const auto owed = plan.owed.find(id);
+  const bool was_copy = owed != plan.owed.end() && (!owed->second.resync || owed->second.was_copy);
+  plan.owed[id] = {.begun = true, .resync = true, .was_copy = was_copy};
+}
+
 }  // namespace
 
-CopyPlan FirstPlan(const SnapshotSpec& spec, const ServedTables& served,
-                   const std::function<bool(const TableName&)>& in_use) {
-  CopyPlan plan = AdoptTables(spec, served);
-  if (!spec.initial) return plan;
+CopyPlan FirstPlan(const SnapshotSpec& spec, const ServedTables& served, const InUse& in_use) {
+  CopyPlan plan;
   for (const auto& [id, table] : served.tables) {
+    plan.known[id] = spec.initial;
+    plan.memberships[id] = table.membership;
+    if (!spec.initial) continue;
     // The records may be ours, from before a checkpoint was deleted. Then a dropped delete would
     // leave its row behind for good.
     const auto key = served.keys.find(id);
@@ -42,37 +57,55 @@ CopyPlan FirstPlan(const SnapshotSpec& spec, const ServedTables& served,
   return plan;
 }
 
-CopyPlan AdoptTables(const SnapshotSpec& spec, const ServedTables& served) {
-  CopyPlan plan;
-  for (const auto& [id, table] : served.tables) plan.known[id] = spec.initial;
+CopyPlan AdoptTables(const SnapshotSpec& spec, const ServedTables& served, const InUse& in_use) {
+  CopyPlan plan = FirstPlan(spec, served, [](const TableName&) { return false; });
+  std::erase_if(plan.owed,
+                [&](const auto& owed) { return in_use(served.tables.at(owed.first).name); });
   return plan;
 }
 
-void FollowTables(CopyPlan& plan, const SnapshotSpec& spec, const ServedTables& served) {
+std::optional<Error> FollowTables(CopyPlan& plan, const SnapshotSpec& spec,
+                                  const ServedTables& served) {
   const auto is_gone = [&](const auto& entry) { return !served.tables.contains(entry.first); };
   std::erase_if(plan.known, is_gone);
   std::erase_if(plan.owed, is_gone);
+  std::erase_if(plan.memberships, is_gone);
+  std::vector<std::string> republished;
   for (const auto& [id, table] : served.tables) {
+    const auto former = plan.memberships.find(id);
+    if (former != plan.memberships.end() && former->second != table.membership) {
+      republished.push_back(table.name.ToString());
+      OweCopy(plan, id);
+    }
+    plan.memberships[id] = table.membership;
     if (plan.known.contains(id)) continue;
     // A table that was created later had rows before it was published, which only a copy has.
     const bool copied = plan.known[id] = spec.initial || !table.asked_for;
     if (copied) plan.owed[id] = {.optional = !table.asked_for};
   }
+  if (republished.empty()) return std::nullopt;
+  return Error(kTableRepublished, "{} has been renamed, or was out of the publication for a while",
+               Join(republished, ", "));
 }
 
-void ApplyRequest(CopyPlan& plan, const RequestSpec& request, const ServedTables& served) {
+void ApplyRequest(CopyPlan& plan, const RequestSpec& request, const ServedTables& served,
+                  const InUse& in_use) {
   if (request.action == RequestSpec::Action::kReset) {
+    for (auto& [id, copy] : plan.owed) {
+      if (copy.was_copy) copy = {.begun = true};
+    }
     std::erase_if(plan.owed, [](const auto& entry) { return entry.second.resync; });
     return;
   }
-  const bool resync = request.action == RequestSpec::Action::kResync;
   for (const TableId id : TablesOfRequest(request, served)) {
-    // A copy that has not begun will bring all that either asks for.
-    if (const auto owed = plan.owed.find(id); owed != plan.owed.end() && !owed->second.begun) {
-      continue;
+    const auto owed = plan.owed.find(id);
+    const bool waiting = owed != plan.owed.end() && !owed->second.begun;
+    if (request.action == RequestSpec::Action::kSnapshot) {
+      OweCopy(plan, id);
+    } else if (!waiting || in_use(served.tables.at(id).name)) {
+      // Only in an empty topic does a copy leave nothing to delete.
+      OweResync(plan, id);
     }
-    plan.owed[id] = {.begun = true, .resync = resync};
-    if (!resync) plan.known[id] = true;
   }
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <functional>
-#include <map>
+#include <optional>
 
 #include "common/spec/checkpoint.h"
 #include "common/spec/pipeline.h"
@@ -10,16 +10,24 @@
 // Which tables are owed a copy or a resync. No I/O.
 namespace vastcdc::snapshot {
 
-// For a new stream. `in_use` says whether a table's topic has records already.
-[[nodiscard]] CopyPlan FirstPlan(const SnapshotSpec& spec, const ServedTables& served,
-                                 const std::function<bool(const TableName&)>& in_use);
-// In place of a plan that is lost or was made for another source. Nothing is owed.
-[[nodiscard]] CopyPlan AdoptTables(const SnapshotSpec& spec, const ServedTables& served);
+// Whether a table's topic has records already.
+using InUse = std::function<bool(const TableName&)>;
 
-// Takes in the tables that are new, and forgets those that are no longer served.
-void FollowTables(CopyPlan& plan, const SnapshotSpec& spec, const ServedTables& served);
+// For a new stream.
+[[nodiscard]] CopyPlan FirstPlan(const SnapshotSpec& spec, const ServedTables& served,
+                                 const InUse& in_use);
+// In place of a plan that is lost or was made for another source. A table whose topic is in use
+// is taken to have been copied.
+[[nodiscard]] CopyPlan AdoptTables(const SnapshotSpec& spec, const ServedTables& served,
+                                   const InUse& in_use);
+
+// Takes in the tables that are new, and forgets those that are no longer served. Returns a gap
+// for a table that has been out of the stream since the last call, which is owed a copy too.
+[[nodiscard]] std::optional<Error> FollowTables(CopyPlan& plan, const SnapshotSpec& spec,
+                                                const ServedTables& served);
 
 // Throws RequestMatchesNothing for a pattern of the request that matches no served table.
-void ApplyRequest(CopyPlan& plan, const RequestSpec& request, const ServedTables& served);
+void ApplyRequest(CopyPlan& plan, const RequestSpec& request, const ServedTables& served,
+                  const InUse& in_use);
 
 }  // namespace vastcdc::snapshot

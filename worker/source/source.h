@@ -56,6 +56,8 @@ struct ServedTable {
   TableName name;
   bool asked_for = false;  // The manifest has just come to cover it.
   bool ready = true;       // If not, the stream may still be leaving out its changes.
+  // Changes if the table is renamed, or leaves the stream and returns.
+  std::uint32_t membership = 0;
 };
 
 struct ServedTables {
@@ -90,8 +92,8 @@ class Source {
 
   // Brings the published tables in line with the spec. `stored` is the checkpoint as last saved.
   virtual ServedTables SyncTables(const Checkpoint& stored) = 0;
-  // The tables that are selected and published, by changing nothing.
-  [[nodiscard]] virtual std::map<TableId, TableName> ListTables() = 0;
+  // The tables that are selected, of which the published ones are ready. It changes nothing.
+  [[nodiscard]] virtual std::map<TableId, ServedTable> ListTables() = 0;
   virtual void EnsureSlot() = 0;
   // Starts at the slot's own position. The stream has its own sessions.
   [[nodiscard]] virtual std::unique_ptr<ChangeStream> Start(const StreamOptions& options) = 0;

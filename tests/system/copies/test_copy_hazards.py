@@ -146,3 +146,38 @@ def test_a_short_limit_on_idle_transactions(db: Database, pipeline: Pipeline) ->
     pipeline.configure({"snapshot.maxRowsPerSecond": 5})
     assert pipeline.run_once().connects == 1
     assert pipeline.ids() == list(range(1, 11))
+
+
+@pytest.mark.only("postgres", reason="needs an ICU collation")
+def test_a_key_that_is_collated_anew_mid_copy(db: Database, pipeline: Pipeline) -> None:
+    db.create_table("t", "id text PRIMARY KEY")
+    db.copy("t", (f"{'B' if n < 9000 else 'a'}{n}" for n in range(10_000)))
+    pipeline.configure({"snapshot.maxRowsPerSecond": 50})
+    worker = pipeline.start()
+    wait_until_mid_copy(pipeline)
+    worker.stop()
+    db.execute('ALTER TABLE t ALTER COLUMN id TYPE text COLLATE "en-x-icu"')
+    pipeline.configure({"snapshot.maxRowsPerSecond": None})
+    pipeline.run_once()
+    assert_replay_is_the_table(pipeline, columns=["id"])
+
+
+@pytest.mark.only("external", reason="needs openGauss's partitions")
+def test_a_copy_gives_way_to_the_ddl_of_a_partition(db: Database, pipeline: Pipeline) -> None:
+    if not db.is_opengauss:
+        pytest.skip("PostgreSQL's partitions are tables")
+    db.execute(
+        "CREATE TABLE t (id int PRIMARY KEY, v text) PARTITION BY RANGE (id)"
+        " (PARTITION a VALUES LESS THAN (30000), PARTITION b VALUES LESS THAN (MAXVALUE))"
+    )
+    fill(db, 20_000)
+    pipeline.configure({"snapshot.maxRowsPerSecond": 50, "tables.replicaIdentity": "SetFull"})
+    worker = pipeline.start()
+    wait_until_mid_copy(pipeline)
+
+    def gave_way() -> bool:
+        db.execute("ALTER TABLE t TRUNCATE PARTITION a")
+        fill(db, 20_000)
+        return "gives way" in worker.log
+
+    worker.wait_for("the copy to give way", gave_way)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 import pytest
+from confluent_kafka import Producer
 
 from harness.copies import Churn, assert_replay_is_the_table, differences, fill, is_copied
 from harness.database import Database
@@ -11,6 +12,7 @@ from harness.marks import ANY_DIALECT, BOTH_DELIVERIES
 from harness.pipeline import Pipeline
 from harness.source import Source
 from harness.tampering import behind_the_stream, expire, write_foreign
+from harness.wait import PATIENCE
 
 pytestmark = ANY_DIALECT
 
@@ -156,3 +158,78 @@ def test_an_incomplete_history_is_refused(db: Database, pipeline: Pipeline, why:
     ask(pipeline, "Snapshot")
     pipeline.run_once()
     assert pipeline.ids() == [1, 2, 3]
+
+
+def test_a_table_that_was_out_of_the_publication_is_copied_again(
+    db: Database, copied: Pipeline
+) -> None:
+    db.execute(f"ALTER PUBLICATION {db.publications()[0]} DROP TABLE t")
+    db.insert(6)
+    assert "TableRepublished" in copied.run_once().log
+    assert_replay_is_the_table(copied)
+    assert "TableRepublished" not in copied.run_once().log
+
+
+def test_a_request_for_one_table_neither_accepts_a_gap_nor_narrows_its_resync(
+    db: Database, copied: Pipeline
+) -> None:
+    db.create_table("other")
+    db.drop_slots()
+    db.insert(6)
+    ask(copied, "Snapshot", "public.other")
+    copied.spawn().fails_with("SlotLost")
+    copied.configure({"source.slot.onLoss": "Resync"})
+    copied.run_once()
+    assert copied.ids() == [1, 2, 3, 4, 5, 6]
+
+
+def test_a_renamed_table_is_copied_to_its_new_topic(db: Database, copied: Pipeline) -> None:
+    db.execute("ALTER TABLE t RENAME TO u")
+    copied.run_once()
+    assert_replay_is_the_table(copied, "u")
+
+
+def test_a_table_that_was_made_again_loses_its_old_rows(db: Database, copied: Pipeline) -> None:
+    db.execute("DROP TABLE t")
+    db.create_table()
+    db.insert(9)
+    ask(copied, "Resync")
+    copied.run_once()
+    assert_replay_is_the_table(copied)
+
+
+def test_an_open_transaction_of_another_producer_hides_nothing(
+    db: Database, copied: Pipeline
+) -> None:
+    producer = Producer(
+        {"bootstrap.servers": copied.kafka.address, "transactional.id": copied.name}
+    )
+    producer.init_transactions(PATIENCE)
+    producer.begin_transaction()
+    for partition in range(3):
+        producer.produce(copied.topic(), b"theirs", partition=partition)
+    assert producer.flush(PATIENCE) == 0
+    db.insert(6)
+    ask(copied, "Resync")
+    worker = copied.start()
+    worker.wait_for_log("the end of a transaction that is open")
+    producer.abort_transaction(PATIENCE)
+    assert copied.ids() == [1, 2, 3, 4, 5, 6]
+
+
+@pytest.mark.only("postgres", reason="openGauss would refuse the bytes")
+def test_a_row_that_cannot_be_sent_is_not_deleted(
+    source: Source, make_pipeline: Callable[[Database], Pipeline]
+) -> None:
+    db = source.create_database(encoding="SQL_ASCII")
+    db.create_table("t", "v text, id int PRIMARY KEY")
+    db.insert(1)
+    pipeline = make_pipeline(db)
+    pipeline.configure(
+        {"snapshot.mode": "Initial", "source.encoding": "GBK", "onBadRow": "DeadLetter"}
+    )
+    pipeline.run_once()
+    db.execute("UPDATE t SET v = convert_from(decode('ff', 'hex'), 'SQL_ASCII')")
+    ask(pipeline, "Resync")
+    assert "sent 0 changes" in pipeline.run_once().log
+    assert pipeline.ids() == [1]

@@ -52,7 +52,7 @@ def test_no_false_alarm_under_load_and_a_true_one(db: Database, pipeline: Pipeli
     for table in ("t", "log"):
         fill(db, 2000, table)
     pipeline.run_once()
-    with behind_the_stream(pipeline, "log"):
+    with behind_the_stream(pipeline):
         db.insert(5000, table="log")
     pipeline.start()
     with Churn(db, 2000, ["t", "log"]) as churn:

@@ -22,32 +22,46 @@ TEST(CopyPlanTest, NewStreamKeepsTheChangesOfAKeyedTableWhoseTopicIsInUse) {
   EXPECT_EQ(FirstPlan(kInitial, ThreeTables(), in_use).owed,
             (Owed{{1, {.begun = true}}, {2, {}}, {3, {}}}));
   const CopyPlan never = FirstPlan(kNever, ThreeTables(), in_use);
-  EXPECT_EQ(never, (CopyPlan{.known = {{1, false}, {2, false}, {3, false}}}));
+  EXPECT_EQ(never.known, (Known{{1, false}, {2, false}, {3, false}}));
+  EXPECT_EQ(never.owed, Owed());
+}
+
+TEST(CopyPlanTest, LostPlanStillOwesTheTablesWhoseTopicsAreEmpty) {
+  const auto in_use = [](const TableName& name) { return name.table != "asked"; };
+  EXPECT_EQ(AdoptTables(kInitial, ThreeTables(), in_use).owed, (Owed{{2, {}}}));
 }
 
 TEST(CopyPlanTest, TableThatIsCreatedLaterIsCopiedInEitherMode) {
   const CopyPlan before{.known = {{1, false}, {9, true}}, .owed = {{9, {}}}};
   CopyPlan plan = before;
-  FollowTables(plan, kNever, ThreeTables());
+  EXPECT_FALSE(FollowTables(plan, kNever, ThreeTables()));
   EXPECT_EQ(plan.known, (Known{{1, false}, {2, false}, {3, true}}));
   EXPECT_EQ(plan.owed, (Owed{{3, {.optional = true}}}));
   plan = before;
-  FollowTables(plan, kInitial, ThreeTables());
+  EXPECT_FALSE(FollowTables(plan, kInitial, ThreeTables()));
   EXPECT_EQ(plan.owed, (Owed{{2, {}}, {3, {.optional = true}}}));
 }
 
-TEST(CopyPlanTest, RequestsKeepChangesFlowingAndLeaveAWaitingCopyAlone) {
+TEST(CopyPlanTest, RequestsKeepChangesFlowingAndLoseNoUnfinishedCopy) {
   CopyPlan plan{.known = {{1, false}, {2, true}, {3, true}},
                 .owed = {{2, {}}, {3, {.begun = true, .bookmark = "x", .rows = 5}}}};
-  ApplyRequest(plan, {.action = Action::kResync}, ThreeTables());
+  const auto apply = [&](const RequestSpec& request, bool in_use = false) {
+    ApplyRequest(plan, request, ThreeTables(), [&](const TableName&) { return in_use; });
+  };
   const TableCopy resync{.begun = true, .resync = true};
-  EXPECT_EQ(plan.owed, (Owed{{1, resync}, {2, {}}, {3, resync}}));
+  const TableCopy replaced{.begun = true, .resync = true, .was_copy = true};
+  const TableCopy again{.begun = true};
+  apply({.action = Action::kResync});
+  EXPECT_EQ(plan.owed, (Owed{{1, resync}, {2, {}}, {3, replaced}}));
+  apply({.action = Action::kReset});
+  EXPECT_EQ(plan.owed, (Owed{{2, {}}, {3, again}}));
   EXPECT_FALSE(plan.known.at(1));
 
-  ApplyRequest(plan, {"", Action::kSnapshot, {TablePattern::Parse("s.o*").value()}}, ThreeTables());
+  apply({"", Action::kSnapshot, {TablePattern::Parse("s.o*").value()}});
+  EXPECT_EQ(plan.owed, (Owed{{1, again}, {2, {}}, {3, again}}));
   EXPECT_TRUE(plan.known.at(1));
-  ApplyRequest(plan, {.action = Action::kReset}, ThreeTables());
-  EXPECT_EQ(plan.owed, (Owed{{1, {.begun = true}}, {2, {}}}));
+  apply({.action = Action::kResync}, /*in_use=*/true);
+  EXPECT_EQ(plan.owed.at(2), replaced);
 }
 
 }  // namespace

@@ -12,26 +12,28 @@ std::string Sample(const std::string& name) {
 
 Checkpoint WholeCheckpoint() {
   const auto pattern = [](const char* text) { return TablePattern::Parse(text).value(); };
-  return {.epoch = 7,
-          .progress =
-              Progress{.source = {"7301234567890123456", "商店", "shop"},
-                       .timeline = 2,
-                       .owner = "0b1c",
-                       .generation = 3,
-                       .position = Lsn(0x16B374E000),
-                       .last_commit = Commit{Lsn(0x16B374D848), 5'000'000'000,
-                                             WallTime(1'709'280'000'123'456us)},
-                       .request_id = "first",
-                       .copies = SharedPlan(
-                           {.revision = 12,
-                            .known = {{16409, true}, {16417, false}, {16420, true}},
-                            .owed = {{16409, {true, true, true, "0a1b:3432", 42}}, {16420, {}}}})},
-          .lost = true,
-          .selection = TableSelection{{pattern("public.*"), pattern(R"(app."My.Table")")},
-                                      {pattern("public.tmp_*")}},
-          .keys = {{16409, {"tenant", "id"}}, {16417, {}}},
-          .last_gap = Incident{"SlotLost", "the slot shop is gone.", WallTime(1'709'280'001s)},
-          .gap_open = true};
+  return {
+      .epoch = 7,
+      .progress =
+          Progress{.source = {"7301234567890123456", "商店", "shop"},
+                   .timeline = 2,
+                   .owner = "0b1c",
+                   .generation = 3,
+                   .position = Lsn(0x16B374E000),
+                   .last_commit =
+                       Commit{Lsn(0x16B374D848), 5'000'000'000, WallTime(1'709'280'000'123'456us)},
+                   .request_id = "first",
+                   .copies = SharedPlan(
+                       {.revision = 12,
+                        .known = {{16409, true}, {16417, false}, {16420, true}},
+                        .owed = {{16409, {true, true, true, true, "0a1b:3432", 42}}, {16420, {}}},
+                        .memberships = {{16409, 16500}}})},
+      .lost = true,
+      .selection = TableSelection{{pattern("public.*"), pattern(R"(app."My.Table")")},
+                                  {pattern("public.tmp_*")}},
+      .keys = {{16409, {"tenant", "id"}}, {16417, {}}},
+      .last_gap = Incident{"SlotLost", "the slot shop is gone.", WallTime(1'709'280'001s)},
+      .gap_open = true};
 }
 
 std::string CheckpointReason(std::string_view text) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "common/base/text.h"
 #include "common/db/causes.h"
 #include "common/db/preflight.h"
 #include "common/db/provision.h"
@@ -14,6 +15,12 @@
 
 namespace vastcdc::postgres {
 namespace {
+
+// Under another name, a table's changes go to another topic or nowhere.
+std::uint32_t MembershipOf(const TableName& name, db::Oid entry) {
+  const std::string digest = Sha256Hex(fmt::format("{} {}", entry, db::QuoteName(name)));
+  return ParseInteger<std::uint32_t>(digest.substr(0, 8), 16).value();
+}
 
 class PostgresSource : public Source {
  public:
@@ -72,27 +79,29 @@ class PostgresSource : public Source {
     const TableKeys keys = db::ReadPrimaryKeys(database_, oids);
     const Lsn end = db::ReadWalEnd(database_);
     served.keys = keys_->Update(stored, keys, end);
-    if (database_.server().is_gauss() && stored.progress) {
-      // The keys name the tables that were known before.
-      std::erase_if(oids, [&](db::Oid oid) {
-        return stored.keys.contains(oid) || published.added.contains(oid);
-      });
-      ReconnectPastWriters(oids, stored.progress->position);
+    if (database_.server().is_gauss()) {
+      trusted_.insert(published.added.begin(), published.added.end());
+      if (!stored.progress) trusted_ = oids;
+      if (stored.progress) ReconnectPastWriters(oids, stored, served.keys);
     }
-    for (auto& [oid, table] : served.tables) table.ready = !suspects_.contains(oid);
+    std::map<db::Oid, db::Oid> memberships = db::ReadMemberships(database_, spec_.publication.name);
+    for (auto& [oid, table] : served.tables) {
+      table.ready = !suspects_.contains(oid);
+      table.membership = MembershipOf(table.name, memberships[oid]);
+    }
     return served;
   }
 
-  std::map<TableId, TableName> ListTables() override {
+  std::map<TableId, ServedTable> ListTables() override {
     const auto publication = db::ReadPublication(database_, spec_.publication.name);
     if (!publication) {
       throw Error(kNotStarted, "the publication {} does not exist", spec_.publication.name);
     }
-    std::map<TableId, TableName> tables;
+    std::map<TableId, ServedTable> tables;
     for (const db::TableFacts& table : db::ReadTables(database_)) {
-      if (publication->members.contains(table.oid) &&
-          pipeline_.tables.selection.Selects(table.name)) {
-        tables[table.oid] = table.name;
+      const bool member = publication->members.contains(table.oid);
+      if (pipeline_.tables.selection.Selects(table.name) && (member || table.parent == 0)) {
+        tables[table.oid] = {.name = table.name, .ready = member};
       }
     }
     return tables;
@@ -112,8 +121,7 @@ class PostgresSource : public Source {
     const std::optional<db::SlotFacts> slot = db::ReadSlot(database_, spec_);
     const Lsn end = db::ReadWalEnd(database_);
     if (!slot) return {.end = end};
-    return {end, end.BytesSince(slot->restart), slot->confirmed.value_or(slot->restart),
-            slot->active};
+    return {end, slot->RetainedBytes(end), slot->confirmed.value_or(slot->restart), slot->active};
   }
 
   Lsn ReachableEnd() override { return db::ReadReachableWalEnd(database_); }
@@ -128,19 +136,27 @@ class PostgresSource : public Source {
 
   // If someone publishes a table during a transaction that writes to it, openGauss sends none of
   // the table's rows from then on, until a client connects anew past that transaction.
-  void ReconnectPastWriters(const std::set<db::Oid>& added_by_others, Lsn stored) {
-    if (!added_by_others.empty()) {
-      suspects_.insert(added_by_others.begin(), added_by_others.end());
+  // The stored keys say which tables are past that, so a suspect is kept out of `keys_to_store`.
+  void ReconnectPastWriters(const std::set<db::Oid>& tables, const Checkpoint& stored,
+                            TableKeys& keys_to_store) {
+    std::erase_if(suspects_, [&](db::Oid oid) { return !tables.contains(oid); });
+    const std::size_t before = suspects_.size();
+    const auto is_stored = [&](db::Oid oid) { return stored.keys.contains(oid); };
+    for (const db::Oid oid : tables) {
+      if (!is_stored(oid) && !trusted_.contains(oid)) suspects_.insert(oid);
+    }
+    if (suspects_.empty()) return;
+    if (std::ranges::all_of(suspects_, is_stored)) {
+      throw Error(kReconnecting, "a table has been added to the publication");
+    }
+    if (suspects_.size() > before) {
       writers_ = db::ReadWriters(database_, suspects_);
       reconnect_at_.reset();
     }
-    if (suspects_.empty()) return;
-    if (!reconnect_at_) {
-      db::ForgetEnded(database_, writers_);
-      if (writers_.empty()) reconnect_at_ = db::ReadReachableWalEnd(database_);
-    } else if (stored >= *reconnect_at_) {
-      throw Error(kReconnecting, "a table has been added to the publication");
-    }
+    db::ForgetEnded(database_, writers_);
+    if (!reconnect_at_ && writers_.empty()) reconnect_at_ = db::ReadReachableWalEnd(database_);
+    if (reconnect_at_ && stored.progress->position >= *reconnect_at_) return;
+    for (const db::Oid oid : suspects_) keys_to_store.erase(oid);
   }
 
   const Pipeline& pipeline_;
@@ -150,6 +166,7 @@ class PostgresSource : public Source {
   std::uint32_t timeline_ = 0;
   std::shared_ptr<KeyMemory> keys_ = std::make_shared<KeyMemory>();
 
+  std::set<db::Oid> trusted_;  // Published by us, between the transactions of their writers.
   std::set<db::Oid> suspects_;
   db::Writers writers_;
   std::optional<Lsn> reconnect_at_;

@@ -47,7 +47,11 @@ void NarrowToPublication(db::Database& database, const std::string& publication,
 std::map<db::Oid, TableAccess> ReadAccess(db::Database& database, const std::set<db::Oid>& tables) {
   std::map<db::Oid, TableAccess> found;
   for (const db::Row& row : database.Query(fmt::format(R"(
-      SELECT c.oid, n.nspname, c.relname, c.relkind, c.relfilenode, c.relreplident, current_user,
+      SELECT c.oid, n.nspname, c.relname, c.relkind,
+             c.relfilenode::text || ' ' || coalesce((
+               SELECT max(i.indcollation::text) FROM pg_index i
+                WHERE i.indrelid = c.oid AND (i.indisprimary OR i.indisreplident)), '-'),
+             c.relreplident, current_user,
              (has_schema_privilege(n.oid, 'USAGE') AND has_table_privilege(c.oid, 'SELECT'))::int,
              ({})::int
         FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace

@@ -13,7 +13,7 @@ namespace vastcdc::postgres {
 struct TableAccess {
   TableName name;
   std::string target;  // For FROM and LOCK, without the tables that merely inherit from it.
-  std::string file;    // Changes when the table is rewritten.
+  std::string file;    // Changes when the table is rewritten, or its key collated anew.
   char identity = 'd';
   std::optional<Error> refusal;  // Why a scan would fail or leave out rows.
 };
