@@ -44,9 +44,10 @@ class Planner {
     }
     for (const TableFacts* table : attached_) {
       // A table that is being streamed must not fall silent by joining a parent that is left out.
-      if (!HasServedAncestor(*table)) {
+      if (!AnyAncestor(*table, [&](auto& up) { return served_.contains(up.oid); })) {
         Serve(*table);
-      } else if (managed_) {
+      } else if (managed_ && AnyAncestor(*table, [&](auto& up) { return IsMember(up); })) {
+        // No sooner, or its writes would be published by neither.
         plan_.remove.push_back(table->name);
       }
     }
@@ -95,7 +96,7 @@ class Planner {
     const bool member = IsMember(table);
     if (!selection_.Selects(table.name)) {
       if (member && managed_) plan_.remove.push_back(table.name);
-    } else if (!IsCoveredByAncestor(table)) {
+    } else if (!AnyAncestor(table, [&](auto& up) { return selection_.Selects(up.name); })) {
       Serve(table);
     } else if (member) {
       attached_.push_back(&table);
@@ -202,16 +203,10 @@ class Planner {
                                [&](auto* pattern) { return pattern->Matches(table.name); });
   }
 
-  bool IsCoveredByAncestor(const TableFacts& table) const {
+  template <typename Test>
+  bool AnyAncestor(const TableFacts& table, const Test& test) const {
     const auto parent = by_oid_.find(table.parent);
-    return parent != by_oid_.end() &&
-           (selection_.Selects(parent->second->name) || IsCoveredByAncestor(*parent->second));
-  }
-
-  bool HasServedAncestor(const TableFacts& table) const {
-    const auto parent = by_oid_.find(table.parent);
-    return parent != by_oid_.end() &&
-           (served_.contains(table.parent) || HasServedAncestor(*parent->second));
+    return parent != by_oid_.end() && (test(*parent->second) || AnyAncestor(*parent->second, test));
   }
 
   Family FamilyOf(const TableFacts& table) const {

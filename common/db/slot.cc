@@ -1,5 +1,7 @@
 #include "common/db/slot.h"
 
+#include <thread>
+
 #include "common/db/causes.h"
 #include "common/db/setup_causes.h"
 
@@ -18,6 +20,24 @@ const char* InvalidatedTest(const Server& server) {
     return "invalidation_reason IS NOT NULL";
   }
   return server.Has("pg_replication_slots.wal_status") ? "wal_status = 'lost'" : "false";
+}
+
+// openGauss starts to decode as if all before the slot's first record had ended. At the next such
+// record it takes what is still running into account, and forgets the DDL that came after that had
+// begun. A table that was published then is left out of the stream in silence.
+void AwaitOlderTransactions(Database& database) {
+  const Instant deadline = Now() + kCreateTimeout;
+  const std::string now = database.QueryValue("SELECT txid_current()");
+  while (!database
+              .Query("SELECT 1 FROM pg_locks WHERE locktype = 'transactionid' AND granted"
+                     " AND transactionid::text::numeric < $1::numeric",
+                     {now})
+              .empty()) {
+    if (Now() > deadline) {
+      throw Error(kDatabaseBusy, "a new slot waits for the transactions that are open");
+    }
+    std::this_thread::sleep_for(100ms);
+  }
 }
 
 }  // namespace
@@ -41,6 +61,7 @@ std::optional<SlotFacts> ReadSlot(Database& database, const SourceSpec& source) 
 }
 
 void CreateSlot(Database& database, const SourceSpec& source) {
+  if (database.server().is_gauss()) AwaitOlderTransactions(database);
   // PostgreSQL 17 can keep such a slot's copy on standbys.
   const bool failover =
       source.endpoints.size() > 1 && database.server().Has("pg_replication_slots.failover");

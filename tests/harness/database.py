@@ -124,6 +124,12 @@ class Database:
         return slot
 
     def create_slot(self, name: str) -> None:
+        if self.is_opengauss:  # As docs/worker.md asks of a DBA.
+            older = (
+                "SELECT 1 FROM pg_locks WHERE locktype = 'transactionid' AND granted"
+                f" AND transactionid::text::numeric < {self.value('SELECT txid_current()')}"
+            )
+            wait_for("older transactions to end", lambda: not self.rows(older))
         self.execute(f"SELECT pg_create_logical_replication_slot('{name}', 'pgoutput')")
 
     def wait_until_slots_are_free(self) -> None:

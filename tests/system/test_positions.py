@@ -140,3 +140,20 @@ def test_a_server_that_would_make_commits_wait_for_the_worker(
     finally:
         source.server.configure("synchronous_standby_names", "")
     assert stopped.positions() == before
+
+
+def test_a_transaction_that_is_older_than_the_publication_hides_no_table(
+    source: Source, db: Database, pipeline: Pipeline
+) -> None:
+    """A slot that openGauss begins during such a transaction does not see the publication."""
+    db.create_table()
+    with source.admin.another_session() as elsewhere:
+        elsewhere.execute("BEGIN", "SELECT txid_current()")
+        worker = pipeline.spawn()
+        worker.wait_for_log("publishing public.t")
+        for _ in range(3):
+            db.execute("SELECT txid_current()", "CHECKPOINT")  # Each logs what is running.
+        elsewhere.execute("COMMIT")
+    worker.wait_for_log("streaming from")
+    db.insert(1)
+    assert pipeline.ids() == [1]

@@ -52,7 +52,8 @@ def test_a_changed_selection_takes_effect_at_the_next_start(
 def test_names_that_need_quotes(
     source: Source, make_pipeline: Callable[[Database], Pipeline]
 ) -> None:
-    db = source.create_database(f"VastCDC-Test 库 '{secrets.token_hex(4)}")
+    mark = "" if source.admin.is_opengauss else "'"  # Which it refuses in a database's name.
+    db = source.create_database(f"VastCDC-Test 库 {mark}{secrets.token_hex(4)}")
     tables = ["MyTable", "order", "a.b", 'it\'s "x"', "订单", "用户"]
     db.execute('CREATE SCHEMA "My Shop"')
     for table in tables:
@@ -252,8 +253,9 @@ def test_a_table_is_added_only_between_the_transactions_of_its_writers(
         assert db.published_tables() == {"public.t"}
         writer.execute("COMMIT")
         worker.wait_for_log("publishing public.busy")
+        worker.wait_for_log("finished reading public.busy")
         writer.insert(1, 2, table="busy")
-    assert pipeline.ids("busy") == [1, 2]
+    assert pipeline.ids("busy") == [-2, -1, 1, 2]
 
 
 def test_a_table_added_under_load_has_no_holes(
@@ -261,9 +263,6 @@ def test_a_table_added_under_load_has_no_holes(
 ) -> None:
     db.create_table("busy")
     with Load(db, "busy") as load:
-        worker.wait_for_log("publishing public.busy")
-        first_certain = load.written + 11  # One commit may have been on its way.
+        worker.wait_for_log("finished reading public.busy")
         load.wait_for_more()
-    ids = pipeline.ids("busy")
-    assert ids[0] <= first_certain
-    assert ids == load.ids[ids[0] - 1 :]
+    assert sorted(pipeline.ids("busy")) == load.ids

@@ -50,7 +50,7 @@ EVERYWHERE = [
     Case("timestamp(0)", "datetime", 93, as_is("2024-03-01 16:00:00", "infinity", "-infinity")),
     Case("timestamp(3)", "datetime(3)", 93, as_is("2024-03-01 16:00:00.000")),
     Case("timestamp", "datetime", 93, as_is("2024-03-01 16:00:00", "2024-03-01 16:00:00.100000")),
-    Case("timestamp", "datetime", 93, as_is("0044-03-15 00:00:00 BC", "10000-01-01 00:00:00")),
+    Case("timestamp", "datetime", 93, as_is("0044-03-15 00:00:00 BC")),
     Case("timestamptz(1)", "timestamp(1)", 93, {"'2024-03-01 6:00+08'": "2024-02-29 22:00:00.0"}),
     Case("json", "json", 12, as_is('{"a":[1,null]}')),
     Case("jsonb", "json", 12, as_is('{"a": 9007199254740993}')),
@@ -70,6 +70,7 @@ NUMERIC = Case("numeric", "decimal(65,30)", 3, as_is("12345678901234567890123456
 DATE = Case("date", "date", 91, as_is("2024-03-01"))
 EMPTY = Case("text", "longtext", 2005, as_is(""))
 POSTGRES = [
+    Case("timestamp", "datetime", 93, as_is("10000-01-01 00:00:00")),
     NUMERIC,
     DATE,
     EMPTY,

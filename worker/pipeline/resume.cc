@@ -78,6 +78,7 @@ Error ErrorOfGap(const Incident& gap) {
 Replay::Replay(const Progress& delivered, StreamStart start)
     : delivered_(delivered.position), over_(start.position >= delivered.position) {
   const std::optional<Commit>& last = delivered.last_commit;
+  if (last) quiet_since_ = last->end;
   if (last && start.exact && start.position < last->end) awaited_ = last;
 }
 
@@ -89,6 +90,12 @@ bool Replay::IsNew(const SourceEvent& event) {
                   event.position == awaited_->end && event.commit ? "another" : "none");
     }
     awaited_.reset();
+  }
+  if (event.commit && quiet_since_ && event.position > *quiet_since_ &&
+      event.position <= delivered_) {
+    throw Error(kSourceRewound,
+                "the server now has transaction {} at {}, where the stream had none",
+                event.commit->xid, event.position.ToString());
   }
   over_ = over_ || event.position >= delivered_;
   return event.position > delivered_;

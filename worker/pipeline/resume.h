@@ -45,6 +45,7 @@ class Replay {
  private:
   Lsn delivered_;
   std::optional<Commit> awaited_;
+  std::optional<Lsn> quiet_since_;  // From here to `delivered_`, nothing committed the first time.
   bool over_;
 };
 

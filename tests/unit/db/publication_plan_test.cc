@@ -172,15 +172,17 @@ TEST_F(PublicationPlanTest, RefusesARootThatCannotBeServed) {
   EXPECT_THAT(Plan(), HasSubstr("has a partition, public.part, that is foreign."));
 }
 
-TEST_F(PublicationPlanTest, AttachedMemberGivesWayOnlyToAParentThatIsServed) {
+TEST_F(PublicationPlanTest, AttachedMemberGivesWayOnlyToAParentThatIsPublished) {
   TableFacts& member = Add("member");
   Running();
   TableFacts& parent = Add("parent");
   parent.partitioned = true;
   member.parent = parent.oid;
-  EXPECT_EQ(Plan(), "remove member, try parent");
+  EXPECT_EQ(Plan(), "try parent");
   pipeline_.tables.include_new = false;
   EXPECT_EQ(Plan(), "keep member");
+  catalog_.publication->members.insert(parent.oid);
+  EXPECT_EQ(Plan(), "remove member, keep parent");
 }
 
 TEST_F(PublicationPlanTest, TablesShareATopicOnlyOnPurpose) {

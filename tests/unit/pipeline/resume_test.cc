@@ -117,6 +117,10 @@ TEST(ReplayTest, LastCommitMustComeAgainUnchanged) {
   }
 }
 
+TEST(ReplayTest, NoCommitMayComeWhereThereWasNone) {
+  EXPECT_EQ(ReasonOf([] { (void)ReplayFrom(150).IsNew(Committed(200)); }), "SourceRewound");
+}
+
 TEST(ReplayTest, AwaitsNoCommitThatTheSlotMayHavePassed) {
   EXPECT_TRUE(ReplayFrom(150).IsNew(Committed(300)));
   EXPECT_TRUE(ReplayFrom(100, false).IsNew(Committed(300)));

@@ -98,8 +98,9 @@ class SqlView : public ReadView {
     const db::Rows waiting = sessions_.viewing().Query(R"(
         SELECT 1 FROM pg_locks theirs
           JOIN pg_locks ours ON ours.database = theirs.database
-           AND (ours.relation = theirs.relation
-                OR (ours.locktype = 'partition' AND theirs.locktype = 'partition'
+           AND ours.locktype = theirs.locktype
+           AND ((ours.locktype = 'relation' AND ours.relation = theirs.relation)
+                OR (ours.locktype = 'partition'
                     AND ours.classid = theirs.classid AND ours.objid = theirs.objid))
          WHERE NOT theirs.granted AND theirs.mode = 'AccessExclusiveLock'
            AND ours.pid = pg_backend_pid())");
