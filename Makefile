@@ -72,7 +72,8 @@ chaos: $(PROGRAMS) $(VENV)/installed
 chaos-tsan: deps $(VENV)/installed
 	cmake -S . -B build/tsan -G Ninja -DCMAKE_BUILD_TYPE=Debug -DVASTCDC_SANITIZE=thread
 	cmake --build build/tsan --parallel $(JOBS) --target vastcdc
-	TSAN_OPTIONS='halt_on_error=1' $(MAKE) chaos VASTCDC_BIN_DIR=$(CURDIR)/build/tsan/bin
+	TSAN_OPTIONS=halt_on_error=1 VASTCDC_TEST_PATIENCE=300 \
+		$(MAKE) chaos VASTCDC_BIN_DIR=$(CURDIR)/build/tsan/bin
 
 test-cluster: cluster-image $(VENV)/installed
 	$(VENV)/bin/pytest tests/cluster --numprocesses $(TEST_JOBS) $(PYTEST_ARGS)
