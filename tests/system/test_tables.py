@@ -52,8 +52,8 @@ def test_a_changed_selection_takes_effect_at_the_next_start(
 def test_names_that_need_quotes(
     source: Source, make_pipeline: Callable[[Database], Pipeline]
 ) -> None:
-    mark = "" if source.admin.is_opengauss else "'"  # Which it refuses in a database's name.
-    db = source.create_database(f"VastCDC-Test 库 {mark}{secrets.token_hex(4)}")
+    marks = "" if source.admin.is_opengauss else "- 库 '"  # It refuses these in a database's name.
+    db = source.create_database(f"VastCDC_Test{marks}{secrets.token_hex(4)}")
     tables = ["MyTable", "order", "a.b", 'it\'s "x"', "订单", "用户"]
     db.execute('CREATE SCHEMA "My Shop"')
     for table in tables:

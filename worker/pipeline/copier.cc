@@ -46,12 +46,16 @@ void Copier::AfterEvent(const SourceEvent& event) {
 void Copier::Step() {
   const snapshot::Cut* cut = cutter_.cut();
   if (cut != nullptr && parts_.outlet.progress().position >= cut->view->end()) RunRound();
-  if (Now() < step_at_) return;
+  const Instant began_at = Now();
+  if (began_at < step_at_) return;
   FollowTables();
   if (cutter_.cut() != nullptr && cutter_.cut()->GiveWay()) cutter_.Drop();
   if (cutter_.cut() == nullptr && !watched_.empty()) TryToCut();
   if (busy()) parts_.stream.RequestPosition();
-  step_at_ = Now() + (busy() ? kPositionPeriod : kCutPeriod);
+  // However slowly the source answers, the stream gets at least half of the time.
+  const Instant now = Now();
+  step_at_ =
+      now + std::max<Instant::duration>(busy() ? kPositionPeriod : kCutPeriod, now - began_at);
 }
 
 void Copier::GiveWay() {

@@ -176,8 +176,7 @@ def test_a_copy_gives_way_to_the_ddl_of_a_partition(db: Database, pipeline: Pipe
     wait_until_mid_copy(pipeline)
 
     def gave_way() -> bool:
-        db.execute("ALTER TABLE t TRUNCATE PARTITION a")
-        fill(db, 20_000)
+        db.execute("ALTER TABLE t TRUNCATE PARTITION b UPDATE GLOBAL INDEX")
         return "gives way" in worker.log
 
     worker.wait_for("the copy to give way", gave_way)

@@ -119,7 +119,10 @@ def test_a_resync_under_load_survives_a_kill(db: Database, pipeline: Pipeline) -
         pipeline.configure({"snapshot.maxRowsPerSecond": None})
         pipeline.start().wait_for_log("the resync of public.t sent")
     assert_replay_is_the_table(pipeline)
-    repairs = [record.raw_key for record in pipeline.records()[9000:] if is_copied(record)]
+    # Such an insert can also be the echo of a key change.
+    repairs = [
+        r.raw_key for r in pipeline.records() if is_copied(r) and r.value["type"] != "INSERT"
+    ]
     assert len(repairs) == len(set(repairs))
 
 

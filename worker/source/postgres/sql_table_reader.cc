@@ -94,16 +94,14 @@ class SqlView : public ReadView {
 
   bool GiveWay() override {
     if (closed_ || Now() < look_at_) return closed_;
-    look_at_ = Now() + kGiveWayPeriod;
+    const Instant asked_at = Now();
     const db::Rows waiting = sessions_.viewing().Query(R"(
-        SELECT 1 FROM pg_locks theirs
-          JOIN pg_locks ours ON ours.database = theirs.database
-           AND ours.locktype = theirs.locktype
-           AND ((ours.locktype = 'relation' AND ours.relation = theirs.relation)
-                OR (ours.locktype = 'partition'
-                    AND ours.classid = theirs.classid AND ours.objid = theirs.objid))
-         WHERE NOT theirs.granted AND theirs.mode = 'AccessExclusiveLock'
-           AND ours.pid = pg_backend_pid())");
+        SELECT 1 FROM pg_locks WHERE locktype IN ('relation', 'partition')
+         GROUP BY database, relation, classid, objid
+        HAVING max((pid = pg_backend_pid())::int) = 1
+           AND max((NOT granted AND mode = 'AccessExclusiveLock')::int) = 1)");
+    // On a busy server the answer is slow, and asking must not be all that the thread does.
+    look_at_ = Now() + std::max<Instant::duration>(kGiveWayPeriod, 4 * (Now() - asked_at));
     if (waiting.empty()) return false;
     log::Info("a read of tables gives way to a change of their definition");
     Close();
