@@ -13,11 +13,18 @@
 namespace vastcdc::db {
 namespace {
 
+constexpr int kMostDoublings = 6;  // From 16 KiB to 1 MiB.
+constexpr int kBacklogBytes = 32 << 10;
 constexpr std::uint64_t kTlsBytesPerRead = std::uint64_t{256} * 1024;
 
 std::string_view Field(const PGresult* result, int field) {
   const char* value = PQresultErrorField(result, field);
   return value == nullptr ? "" : value;
+}
+
+int UnreadBytes(int socket) {
+  int count = 0;
+  return ioctl(socket, FIONREAD, &count) == 0 ? count : 0;
 }
 
 }  // namespace
@@ -68,8 +75,11 @@ void LibpqLink::Read() {
   const auto consume = [&] { return !(broken_ = broken_ || PQconsumeInput(get()) == 0); };
   const SSL* session = tls();
   if (session == nullptr) {
-    // The second read makes libpq's buffer grow until it takes a whole backlog at once.
-    if (consume() && HasInput()) consume();
+    // A second read doubles libpq's buffer, which a server that stays ahead would do without end.
+    if (consume() && doublings_ < kMostDoublings && UnreadBytes(PQsocket(get())) > kBacklogBytes) {
+      ++doublings_;
+      consume();
+    }
     return;
   }
   // libpq reads one TLS record a call, and a walsender makes a record of each message.

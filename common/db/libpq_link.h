@@ -43,6 +43,7 @@ class LibpqLink {
   std::unique_ptr<Relay> relay_;
   std::optional<Error> farewell_;  // An error that the server sent between statements.
   bool broken_ = false;
+  int doublings_ = 0;  // Of libpq's input buffer.
 };
 
 }  // namespace vastcdc::db
