@@ -64,7 +64,7 @@ TEST(ManifestTest, SourceAndTablesHaveTheDocumentedDefaults) {
   const std::string name = DerivedName("", "default", "shop");
   EXPECT_THAT(source.publication, testing::FieldsAre(name, true));
   EXPECT_THAT(source.slot,
-              testing::FieldsAre(name, true, false, OnLoss::kStop, 10ULL << 30U, std::nullopt));
+              testing::FieldsAre(name, true, OnLoss::kStop, 10ULL << 30U, std::nullopt));
   EXPECT_TRUE(pipeline.tables.include_new);
   EXPECT_EQ(pipeline.tables.identity, IdentityPolicy::kCheck);
   EXPECT_TRUE(SecretRefs(pipeline).empty());
@@ -100,7 +100,7 @@ TEST(ManifestTest, ReadsEveryFieldOfSourceAndTables) {
   EXPECT_THAT((std::vector{source.database, source.user, source.encoding, source.tls_mode}),
               ElementsAre("My-Db", "cdc", "GBK", "verify-full"));
   EXPECT_THAT(source.publication, FieldsAre("Their Pub", false));
-  EXPECT_THAT(source.slot, FieldsAre("our_slot", true, true, OnLoss::kContinue, 5000U, 7000U));
+  EXPECT_THAT(source.slot, FieldsAre("our_slot", true, OnLoss::kContinue, 5000U, 7000U));
   EXPECT_TRUE(pipeline.tables.selection.Selects({"app", "订单"}));
   EXPECT_FALSE(pipeline.tables.selection.Selects({"public", "tmp_1"}));
   EXPECT_FALSE(pipeline.tables.include_new);
