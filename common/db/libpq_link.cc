@@ -116,9 +116,6 @@ void LibpqLink::OnNotice(void* link, const PGresult* notice) {
 
 SSL* LibpqLink::tls() const { return static_cast<SSL*>(PQsslStruct(get(), "OpenSSL")); }
 
-bool LibpqLink::HasInput() const {
-  int count = 0;
-  return ioctl(PQsocket(get()), FIONREAD, &count) == 0 && count > 0;
-}
+bool LibpqLink::HasInput() const { return UnreadBytes(PQsocket(get())) > 0; }
 
 }  // namespace vastcdc::db
