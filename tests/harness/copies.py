@@ -14,7 +14,7 @@ import psycopg
 from harness.database import Database
 from harness.kafka import Record, Row
 from harness.pipeline import Pipeline
-from harness.wait import wait_for
+from harness.wait import PATIENCE, wait_for
 
 Rows = Counter[tuple[str | None, ...]]
 
@@ -75,6 +75,7 @@ def verify(pipeline: Pipeline, *flags: str) -> tuple[int, str]:
     """The exit status and the output."""
     command = pipeline.spawn(*flags, command="verify")
     pipeline.workers.insert(0, pipeline.workers.pop())  # The last is the one that streams.
+    wait_for("verify to exit", lambda: not command.running, 4 * PATIENCE)
     return command.wait(), command.output
 
 

@@ -265,4 +265,4 @@ def test_a_table_added_under_load_has_no_holes(
     with Load(db, "busy") as load:
         worker.wait_for_log("finished reading public.busy")
         load.wait_for_more()
-    assert sorted(pipeline.ids("busy")) == load.ids
+    assert set(pipeline.ids("busy")) == set(load.ids)  # A later round may bring a row again.

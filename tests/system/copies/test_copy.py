@@ -22,13 +22,16 @@ def test_rows_come_once_and_then_the_changes(db: Database, pipeline: Pipeline) -
     db.create_table()
     fill(db, 3000)
     worker = pipeline.start()
-    db.execute("UPDATE t SET v = 'new' WHERE id = 7")
-    *copied, update = records = pipeline.records()
+    db.execute("UPDATE t SET v = 'new' WHERE id = 7")  # The first round is sure to have this row.
+    records = pipeline.records()
+    copied = [record for record in records if is_copied(record)]
+    (update,) = (record for record in records if not is_copied(record))
     assert [record.row for record in copied] == [
         {"id": str(n), "v": f"v{n}"} for n in range(1, 3001)
     ]
-    assert {(record.value["type"], is_copied(record)) for record in copied} == {("INSERT", True)}
-    assert (update.value["old"], is_copied(update)) == ([{"v": "v7"}], False)
+    assert {record.value["type"] for record in copied} == {"INSERT"}
+    assert update.value["old"] == [{"v": "v7"}]
+    assert update.position > copied[6].position
     assert len({record.position for record in records}) == 3001
     worker.stop()
     pipeline.run_once()

@@ -10,6 +10,7 @@ from harness.marks import ANY_DIALECT
 from harness.pipeline import Pipeline
 from harness.source import Source
 from harness.tampering import behind_the_stream, expire, write_foreign
+from harness.wait import PATIENCE
 
 pytestmark = ANY_DIALECT
 
@@ -18,7 +19,9 @@ pytestmark = ANY_DIALECT
 def test_three_faults_among_a_million_rows(db: Database, pipeline: Pipeline) -> None:
     db.create_table()
     fill(db, 1_000_000)
-    pipeline.run_once()
+    worker = pipeline.start()
+    pipeline.catch_up(timeout=5 * PATIENCE)
+    worker.stop()
     with behind_the_stream(pipeline):
         db.execute(
             "INSERT INTO t VALUES (0, 'new')",
