@@ -30,10 +30,11 @@ def test_thirty_seconds_of_frozen_kafka(
         )
         holds_for(30, "the server keeps the connection", lambda: db.slot().active)
         held_at = max(pipeline.positions())
+    worker.wait_for("the stream to go on", lambda: pipeline.position() > held_at)
+    assert worker.connects == 1
     records = pipeline.records()
     assert [int(record.key["id"]) for record in records] == list(range(4001))
     assert held_at < records[1].commit_end
-    assert worker.connects == 1
     assert worker.peak_memory() < 128 * 2**20
 
 
