@@ -1,6 +1,7 @@
 #include "worker/pipeline/copier.h"
 
 #include <algorithm>
+#include <tuple>
 
 #include "common/base/log.h"
 #include "worker/snapshot/plan.h"
@@ -122,8 +123,9 @@ std::vector<TableId> Copier::Choose(const std::set<TableId>& ready) const {
   std::ranges::copy_if(ready, std::back_inserter(tables), [&](TableId id) {
     return !hindered_.contains(id) || hindered_.at(id).retry_at <= Now();
   });
-  std::ranges::stable_sort(
-      tables, {}, [&](TableId id) { return std::pair(owed.at(id).resync, meter_.RowsLeft(id)); });
+  std::ranges::sort(tables, {}, [&](TableId id) {
+    return std::tuple(owed.at(id).resync, meter_.RowsLeft(id), id);
+  });
   std::vector<TableId> chosen;
   std::uint64_t rows = 0;
   for (const TableId id : tables) {

@@ -94,6 +94,7 @@ class CursorScan : public TableScan {
     const std::string key = database_.Encode(Join(key_columns, ", "));
     if (resumed_) {
       std::vector<std::string> literals;
+      literals.reserve(last_key_.size());
       for (const std::string& value : last_key_) literals.push_back(Quote(value, '\''));
       sql += fmt::format(" AND ({}) > ({})", key, Join(literals, ", "));
     }
