@@ -46,14 +46,20 @@ def test_it_is_the_default_and_keeps_its_position_in_kafka(
 def test_an_unfinished_transaction_is_hidden_and_holds_readers_until_the_next_worker(
     db: Database, stopped: Pipeline, kafka: Kafka, kafka_relay: KafkaRelay
 ) -> None:
+    # So that the commit that is cut is not one of a position alone.
+    stopped.configure({"checkpoint.interval": "60m"})
+    worker = stopped.start()
+    worker.wait_for("the first row", lambda: kafka.read(stopped.topic()))
     with kafka_relay.trap("EndTxn", then="cut") as trap:
-        worker = stopped.spawn()
+        db.insert(2)
         worker.wait_for("the commit", lambda: trap.frame)
         worker.kill()
     kafka.write(stopped.topic(), [("null", '"of another producer"')])
-    assert (kafka.written(stopped.topic()), kafka.read(stopped.topic())) == (2, [])
+    assert kafka.written(stopped.topic()) == 4  # Two rows, one marker and the other's record.
+    assert [record.key for record in kafka.read(stopped.topic())] == [{"id": "1"}]
     stopped.run_once()
-    assert [record.key for record in kafka.read(stopped.topic())] == [None, {"id": "1"}]
+    keys = [record.key for record in kafka.read(stopped.topic())]
+    assert keys == [{"id": "1"}, None, {"id": "2"}]
 
 
 def test_a_commit_that_the_checkpoint_missed_is_not_repeated(
