@@ -32,9 +32,16 @@ if(VASTCDC_SANITIZE)
 endif()
 include_directories(${PROJECT_SOURCE_DIR})
 
-# Makes the current folder's sources the library vastcdc_NAME; the other arguments are what it uses.
+# Makes the sources in and below the current folder the library vastcdc_NAME, except those of a
+# subfolder that has its own CMakeLists.txt. The other arguments are what the library uses.
 function(vastcdc_library name)
-  file(GLOB sources CONFIGURE_DEPENDS *.cc)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
+  file(GLOB others */CMakeLists.txt)
+  foreach(other ${others})
+    cmake_path(GET other PARENT_PATH folder)
+    file(GLOB_RECURSE theirs ${folder}/*.cc)
+    list(REMOVE_ITEM sources ${theirs})
+  endforeach()
   list(FILTER sources EXCLUDE REGEX "/main\\.cc$")
   add_library(vastcdc_${name} STATIC ${sources})
   target_link_libraries(vastcdc_${name} PUBLIC ${ARGN})

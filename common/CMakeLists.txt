@@ -1,5 +1,6 @@
 add_subdirectory(base)
 add_subdirectory(spec)
+add_subdirectory(state)
 add_subdirectory(db)
 add_subdirectory(kube)
 add_subdirectory(metrics)

@@ -4,9 +4,9 @@
 
 #include "common/base/base64.h"
 #include "common/spec/causes.h"
-#include "common/spec/checkpoint.h"
 #include "common/spec/manifest.h"
-#include "common/spec/worker_report.h"
+#include "common/state/checkpoint.h"
+#include "common/state/worker_report.h"
 #include "operator/claims.h"
 
 namespace vastcdc::op {

@@ -2,10 +2,10 @@
 
 #include <nlohmann/json.hpp>
 
-#include "common/db/wal_limit.h"
+#include "common/db/postgres/admin/wal_limit.h"
 #include "common/kube/encoding.h"
-#include "common/spec/checkpoint.h"
-#include "common/spec/incident_json.h"
+#include "common/state/checkpoint.h"
+#include "common/state/incident_json.h"
 #include "operator/causes.h"
 
 namespace vastcdc::op {

@@ -2,7 +2,7 @@
 
 #include <stop_token>
 
-#include "common/db/login_gate.h"
+#include "common/db/postgres/client/login_gate.h"
 #include "common/kube/client.h"
 #include "operator/claims.h"
 #include "operator/memory.h"

@@ -12,7 +12,7 @@ namespace vastcdc::metrics {
 
 inline constexpr const char* kAddressHelp =
     "Serve /metrics, /healthz and /readyz at IP:PORT, or at :PORT on every address";
-// Far above the timeout of any call that does not tell its thread's Pulse of its wait.
+// Far above the timeout of any call that does not tell its thread's Watchdog of its wait.
 inline constexpr Duration kStuckAfter = 5min;
 
 // A program, as its monitoring sees it. The calls come from any thread, and wait for no server.

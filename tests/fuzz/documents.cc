@@ -2,9 +2,9 @@
 
 #include "common/base/error.h"
 #include "common/base/text.h"
-#include "common/spec/checkpoint.h"
 #include "common/spec/manifest.h"
 #include "common/spec/names.h"
+#include "common/state/checkpoint.h"
 #include "tests/fuzz/targets.h"
 
 namespace vastcdc::fuzz {

@@ -1,5 +1,5 @@
 #include "common/base/bytes.h"
-#include "common/db/message_buffer.h"
+#include "common/db/postgres/client/message_buffer.h"
 #include "tests/fuzz/targets.h"
 
 namespace vastcdc::fuzz {
@@ -9,7 +9,7 @@ void ServerMessages(std::string_view input) {
   ByteReader reader(input, "the input");
   db::MessageBuffer buffer(reader.Read<std::uint8_t>() + 5U);
   for (std::string_view rest = reader.TakeRest(); !rest.empty();) {
-    const std::span<char> room = buffer.Room();
+    const std::span<char> room = buffer.MaxRecordBytes();
     Require(!room.empty(), "reading never stalls");
     const std::size_t count = rest.copy(room.data(), room.size());
     buffer.Filled(count);

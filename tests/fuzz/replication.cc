@@ -9,8 +9,8 @@
 #include "worker/format/canal/canal_value.h"
 #include "worker/format/dead_letter.h"
 #include "worker/model/value_text.h"
-#include "worker/source/postgres/collector.h"
-#include "worker/source/postgres/heartbeat.h"
+#include "worker/source/postgres/decoding/transaction_assembler.h"
+#include "worker/source/postgres/stream/heartbeat.h"
 
 namespace vastcdc::fuzz {
 namespace {
@@ -34,7 +34,7 @@ void EncodeAll(const Transaction& transaction, const Commit& commit) {
   Position position{.commit_end = commit.end};
   Transaction::Cursor cursor(transaction);
   for (; const Change* change = cursor.Next(); ++position.ordinal) {
-    if (change->flaw != Flaw::kNone) {
+    if (change->row_error != RowError::kNone) {
       RequireJson(
           dead_letters
               .Encode(change->schema->name, *change, position, ErrorFor(*change, position), 600)
@@ -71,17 +71,17 @@ void Collect(std::string_view input, std::unique_ptr<postgres::NamedDecoder> dec
   roster.Set(postgres::Roster({{{"public", "users"}, 1, {}, {{"note", {1700, 0x50005}}}},
                                {{"public", "kinds"}, 3},
                                {{"public", "用户"}, 4}}));
-  postgres::Collector collector({.selection = {{*TablePattern::Parse("p*.*")}, {}},
-                                 .key_is_enough = option(1),
-                                 .raw_encoding = option(2) ? "GBK" : "",
-                                 .spool = {.memory_bytes = option(3) ? 64U : 1U << 20U,
-                                           .file_bytes = 1U << 20U,
-                                           .folder = TempDirectory()},
-                                 .has_replace = true},
-                                catalog, {std::move(decoder), &names, &roster});
+  postgres::TransactionAssembler assembler({.selection = {{*TablePattern::Parse("p*.*")}, {}},
+                                            .key_is_enough = option(1),
+                                            .raw_encoding = option(2) ? "GBK" : "",
+                                            .spool = {.memory_bytes = option(3) ? 64U : 1U << 20U,
+                                                      .file_bytes = 1U << 20U,
+                                                      .folder = TempDirectory()},
+                                            .has_replace = true},
+                                           catalog, {std::move(decoder), &names, &roster});
   Lsn position;
   for (std::string_view rest = reader.TakeRest(); !rest.empty();) {
-    const std::optional<SourceEvent> event = collector.Feed(TakeFrame(rest));
+    const std::optional<SourceEvent> event = assembler.Feed(TakeFrame(rest));
     if (!event) continue;
     Require(event->position > std::exchange(position, event->position), "positions rise");
     if (event->commit) EncodeAll(*event->transaction, *event->commit);

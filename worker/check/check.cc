@@ -1,21 +1,21 @@
 #include "worker/check/check.h"
 
 #include "common/base/text.h"
-#include "common/db/preflight.h"
+#include "common/db/postgres/admin/preflight.h"
 #include "common/spec/names.h"
 #include "worker/check/causes.h"
 #include "worker/check/kafka_check.h"
 #include "worker/pipeline/first_start.h"
 #include "worker/pipeline/formats.h"
 #include "worker/pipeline/resume.h"
-#include "worker/pipeline/rule_guard.h"
 #include "worker/pipeline/takeover.h"
-#include "worker/route/hiding.h"
-#include "worker/route/router.h"
-#include "worker/sink/exactly_once.h"
-#include "worker/source/postgres/inspection.h"
-#include "worker/source/postgres/plugins/roster.h"
+#include "worker/sink/kafka/exactly_once.h"
+#include "worker/source/postgres/decoding/roster.h"
 #include "worker/source/postgres/postgres_source.h"
+#include "worker/source/postgres/schema/inspection.h"
+#include "worker/subscription/hiding.h"
+#include "worker/subscription/rule_guard.h"
+#include "worker/subscription/subscription.h"
 
 namespace vastcdc::check {
 namespace {
@@ -66,28 +66,29 @@ class PipelineCheck {
 
   void CheckContents(db::Database& database, const std::map<db::Oid, TableName>& tables) {
     std::set<db::Oid> oids;
-    ServedTables served;
+    CapturedTables captured;
     for (const auto& [oid, name] : tables) {
       oids.insert(oid);
-      served.tables[oid] = {name};
+      captured.tables[oid] = {name};
     }
-    Router router(pipeline_, secrets_);
-    if (stored_.progress) router.Follow(stored_.progress->copies);
+    Subscription subscription(pipeline_, secrets_);
+    if (stored_.progress) subscription.Follow(stored_.progress->copies);
     for (const auto& [oid, table] : postgres::InspectTables(database, pipeline_.source, oids)) {
       const std::string name = table.schema.name.ToString();
-      list_.Guard("key of " + name, [&, &schema = table.schema] { CheckKey(router, schema); });
+      list_.Guard("key of " + name,
+                  [&, &schema = table.schema] { CheckKey(subscription, schema); });
       if (!table.unreadable) continue;
       // Without a first copy, only verify and a resync read it.
       if (pipeline_.snapshot.initial) list_.Fail("reading " + name, *table.unreadable);
       if (!pipeline_.snapshot.initial) list_.Warn("reading " + name, *table.unreadable);
     }
     if (stored_.progress) return;
-    list_.Guard("rules", [&] { GuardHiddenValues(pipeline_.tables.rules, served, {}); });
+    list_.Guard("rules", [&] { GuardHiddenValues(pipeline_.tables.rules, captured, {}); });
   }
 
   // Planning also shows whether the table's rule and the format fit its columns.
-  void CheckKey(Router& router, const TableSchema& table) {
-    const Route route = router.Plan(table);
+  void CheckKey(Subscription& subscription, const TableSchema& table) {
+    const Route route = subscription.Plan(table);
     if (const auto& column = route.left_out_for()) {
       return list_.Warn("rule of " + table.name.ToString(), LeftOutProblem(table.name, *column));
     }

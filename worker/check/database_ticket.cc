@@ -1,5 +1,5 @@
-#include "common/db/database.h"
-#include "common/db/plugin.h"
+#include "common/db/postgres/admin/plugin.h"
+#include "common/db/postgres/client/database.h"
 #include "worker/check/tables_block.h"
 #include "worker/check/tickets.h"
 

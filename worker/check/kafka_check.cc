@@ -4,10 +4,10 @@
 
 #include "worker/check/causes.h"
 #include "worker/check/kafka_commands.h"
-#include "worker/sink/admin_client.h"
-#include "worker/sink/probes.h"
-#include "worker/sink/state_topic.h"
-#include "worker/sink/topic_creation.h"
+#include "worker/sink/kafka/admin_client.h"
+#include "worker/sink/kafka/probes.h"
+#include "worker/sink/kafka/state_topic.h"
+#include "worker/sink/kafka/topic_creation.h"
 
 namespace vastcdc::check {
 namespace {

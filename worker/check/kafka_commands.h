@@ -4,7 +4,7 @@
 
 #include "common/base/checklist.h"
 #include "common/spec/pipeline.h"
-#include "worker/sink/topic_shape.h"
+#include "worker/sink/kafka/topic_shape.h"
 
 // What Kafka's administrator is asked to run, in terms of Kafka's own tools.
 namespace vastcdc::check {

@@ -6,7 +6,7 @@
 #include "worker/check/kafka_commands.h"
 #include "worker/check/tickets.h"
 #include "worker/pipeline/formats.h"
-#include "worker/sink/kafka_settings.h"
+#include "worker/sink/kafka/kafka_settings.h"
 
 namespace vastcdc::check {
 namespace {

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "common/base/text.h"
-#include "common/db/database.h"
-#include "common/db/plugin.h"
+#include "common/db/postgres/admin/plugin.h"
+#include "common/db/postgres/client/database.h"
 
 namespace vastcdc::check {
 namespace {

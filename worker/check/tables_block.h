@@ -1,6 +1,6 @@
 #pragma once
 
-#include "common/db/statements.h"
+#include "common/db/postgres/admin/statements.h"
 
 namespace vastcdc::check {
 

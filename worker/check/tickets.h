@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "common/base/checklist.h"
-#include "common/db/statements.h"
+#include "common/db/postgres/admin/statements.h"
 #include "common/spec/pipeline.h"
 
 // All that a pipeline needs of the DBA and of Kafka's administrator, from its manifest alone.

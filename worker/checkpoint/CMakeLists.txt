@@ -1,1 +1,1 @@
-vastcdc_library(checkpoint vastcdc_spec vastcdc_kube)
+vastcdc_library(checkpoint vastcdc_state vastcdc_kube)

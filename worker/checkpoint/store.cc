@@ -7,7 +7,7 @@ namespace vastcdc {
 Checkpoint CheckpointStore::Begin(Checkpoint first) {
   first.epoch = 1;
   Checkpoint stored;
-  shelf_->Modify([&](const std::optional<std::string>& text) {
+  backend_->Modify([&](const std::optional<std::string>& text) {
     stored = Parse(text);
     if (!IsBlank(stored)) return *text;
     stored = first;
@@ -18,7 +18,7 @@ Checkpoint CheckpointStore::Begin(Checkpoint first) {
 
 Checkpoint CheckpointStore::TakeOver() {
   Checkpoint taken;
-  shelf_->Modify([&](const std::optional<std::string>& text) {
+  backend_->Modify([&](const std::optional<std::string>& text) {
     taken = Parse(text);
     ++taken.epoch;
     return WriteCheckpoint(taken);
@@ -27,18 +27,18 @@ Checkpoint CheckpointStore::TakeOver() {
 }
 
 void CheckpointStore::Save(const Checkpoint& checkpoint) {
-  shelf_->Modify([&](const std::optional<std::string>& text) {
+  backend_->Modify([&](const std::optional<std::string>& text) {
     // A lower epoch is a checkpoint that was deleted or restored under us, and ours is better.
     if (const std::uint64_t epoch = Parse(text).epoch; epoch > checkpoint.epoch) {
       throw Error(kCheckpointFenced, "another worker has taken over {}, with epoch {}",
-                  shelf_->name(), epoch);
+                  backend_->name(), epoch);
     }
     return WriteCheckpoint(checkpoint);
   });
 }
 
 std::optional<std::string> CheckpointStore::FindOtherOf(const SourceIdentity& source) {
-  for (const auto& [name, text] : shelf_->ReadOthers()) {
+  for (const auto& [name, text] : backend_->ReadOthers()) {
     try {
       const std::optional<Progress> progress = ParseCheckpoint(text, name).progress;
       if (progress && progress->source == source) return name;
@@ -50,7 +50,7 @@ std::optional<std::string> CheckpointStore::FindOtherOf(const SourceIdentity& so
 }
 
 Checkpoint CheckpointStore::Parse(const std::optional<std::string>& text) const {
-  return text ? ParseCheckpoint(*text, shelf_->name()) : Checkpoint();
+  return text ? ParseCheckpoint(*text, backend_->name()) : Checkpoint();
 }
 
 }  // namespace vastcdc

@@ -2,8 +2,8 @@
 
 #include <memory>
 
-#include "common/spec/checkpoint.h"
-#include "worker/checkpoint/shelf.h"
+#include "common/state/checkpoint.h"
+#include "worker/checkpoint/backend.h"
 
 namespace vastcdc {
 
@@ -16,10 +16,11 @@ namespace vastcdc {
 // overwritten.
 class CheckpointStore {
  public:
-  explicit CheckpointStore(std::unique_ptr<Shelf> shelf) : shelf_(std::move(shelf)) {}
+  explicit CheckpointStore(std::unique_ptr<CheckpointBackend> backend)
+      : backend_(std::move(backend)) {}
 
   // An empty one if there is none.
-  [[nodiscard]] Checkpoint Load() { return Parse(shelf_->Read()); }
+  [[nodiscard]] Checkpoint Load() { return Parse(backend_->Read()); }
   // Stores `first` unless a worker has stored something, and returns what is there then. It fences
   // nobody.
   Checkpoint Begin(Checkpoint first);
@@ -27,7 +28,7 @@ class CheckpointStore {
   [[nodiscard]] Checkpoint TakeOver();
   // Throws CheckpointFenced if another worker has taken over since.
   void Save(const Checkpoint& checkpoint);
-  void Remove() { shelf_->Clear(); }
+  void Remove() { backend_->Clear(); }
 
   // The name of another pipeline's checkpoint, kept beside this one, whose stream is `source`.
   [[nodiscard]] std::optional<std::string> FindOtherOf(const SourceIdentity& source);
@@ -35,7 +36,7 @@ class CheckpointStore {
  private:
   [[nodiscard]] Checkpoint Parse(const std::optional<std::string>& text) const;
 
-  std::unique_ptr<Shelf> shelf_;
+  std::unique_ptr<CheckpointBackend> backend_;
 };
 
 }  // namespace vastcdc

@@ -9,19 +9,19 @@
 #include "common/spec/causes.h"
 #include "worker/check/check.h"
 #include "worker/checkpoint/causes.h"
-#include "worker/checkpoint/config_map_shelf.h"
-#include "worker/checkpoint/file_shelf.h"
+#include "worker/checkpoint/config_map_backend.h"
+#include "worker/checkpoint/file_backend.h"
 #include "worker/cli/check_text.h"
 #include "worker/cli/drain_watch.h"
 #include "worker/cli/manifest_file.h"
+#include "worker/cli/teardown.h"
 #include "worker/cli/terminal_line.h"
 #include "worker/cli/verdict_text.h"
 #include "worker/format/causes.h"
-#include "worker/monitor/monitor.h"
-#include "worker/pipeline/status_reporter.h"
 #include "worker/pipeline/supervisor.h"
-#include "worker/pipeline/teardown.h"
 #include "worker/sink/causes.h"
+#include "worker/status/monitor.h"
+#include "worker/status/status_reporter.h"
 
 namespace vastcdc::cli {
 namespace {
@@ -48,15 +48,15 @@ struct Inputs : ManifestFile {
   }
 
   // It makes the state folder if there is none.
-  [[nodiscard]] std::unique_ptr<Shelf> OpenShelf(const Arguments& arguments) const {
-    if (api) return OpenConfigMapShelf(*api, {pipeline.kube_namespace, arguments.config_map});
-    return OpenFileShelf(StateDir(arguments), FileName());
+  [[nodiscard]] std::unique_ptr<CheckpointBackend> OpenBackend(const Arguments& arguments) const {
+    if (api) return OpenConfigMapBackend(*api, {pipeline.kube_namespace, arguments.config_map});
+    return OpenFileBackend(StateDir(arguments), FileName());
   }
 
   // For the commands that change nothing.
   [[nodiscard]] CheckpointStore Peek(const Arguments& arguments) const {
-    return CheckpointStore(api ? OpenShelf(arguments)
-                               : PeekFileShelf(StateDir(arguments), FileName()));
+    return CheckpointStore(api ? OpenBackend(arguments)
+                               : PeekFileBackend(StateDir(arguments), FileName()));
   }
 
   [[nodiscard]] std::string FileName() const {
@@ -95,26 +95,26 @@ int Run(const Arguments& arguments) {
   HoldSignals();
   return ExitStatusOf([&] {
     Inputs inputs(arguments);
-    CheckpointStore store(inputs.OpenShelf(arguments));
-    StatusBoard board(inputs.revision);
-    const DrainWatch drain([&] { return board.rows(); });
-    const WorkerMonitor monitor(inputs.pipeline.kube_namespace + "/" + inputs.pipeline.name, board,
-                                std::chrono::seconds(arguments.stuck_after_seconds));
+    CheckpointStore store(inputs.OpenBackend(arguments));
+    StatusTracker tracker(inputs.revision);
+    const DrainWatch drain([&] { return tracker.rows(); });
+    const WorkerMonitor monitor(inputs.pipeline.kube_namespace + "/" + inputs.pipeline.name,
+                                tracker, std::chrono::seconds(arguments.stuck_after_seconds));
     std::optional<metrics::Server> server;
     if (!arguments.metrics_address.empty()) server.emplace(arguments.metrics_address, monitor);
     std::optional<StatusReporter> reporter;
     if (inputs.api && !inputs.pipeline.uid.empty()) {
-      reporter.emplace(*inputs.api, inputs.pipeline, board);
+      reporter.emplace(*inputs.api, inputs.pipeline, tracker);
     }
     WorkerContext context{.pipeline = inputs.pipeline,
                           .secrets = inputs.secrets,
                           .store = store,
-                          .board = board,
+                          .tracker = tracker,
                           .shutdown = drain.shutdown(),
                           .options = {.to_stdout = arguments.to_stdout,
                                       .exit_when_caught_up = arguments.exit_when_caught_up,
                                       .stay_up = inputs.api && !arguments.exit_when_caught_up}};
-    const TerminalLine line(board, arguments.to_stdout);
+    const TerminalLine line(tracker, arguments.to_stdout);
     Supervise(context);
     return 0;
   });
@@ -129,7 +129,7 @@ int Check(const Arguments& arguments) {
     }
     CheckpointStore store = inputs.Peek(arguments);
     std::function<void()> probe;
-    if (!inputs.api) probe = [&] { ProbeFileShelf(StateDir(arguments), inputs.FileName()); };
+    if (!inputs.api) probe = [&] { ProbeFileBackend(StateDir(arguments), inputs.FileName()); };
     const Checklist list = check::CheckPipeline(inputs.pipeline, inputs.secrets, store, probe);
     Print(arguments.json ? ChecklistAsJson(list) : ChecklistAsText(list));
     return list.Count(Checklist::Outcome::kFailed) == 0 ? 0 : kExitFailed;
@@ -157,7 +157,7 @@ int PrintText(const std::string& text) {
 int Drop(const Arguments& arguments) {
   return ExitStatusOf([&] {
     Inputs inputs(arguments);
-    CheckpointStore store(inputs.OpenShelf(arguments));
+    CheckpointStore store(inputs.OpenBackend(arguments));
     TearDown(inputs.pipeline, inputs.secrets, store);
     return 0;
   });

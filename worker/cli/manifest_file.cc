@@ -6,7 +6,7 @@
 #include "common/spec/causes.h"
 #include "common/spec/manifest.h"
 #include "common/spec/objects.h"
-#include "common/spec/worker_report.h"
+#include "common/state/worker_report.h"
 
 namespace vastcdc::cli {
 namespace {

@@ -29,10 +29,10 @@ std::string SizeText(std::uint64_t bytes) {
   return fmt::format("{:.1f} {}iB", size, prefixes.front());
 }
 
-void KeepDrawing(const std::stop_token& stop, const StatusBoard& board) {
-  std::deque<std::pair<Instant, std::uint64_t>> counts{{Now(), board.rows()}};
+void KeepDrawing(const std::stop_token& stop, const StatusTracker& tracker) {
+  std::deque<std::pair<Instant, std::uint64_t>> counts{{Now(), tracker.rows()}};
   while (SleepFor(kRedrawPeriod, stop)) {
-    const WorkerReport report = board.Read();
+    const WorkerReport report = tracker.Read();
     const Instant now = Now();
     const auto [then, rows_then] = counts.front();
     const double rate = static_cast<double>(report.rows - rows_then) /
@@ -64,12 +64,12 @@ std::string StreamLine(const WorkerReport& report, double rows_per_second) {
   return line;
 }
 
-TerminalLine::TerminalLine(const StatusBoard& board, bool records_on_stdout) {
+TerminalLine::TerminalLine(const StatusTracker& tracker, bool records_on_stdout) {
   if (isatty(STDERR_FILENO) == 0 || GetEnv("TERM") == "dumb") return;
   // Even through a pipe, records may reach the same screen and run into the line.
   std::error_code unknown;
   if (records_on_stdout && !std::filesystem::is_regular_file("/dev/stdout", unknown)) return;
-  thread_ = std::jthread(KeepDrawing, std::cref(board));
+  thread_ = std::jthread(KeepDrawing, std::cref(tracker));
 }
 
 }  // namespace vastcdc::cli

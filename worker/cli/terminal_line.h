@@ -3,7 +3,7 @@
 #include <string>
 #include <thread>
 
-#include "worker/pipeline/status_board.h"
+#include "worker/status/status_tracker.h"
 
 namespace vastcdc::cli {
 
@@ -16,8 +16,8 @@ namespace vastcdc::cli {
 // Keeps a line of progress below the log, if standard error is a terminal.
 class TerminalLine {
  public:
-  // The board must outlive it.
-  TerminalLine(const StatusBoard& board, bool records_on_stdout);
+  // The tracker must outlive it.
+  TerminalLine(const StatusTracker& tracker, bool records_on_stdout);
 
  private:
   std::jthread thread_;

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "worker/pipeline/verify.h"
+#include "worker/verify/verify.h"
 
 namespace vastcdc::cli {
 

@@ -53,7 +53,7 @@ class RecordOutput {
   virtual ~RecordOutput() = default;
 
   // The largest Record::size() that the topic takes.
-  [[nodiscard]] virtual std::size_t Room(std::string_view topic) = 0;
+  [[nodiscard]] virtual std::size_t MaxRecordBytes(std::string_view topic) = 0;
   virtual void Write(const Record& record) = 0;
 };
 
@@ -87,13 +87,13 @@ class TableEncoder {
 };
 
 // Reads a format's records back, in terms of their tables' present columns.
-class RecordReader {
+class Decoder {
  public:
   // Gets the table's place among the reader's plans, and a change whose values are null, formatted
   // or absent. Encoding that change gives the same values again.
   using Take = std::function<void(std::size_t, const Change&)>;
 
-  virtual ~RecordReader() = default;
+  virtual ~Decoder() = default;
 
   // Hands out the record's changes in order, but for those of other tables. False if the record is
   // not of this format.
@@ -107,7 +107,7 @@ class Format {
 
   // Does once all the work that does not depend on a row.
   [[nodiscard]] virtual std::unique_ptr<TableEncoder> Prepare(TablePlan plan) = 0;
-  [[nodiscard]] virtual std::unique_ptr<RecordReader> MakeReader(std::vector<TablePlan> plans) = 0;
+  [[nodiscard]] virtual std::unique_ptr<Decoder> NewDecoder(std::vector<TablePlan> plans) = 0;
 
   // Ends a transaction or a batch of copied rows, of which nothing may have been emitted. The
   // context has the position after the last change's.

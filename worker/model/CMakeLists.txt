@@ -1,1 +1,1 @@
-vastcdc_library(model vastcdc_base)
+vastcdc_library(model vastcdc_state)

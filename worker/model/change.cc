@@ -14,20 +14,20 @@ bool ChangesKey(const Change& change) {
 Error ErrorFor(const Change& change, const Position& position) {
   const TableSchema& schema = *change.schema;
   const std::string where = fmt::format("in {}, {}", schema.name.ToString(), position.Describe());
-  const auto column = [&] { return schema.columns.at(change.flawed_column).name; };
-  switch (change.flaw) {
-    case Flaw::kShape:
+  const auto column = [&] { return schema.columns.at(change.error_column).name; };
+  switch (change.row_error) {
+    case RowError::kShape:
       return {kRowMismatch, "{} does not fit the table's {} columns", where, schema.columns.size()};
-    case Flaw::kNoKey:
+    case RowError::kNoKey:
       return {kKeyMissing, "{} does not say which row it concerns", where};
-    case Flaw::kEncoding:
+    case RowError::kEncoding:
       return {kBadText, "{} has text in {} that is not in the source's encoding", where, column()};
-    case Flaw::kValue:
+    case RowError::kValue:
       return {kBadValue, "{} has a value that does not fit the type of {}", where, column()};
-    case Flaw::kNone:
+    case RowError::kNone:
       break;
   }
-  return {kInternalError, "{} has no flaw", where};
+  return {kInternalError, "{} has no row_error", where};
 }
 
 }  // namespace vastcdc

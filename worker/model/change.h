@@ -36,7 +36,7 @@ using RowView = std::span<const Value>;
 enum class Operation : std::uint8_t { kInsert, kUpdate, kDelete, kTruncate };
 
 // The content check that a change has failed. Such a change is for errors and dead letters only.
-enum class Flaw : std::uint8_t { kNone, kShape, kNoKey, kEncoding, kValue };
+enum class RowError : std::uint8_t { kNone, kShape, kNoKey, kEncoding, kValue };
 
 // One change, borrowed from whoever hands it out. Unless it is flawed, its values fit their types
 // and its key columns are known in both rows.
@@ -45,8 +45,8 @@ struct Change {
   const TableSchema* schema = nullptr;
   RowView before;  // For updates and deletes; otherwise empty.
   RowView after;   // For inserts and updates; otherwise empty.
-  Flaw flaw = Flaw::kNone;
-  std::uint16_t flawed_column = 0;
+  RowError row_error = RowError::kNone;
+  std::uint16_t error_column = 0;
   Lsn lsn;  // Where the source logged it. Formats may show it; it is never a position.
 };
 

@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-#include "common/base/lsn.h"
+#include "common/base/postgres/lsn.h"
 
 namespace vastcdc {
 

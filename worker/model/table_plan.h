@@ -8,7 +8,7 @@
 
 namespace vastcdc {
 
-// What the router decided for one version of a table.
+// What the subscription decided for one version of a table.
 struct TablePlan {
   // As consumers see it, after the rules. Its key is that of the records, which may not be unique
   // and may hold nulls.

@@ -13,9 +13,9 @@ struct ItemHead {
   std::uint32_t schema;
   std::uint16_t before_count;
   std::uint16_t after_count;
-  std::uint16_t flawed_column;
+  std::uint16_t error_column;
   Operation operation;
-  Flaw flaw;
+  RowError row_error;
 };
 constexpr std::size_t kValueHeadBytes = sizeof(Value::State) + sizeof(bool) + sizeof(std::uint32_t);
 // A longer text reaches the spool from where it lies, without a copy in between.
@@ -56,9 +56,9 @@ void Transaction::Add(const std::shared_ptr<const TableSchema>& schema, const Ch
                     .schema = IndexOf(schema),
                     .before_count = static_cast<std::uint16_t>(change.before.size()),
                     .after_count = static_cast<std::uint16_t>(change.after.size()),
-                    .flawed_column = change.flawed_column,
+                    .error_column = change.error_column,
                     .operation = change.operation,
-                    .flaw = change.flaw});
+                    .row_error = change.row_error});
   pieces_.clear();
   char* piece = item_.data();
   const auto put = [&](const Value& value, bool same_as_before) {
@@ -82,7 +82,7 @@ void Transaction::Add(const std::shared_ptr<const TableSchema>& schema, const Ch
   pieces_.emplace_back(piece, out);
   spool_.Append(pieces_);
   ++size_;
-  has_flaw_ = has_flaw_ || change.flaw != Flaw::kNone;
+  has_row_error_ = has_row_error_ || change.row_error != RowError::kNone;
   largest_change_bytes_ = std::max(largest_change_bytes_, bytes);
 }
 
@@ -91,7 +91,7 @@ void Transaction::Clear() {
   schemas_.clear();
   if (!indexes_.empty()) indexes_.clear();
   size_ = replaced_ = 0;
-  has_flaw_ = false;
+  has_row_error_ = false;
   largest_change_bytes_ = 0;
 }
 
@@ -132,8 +132,8 @@ const Change* Transaction::Cursor::Next() {
              .schema = transaction_.schemas_.at(head.schema).get(),
              .before = RowView(values_).first(head.before_count),
              .after = RowView(values_).last(head.after_count),
-             .flaw = head.flaw,
-             .flawed_column = head.flawed_column,
+             .row_error = head.row_error,
+             .error_column = head.error_column,
              .lsn = head.lsn};
   return &change_;
 }

@@ -25,7 +25,7 @@ class Transaction {
 
   [[nodiscard]] std::uint64_t replaced() const { return replaced_; }
   [[nodiscard]] std::uint64_t size() const { return size_; }
-  [[nodiscard]] bool has_flaw() const { return has_flaw_; }
+  [[nodiscard]] bool has_row_error() const { return has_row_error_; }
   [[nodiscard]] std::size_t largest_change_bytes() const { return largest_change_bytes_; }
   // Each version of each table that it changes.
   [[nodiscard]] const std::vector<std::shared_ptr<const TableSchema>>& schemas() const {
@@ -66,7 +66,7 @@ class Transaction {
   std::vector<std::string_view> pieces_;
   std::uint64_t replaced_ = 0;
   std::uint64_t size_ = 0;
-  bool has_flaw_ = false;
+  bool has_row_error_ = false;
   std::size_t largest_change_bytes_ = 0;
 };
 

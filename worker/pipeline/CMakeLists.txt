@@ -1,2 +1,2 @@
-vastcdc_library(pipeline vastcdc_postgres vastcdc_route vastcdc_canal vastcdc_debezium
-                vastcdc_wal2json vastcdc_sink vastcdc_checkpoint vastcdc_snapshot vastcdc_compare)
+vastcdc_library(pipeline vastcdc_postgres vastcdc_canal vastcdc_debezium
+                vastcdc_wal2json vastcdc_sink vastcdc_checkpoint vastcdc_snapshot vastcdc_verify)

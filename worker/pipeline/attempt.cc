@@ -5,21 +5,21 @@
 #include <algorithm>
 
 #include "common/base/log.h"
-#include "common/base/pulse.h"
+#include "common/base/watchdog.h"
 #include "common/spec/names.h"
-#include "worker/compare/deferred_keys.h"
 #include "worker/model/causes.h"
 #include "worker/pipeline/causes.h"
 #include "worker/pipeline/copier.h"
 #include "worker/pipeline/formats.h"
 #include "worker/pipeline/resume.h"
-#include "worker/pipeline/rule_guard.h"
 #include "worker/pipeline/takeover.h"
-#include "worker/sink/at_least_once.h"
-#include "worker/sink/exactly_once.h"
-#include "worker/sink/stdout_sink.h"
-#include "worker/sink/topic_reader.h"
+#include "worker/sink/kafka/at_least_once.h"
+#include "worker/sink/kafka/exactly_once.h"
+#include "worker/sink/kafka/topic_reader.h"
+#include "worker/sink/stdout/stdout_sink.h"
 #include "worker/source/postgres/postgres_source.h"
+#include "worker/subscription/rule_guard.h"
+#include "worker/verify/deferred_keys.h"
 
 namespace vastcdc {
 namespace {
@@ -31,19 +31,19 @@ constexpr Duration kSalvageWait = 5s;
 // With nothing to read for this long, what stalled the last attempt is taken to be gone.
 constexpr Duration kCalmPeriod = 2s;
 
-std::set<TableId> TablesMissingChanges(const ServedTables& served) {
+std::set<TableId> TablesMissingChanges(const CapturedTables& captured) {
   std::set<TableId> ids;
-  for (const auto& [id, table] : served.tables) {
+  for (const auto& [id, table] : captured.tables) {
     if (table.misses_changes) ids.insert(id);
   }
   return ids;
 }
 
 // openGauss can leave out a newly published table until the next stream, whose replay then differs.
-bool MayHaveMissedTable(const Progress& progress, const ServedTables& served) {
-  return served.safe_restarts && std::ranges::any_of(progress.copies->owed, [](const auto& entry) {
-           return !entry.second.begun;
-         });
+bool MayHaveMissedTable(const Progress& progress, const CapturedTables& captured) {
+  return captured.safe_restarts &&
+         std::ranges::any_of(progress.copies->owed,
+                             [](const auto& entry) { return !entry.second.begun; });
 }
 
 class Attempt {
@@ -58,8 +58,8 @@ class Attempt {
     } catch (const Error& error) {
       const bool salvaged = Salvage();
       copier_.reset();
-      outlet_.reset();
-      control_.reset();
+      dispatcher_.reset();
+      committer_.reset();
       NoteIfGap(context_, error);
       if (context_.shutdown.stop_requested() && !salvaged && error.cause() != kReconnecting) {
         throw Error(kDrainFailed, "stopping with no last checkpoint, after {}", error.what());
@@ -74,13 +74,13 @@ class Attempt {
     const std::stop_callback on_shutdown(context_.shutdown, [&] { interrupt_.request_stop(); });
     // What is wrong with the manifest is found before anything is made.
     format_ = MakeFormat(pipeline_);
-    router_.emplace(pipeline_, context_.secrets);
+    subscription_.emplace(pipeline_, context_.secrets);
     for (const SecretRef& ref : SecretRefs(pipeline_)) context_.secrets(ref);
 
     source_ = postgres::OpenSource(
         pipeline_, db::Database::Open(pipeline_.source, context_.secrets, context_.login_gate,
                                       interrupt_.get_token()));
-    ServedTables tables = Provision(context_, *source_);
+    CapturedTables tables = Provision(context_, *source_);
     const std::optional<Progress> stored = context_.store.Load().progress;
     GuardHiddenValues(pipeline_.tables.rules, tables, stored ? stored->copies : SharedPlan());
     sink_ = OpenSink(tables);
@@ -95,26 +95,27 @@ class Attempt {
     if (!missed.empty() || MayHaveMissedTable(progress, tables)) progress.last_commit.reset();
     replay_.emplace(progress, stream_->start());
     if (context_.options.exit_when_caught_up) goal_ = source_->ReachableEnd();
-    delivery_.emplace(pipeline_, *router_, *format_, *sink_, context_.board, hooks_.check);
+    delivery_.emplace(pipeline_, *subscription_, *format_, *sink_, context_.tracker, hooks_.check);
     delivery_->ExpectFlaws(missed);
-    control_.emplace(context_, *source_, *stream_, std::move(checkpoint), tables, interrupt_);
-    outlet_.emplace(progress, *delivery_, *sink_, *control_, context_.board, !missed.empty());
-    copier_.emplace(RoundParts{context_, *stream_, *outlet_, *router_, *format_, hooks_}, *control_,
-                    source_->OpenReader());
+    committer_.emplace(context_, *source_, *stream_, std::move(checkpoint), tables, interrupt_);
+    dispatcher_.emplace(progress, *delivery_, *sink_, *committer_, context_.tracker,
+                        !missed.empty());
+    copier_.emplace(RoundParts{context_, *stream_, *dispatcher_, *subscription_, *format_, hooks_},
+                    *committer_, source_->OpenReader());
     // With the first cut made, whoever waits for this start sees each later change by itself.
     if (replay_->over()) copier_->Step();
-    if (context_.board.Read().state == StatusBoard::State::kStalled) {
+    if (context_.tracker.Read().state == StatusTracker::State::kStalled) {
       on_probation_until_ = Now() + kCalmPeriod;
     } else {
-      context_.board.SetState(StatusBoard::State::kStreaming);
+      context_.tracker.SetState(StatusTracker::State::kStreaming);
     }
     log::Info("streaming from {}", progress.position.ToString());
   }
 
-  std::unique_ptr<Sink> OpenSink(const ServedTables& served) {
+  std::unique_ptr<Sink> OpenSink(const CapturedTables& captured) {
     if (context_.options.to_stdout) return MakeStdoutSink(STDOUT_FILENO);
     std::set<std::string> topics = SideTopics(pipeline_, *format_);
-    for (const auto& [id, table] : served.tables) topics.insert(TopicFor(pipeline_, table.name));
+    for (const auto& [id, table] : captured.tables) topics.insert(TopicFor(pipeline_, table.name));
     return pipeline_.kafka.exactly_once
                ? kafka::OpenExactlyOnce(pipeline_, context_.secrets, hooks_, topics)
                : kafka::OpenAtLeastOnce(pipeline_.kafka, context_.secrets, hooks_, topics);
@@ -139,56 +140,57 @@ class Attempt {
   }
 
   void CheckWait() {
-    Pulse::Beat();
-    if (control_) control_->ThrowIfFenced();
+    Watchdog::Reset();
+    if (committer_) committer_->ThrowIfFenced();
     if (interrupt_.stop_requested() || (salvage_until_ && Now() > *salvage_until_)) {
       throw Error(kInterrupted, "the wait for Kafka was given up");
     }
-    if (copier_) copier_->GiveWay();
+    if (copier_) copier_->YieldLocks();
   }
 
   [[nodiscard]] bool CaughtUp() const {
-    return goal_ && replay_->over() && outlet_->progress().position >= *goal_ && copier_->settled();
+    return goal_ && replay_->over() && dispatcher_->progress().position >= *goal_ &&
+           copier_->settled();
   }
 
   void Step() {
-    Pulse::Beat();
-    control_->ThrowIfFailed();
+    Watchdog::Reset();
+    committer_->ThrowIfFailed();
     const bool busy = sink_->busy() || copier_->busy();
     std::optional<SourceEvent> event = stream_->Next(busy ? kBusyWait : kIdleWait);
     const bool is_new = event && replay_->IsNew(*event);
     if (is_new) {
       if (event->commit) event->transaction = &deferred_keys_.Resolve(*event->transaction);
       copier_->BeforeEvent(*event);
-      outlet_->Deliver(*event);
+      dispatcher_->Deliver(*event);
       copier_->AfterEvent(*event);
     }
     if (replay_->over()) {
-      if (event) outlet_->Boundary();
+      if (event) dispatcher_->Mark();
       copier_->Step();
     }
     const bool idle = !stream_->HasInput();
-    outlet_->Poll(idle);
+    dispatcher_->Poll(idle);
 
     if (!on_probation_until_) return;
-    if (context_.board.rows() > rows_at_start_ ||
+    if (context_.tracker.rows() > rows_at_start_ ||
         (idle && copier_->settled() && Now() > *on_probation_until_)) {
       on_probation_until_.reset();
-      context_.board.SetState(StatusBoard::State::kStreaming);
+      context_.tracker.SetState(StatusTracker::State::kStreaming);
     }
   }
 
   void Drain() {
     copier_->CloseView();
-    if (control_->tables()->safe_restarts) PollOnceMore();
-    if (const std::optional<Lsn> stored = outlet_->Store()) stream_->AwaitConfirmation(*stored);
-    log::Info("stopped at {}", outlet_->progress().position.ToString());
+    if (committer_->tables()->safe_restarts) PollOnceMore();
+    if (const std::optional<Lsn> stored = dispatcher_->Store()) stream_->AwaitConfirmation(*stored);
+    log::Info("stopped at {}", dispatcher_->progress().position.ToString());
   }
 
   // The slot is told no more than the last poll of the catalog allows.
   void PollOnceMore() {
     try {
-      control_->SyncTables();
+      committer_->SyncTables();
     } catch (const Error& error) {
       log::Debug("while draining: {}", error.what());
     }
@@ -197,7 +199,7 @@ class Attempt {
   // Stores as much as it can, so that less is sent again. True if that was all that was written.
   bool Salvage() {
     copier_->CloseView();
-    if (control_->fenced()) return false;
+    if (committer_->fenced()) return false;
     salvage_until_ = Now() + kSalvageWait;
     const auto succeeds = [](const auto& step) {
       try {
@@ -208,35 +210,36 @@ class Attempt {
         return false;
       }
     };
-    const bool flushed = outlet_->sound() && succeeds([&] { outlet_->Flush(); });
-    return succeeds([&] { control_->Save(); }) && flushed;
+    const bool flushed = dispatcher_->sound() && succeeds([&] { dispatcher_->Flush(); });
+    return succeeds([&] { committer_->Save(); }) && flushed;
   }
 
   WorkerContext& context_;
   const Pipeline& pipeline_;
-  const SinkHooks hooks_{.check = [this] { CheckWait(); },
-                         .on_trouble = std::bind_front(&StatusBoard::SetTrouble, &context_.board,
-                                                       StatusBoard::Part::kSink)};
+  const SinkHooks hooks_{
+      .check = [this] { CheckWait(); },
+      .on_trouble = std::bind_front(&StatusTracker::SetTrouble, &context_.tracker,
+                                    StatusTracker::Part::kSink)};
   std::stop_source interrupt_;
-  compare::DeferredKeys deferred_keys_{
+  verify::DeferredKeys deferred_keys_{
       {.file_bytes = pipeline_.spill_limit, .folder = TempDirectory()}, hooks_.check};
 
   std::optional<Replay> replay_;
   std::optional<Lsn> goal_;
   std::optional<Instant> salvage_until_;
   std::optional<Instant> on_probation_until_;
-  const std::uint64_t rows_at_start_ = context_.board.rows();
+  const std::uint64_t rows_at_start_ = context_.tracker.rows();
 
   // The sink goes before the stream: nothing may be sent once the slot is free for another worker.
   std::unique_ptr<Format> format_;
-  std::optional<Router> router_;
+  std::optional<Subscription> subscription_;
   std::unique_ptr<Source> source_;
   std::unique_ptr<ChangeStream> stream_;
   std::unique_ptr<Sink> sink_;
   std::optional<kafka::TopicReader> topics_;
-  std::optional<Delivery> delivery_;
-  std::optional<Control> control_;
-  std::optional<Outlet> outlet_;
+  std::optional<EncodingSink> delivery_;
+  std::optional<Committer> committer_;
+  std::optional<Dispatcher> dispatcher_;
   std::optional<Copier> copier_;
 };
 

@@ -2,10 +2,10 @@
 
 #include <stop_token>
 
-#include "common/db/login_gate.h"
+#include "common/db/postgres/client/login_gate.h"
 #include "common/spec/pipeline.h"
 #include "worker/checkpoint/store.h"
-#include "worker/pipeline/status_board.h"
+#include "worker/status/status_tracker.h"
 
 namespace vastcdc {
 
@@ -20,7 +20,7 @@ struct WorkerContext {
   const Pipeline& pipeline;
   SecretReader secrets;
   CheckpointStore& store;
-  StatusBoard& board;
+  StatusTracker& tracker;
   std::stop_token shutdown;  // Within an attempt, `abort` stops it too.
   RunOptions options;
 

@@ -5,8 +5,8 @@
 #include <tuple>
 
 #include "common/base/log.h"
-#include "worker/route/hiding.h"
 #include "worker/snapshot/plan.h"
+#include "worker/subscription/hiding.h"
 
 namespace vastcdc {
 namespace {
@@ -22,8 +22,11 @@ constexpr std::uint64_t kRowsPerSharedCut = 200'000;
 
 }  // namespace
 
-Copier::Copier(RoundParts parts, Control& control, std::unique_ptr<TableReader> reader)
-    : parts_(std::move(parts)), control_(control), reader_(std::move(reader)), cutter_(*reader_) {
+Copier::Copier(RoundParts parts, Committer& committer, std::unique_ptr<SnapshotReader> reader)
+    : parts_(std::move(parts)),
+      committer_(committer),
+      reader_(std::move(reader)),
+      cutter_(*reader_) {
   parts_.on_rows = std::bind_front(&Copier::OnRows, this);
 }
 
@@ -32,18 +35,18 @@ void Copier::BeforeEvent(const SourceEvent& event) {
     RunRound();
   }
   if (!event.commit) return;
-  if (!served_) FollowTables();
+  if (!captured_) FollowTables();
   for (const auto& schema : event.transaction->schemas()) {
     const TableId id = schema->id;
-    const auto is_known = [&] { return parts_.outlet.plan().known.contains(id); };
-    const auto is_left_out = [&] { return parts_.outlet.plan().names.contains(id); };
+    const auto is_known = [&] { return parts_.dispatcher.plan().known.contains(id); };
+    const auto is_left_out = [&] { return parts_.dispatcher.plan().names.contains(id); };
     if (!HasNewNames(schema) && (is_known() || is_left_out() || strangers_.contains(id))) continue;
     // Whether its changes are sent or left to a copy must be settled before the first.
-    control_.SyncTables();
+    committer_.SyncTables();
     FollowTables();
-    if (!served_->names.empty()) schemas_[id] = schema;
-    if (is_known() || served_->tables.contains(id) || !strangers_.insert(id).second) continue;
-    if (const auto column = parts_.router.Plan(*schema).left_out_for()) {
+    if (!captured_->names.empty()) schemas_[id] = schema;
+    if (is_known() || captured_->tables.contains(id) || !strangers_.insert(id).second) continue;
+    if (const auto column = parts_.subscription.Plan(*schema).left_out_for()) {
       log::Warn("{}", LeftOutProblem(schema->name, *column).ToError().what());
     }
   }
@@ -51,11 +54,11 @@ void Copier::BeforeEvent(const SourceEvent& event) {
 
 // Under them the table may have another rule, so they too must be settled before its first change.
 bool Copier::HasNewNames(const std::shared_ptr<const TableSchema>& schema) {
-  if (served_->names.empty()) return false;
+  if (captured_->names.empty()) return false;
   const auto last = std::exchange(schemas_[schema->id], schema);
   if (last == schema) return false;
-  const auto today = served_->names.find(schema->id);
-  if (today == served_->names.end()) return true;
+  const auto today = captured_->names.find(schema->id);
+  if (today == captured_->names.end()) return true;
   const auto columns = today->second->columns | std::views::values;
   return today->second->name != schema->name ||
          !std::ranges::equal(columns, schema->columns, {}, {}, &Column::name);
@@ -67,11 +70,11 @@ void Copier::AfterEvent(const SourceEvent& event) {
 
 void Copier::Step() {
   const snapshot::Cut* cut = cutter_.cut();
-  if (cut != nullptr && parts_.outlet.progress().position >= cut->view->end()) RunRound();
+  if (cut != nullptr && parts_.dispatcher.progress().position >= cut->view->end()) RunRound();
   const Instant began_at = Now();
   if (began_at < step_at_) return;
   FollowTables();
-  if (cutter_.cut() != nullptr && cutter_.cut()->GiveWay()) cutter_.Drop();
+  if (cutter_.cut() != nullptr && cutter_.cut()->YieldLocks()) cutter_.Drop();
   if (cutter_.cut() == nullptr && !watched_.empty()) TryToCut();
   if (busy()) parts_.stream.RequestPosition();
   // However slowly the source answers, the stream gets at least half of the time.
@@ -80,58 +83,58 @@ void Copier::Step() {
       now + std::max<Instant::duration>(busy() ? kPositionPeriod : kCutPeriod, now - began_at);
 }
 
-void Copier::GiveWay() {
-  if (snapshot::Cut* cut = cutter_.cut()) cut->GiveWay();
+void Copier::YieldLocks() {
+  if (snapshot::Cut* cut = cutter_.cut()) cut->YieldLocks();
 }
 
 bool Copier::settled() const {
-  return std::ranges::all_of(parts_.outlet.plan().owed, [&](const auto& entry) {
+  return std::ranges::all_of(parts_.dispatcher.plan().owed, [&](const auto& entry) {
     const auto hindrance = hindered_.find(entry.first);
     return hindrance != hindered_.end() && hindrance->second.lasting;
   });
 }
 
 void Copier::FollowTables() {
-  const auto before = std::exchange(served_, control_.tables());
-  if (before == served_) return;
-  Outlet& outlet = parts_.outlet;
-  const std::uint64_t revision = outlet.plan().revision;
-  for (const auto& [id, copy] : outlet.plan().owed) {
-    if (!before || served_->tables.contains(id)) continue;
+  const auto before = std::exchange(captured_, committer_.tables());
+  if (before == captured_) return;
+  Dispatcher& dispatcher = parts_.dispatcher;
+  const std::uint64_t revision = dispatcher.plan().revision;
+  for (const auto& [id, copy] : dispatcher.plan().owed) {
+    if (!before || captured_->tables.contains(id)) continue;
     log::Warn("{} was dropped or left out before its copy was finished",
               before->tables.at(id).name.ToString());
   }
-  outlet.Replan([&](CopyPlan& plan) {
+  dispatcher.Replan([&](CopyPlan& plan) {
     const Pipeline& pipeline = parts_.context.pipeline;
-    const auto gap = snapshot::FollowTables(plan, pipeline.snapshot, *served_);
-    FollowNames(plan.names, pipeline.tables.rules, *served_, outlet.progress().position);
-    std::ignore = snapshot::FollowTables(plan, pipeline.snapshot, *served_, /*judged=*/true);
+    const auto gap = snapshot::FollowTables(plan, pipeline.snapshot, *captured_);
+    FollowNames(plan.names, pipeline.tables.rules, *captured_, dispatcher.progress().position);
+    std::ignore = snapshot::FollowTables(plan, pipeline.snapshot, *captured_, /*judged=*/true);
     // These have had changes sent, so none may be dropped.
     for (auto& [id, copy] : plan.owed) copy.begun = copy.begun || strangers_.contains(id);
-    if (gap) parts_.context.board.NoteMendedGap(*gap);
+    if (gap) parts_.context.tracker.NoteMendedGap(*gap);
   });
-  parts_.router.Follow(outlet.progress().copies);
+  parts_.subscription.Follow(dispatcher.progress().copies);
   std::erase_if(schemas_, [&](const auto& entry) {
-    return !served_->tables.contains(entry.first) && !strangers_.contains(entry.first);
+    return !captured_->tables.contains(entry.first) && !strangers_.contains(entry.first);
   });
-  if (outlet.plan().revision != revision) outlet.Boundary();
+  if (dispatcher.plan().revision != revision) dispatcher.Mark();
 
   std::set<TableId> owed;
-  for (const auto& [id, copy] : outlet.plan().owed) owed.insert(id);
-  if (!before || outlet.plan().revision != revision) {
-    meter_.Expect(outlet.plan(),
+  for (const auto& [id, copy] : dispatcher.plan().owed) owed.insert(id);
+  if (!before || dispatcher.plan().revision != revision) {
+    meter_.Expect(dispatcher.plan(),
                   owed.empty() ? std::map<TableId, std::uint64_t>() : reader_->EstimateRows(owed),
                   Now());
-    parts_.context.board.SetCopyReport(meter_.Read(Now()));
+    parts_.context.tracker.SetCopyReport(meter_.Read(Now()));
   }
   std::erase_if(hindered_, [&](const auto& entry) { return !owed.contains(entry.first); });
-  std::erase_if(owed, [&](TableId id) { return !served_->tables.at(id).ready; });
+  std::erase_if(owed, [&](TableId id) { return !captured_->tables.at(id).ready; });
   cutter_.Watch(watched_ = owed);
   PostWarnings();
 }
 
 void Copier::TryToCut() {
-  const auto ready = cutter_.Ready(parts_.outlet.progress().position);
+  const auto ready = cutter_.Ready(parts_.dispatcher.progress().position);
   if (!ready) return;
   NoteWriters(*ready);
   chosen_ = Choose(*ready);
@@ -146,7 +149,7 @@ void Copier::TryToCut() {
 
 // The smallest first, since a table's changes are held back until its copy begins.
 std::vector<TableId> Copier::Choose(const std::set<TableId>& ready) const {
-  const auto& owed = parts_.outlet.plan().owed;
+  const auto& owed = parts_.dispatcher.plan().owed;
   std::vector<TableId> tables;
   std::ranges::copy_if(ready, std::back_inserter(tables), [&](TableId id) {
     return !hindered_.contains(id) || hindered_.at(id).retry_at <= Now();
@@ -166,7 +169,7 @@ std::vector<TableId> Copier::Choose(const std::set<TableId>& ready) const {
 }
 
 void Copier::NoteRefusal(TableId table, const Error& why) {
-  if (!why.retryable() && !parts_.outlet.plan().owed.at(table).optional) throw Error(why);
+  if (!why.retryable() && !parts_.dispatcher.plan().owed.at(table).optional) throw Error(why);
   Hindrance& hindrance = hindered_[table];
   hindrance.retry_at = Now() + (why.retryable() ? kBusyTableRetry : kUnreadableTableRetry);
   hindrance.warning = why.what();
@@ -181,16 +184,16 @@ void Copier::NoteWriters(const std::set<TableId>& ready) {
     if (ready.contains(id) || hindered_[id].lasting) continue;
     hindered_[id].warning = fmt::format(
         "CopyWaiting: the copy of {} waits for the end of a transaction that writes to it.",
-        served_->tables.at(id).name.ToString());
+        captured_->tables.at(id).name.ToString());
   }
 }
 
 void Copier::RunRound() {
   snapshot::Cut& cut = *cutter_.cut();
-  const auto& owed = parts_.outlet.plan().owed;
+  const auto& owed = parts_.dispatcher.plan().owed;
   std::erase_if(chosen_,
                 [&](TableId id) { return !owed.contains(id) || !cut.overlays.contains(id); });
-  if (!chosen_.empty() && !cut.GiveWay()) {
+  if (!chosen_.empty() && !cut.YieldLocks()) {
     const bool resync = owed.at(chosen_.front()).resync;
     Round round(parts_, cut);
     resync ? round.Resync(chosen_) : round.Copy(chosen_);
@@ -202,19 +205,19 @@ void Copier::RunRound() {
 
 void Copier::OnRows(const TableSchema& schema, std::uint64_t rows, bool finished) {
   meter_.Note(schema.id, schema.name.ToString(), rows, finished);
-  parts_.context.board.SetCopyReport(meter_.Read(Now()));
+  parts_.context.tracker.SetCopyReport(meter_.Read(Now()));
   if (finished) {
     watched_.erase(schema.id);
     log::Info("finished reading {}: {} rows", schema.name.ToString(), rows);
   }
-  control_.ThrowIfFailed();
+  committer_.ThrowIfFailed();
 }
 
 void Copier::PostWarnings() {
-  std::vector<std::string> warnings = served_->stream_warnings;
-  for (const auto& [id, history] : parts_.outlet.plan().names) {
-    if (!history.left_out_for || !served_->tables.contains(id)) continue;
-    const Problem problem = LeftOutProblem(served_->tables.at(id).name, *history.left_out_for);
+  std::vector<std::string> warnings = captured_->stream_warnings;
+  for (const auto& [id, history] : parts_.dispatcher.plan().names) {
+    if (!history.left_out_for || !captured_->tables.contains(id)) continue;
+    const Problem problem = LeftOutProblem(captured_->tables.at(id).name, *history.left_out_for);
     warnings.emplace_back(problem.ToError().what());
   }
   for (const auto& [id, hindrance] : hindered_) {
@@ -222,7 +225,7 @@ void Copier::PostWarnings() {
       warnings.push_back(hindrance.warning);
     }
   }
-  parts_.context.board.SetCopyWarnings(warnings);
+  parts_.context.tracker.SetCopyWarnings(warnings);
 }
 
 }  // namespace vastcdc

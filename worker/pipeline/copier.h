@@ -15,7 +15,7 @@ namespace vastcdc {
 class Copier {
  public:
   // It provides `parts.on_rows` itself.
-  Copier(RoundParts parts, Control& control, std::unique_ptr<TableReader> reader);
+  Copier(RoundParts parts, Committer& committer, std::unique_ptr<SnapshotReader> reader);
 
   // Around the delivery of each new event.
   void BeforeEvent(const SourceEvent& event);
@@ -23,7 +23,7 @@ class Copier {
   // Between events, and when there are none.
   void Step();
   // While the thread waits for the sink, so that an open view is in nobody's way.
-  void GiveWay();
+  void YieldLocks();
   void CloseView() { cutter_.Drop(); }
 
   // Whether Step should be called again soon.
@@ -50,12 +50,12 @@ class Copier {
   };
 
   RoundParts parts_;
-  Control& control_;
-  std::unique_ptr<TableReader> reader_;
+  Committer& committer_;
+  std::unique_ptr<SnapshotReader> reader_;
   snapshot::Cutter cutter_;
   std::map<TableId, std::shared_ptr<const TableSchema>> schemas_;  // As the stream last had them.
   CopyMeter meter_;
-  std::shared_ptr<const ServedTables> served_;
+  std::shared_ptr<const CapturedTables> captured_;
   std::set<TableId> strangers_;  // In the stream, but dropped or unpublished since.
   std::set<TableId> watched_;
   std::map<TableId, Hindrance> hindered_;

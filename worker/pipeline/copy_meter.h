@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "common/spec/worker_report.h"
+#include "common/state/worker_report.h"
 
 namespace vastcdc {
 

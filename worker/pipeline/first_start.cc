@@ -1,12 +1,12 @@
 #include "worker/pipeline/first_start.h"
 
-#include "common/db/catalog.h"
-#include "common/db/plugin.h"
-#include "common/db/publication.h"
-#include "common/db/slot.h"
+#include "common/db/postgres/admin/catalog.h"
+#include "common/db/postgres/admin/plugin.h"
+#include "common/db/postgres/admin/publication.h"
+#include "common/db/postgres/admin/slot.h"
 #include "common/spec/names.h"
 #include "worker/pipeline/causes.h"
-#include "worker/sink/own_records.h"
+#include "worker/sink/kafka/own_records.h"
 
 namespace vastcdc {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "common/db/database.h"
+#include "common/db/postgres/client/database.h"
 #include "worker/checkpoint/store.h"
 #include "worker/sink/sink.h"
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <tuple>
 
-#include "common/db/causes.h"
+#include "common/db/postgres/client/causes.h"
 #include "worker/pipeline/causes.h"
 #include "worker/source/causes.h"
 
@@ -61,7 +61,7 @@ std::uint32_t NextGeneration(const std::optional<Progress>& stored,
                    in_kafka ? in_kafka->generation + 1 : 1});
 }
 
-void RememberTables(Checkpoint& checkpoint, const ServedTables& tables) {
+void RememberTables(Checkpoint& checkpoint, const CapturedTables& tables) {
   checkpoint.selection = tables.selection;
   checkpoint.keys = tables.keys;
   checkpoint.column_digests = tables.column_digests;

@@ -2,8 +2,8 @@
 
 #include <optional>
 
-#include "common/spec/checkpoint.h"
 #include "common/spec/pipeline.h"
+#include "common/state/checkpoint.h"
 #include "worker/source/source.h"
 
 // Where a stream goes on, and whether anything is missing before that point. No I/O.
@@ -28,7 +28,7 @@ namespace vastcdc {
                                            const std::optional<Progress>& in_kafka, WallTime now);
 
 // Puts into the checkpoint what the next start must know of the tables.
-void RememberTables(Checkpoint& checkpoint, const ServedTables& tables);
+void RememberTables(Checkpoint& checkpoint, const CapturedTables& tables);
 
 // Whether the error says that the slot cannot be read on.
 [[nodiscard]] bool NeedsNewSlot(std::string_view reason);

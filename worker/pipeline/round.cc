@@ -16,8 +16,9 @@ constexpr std::size_t kFirstRead = 256;
 constexpr std::size_t kLargestRead = 16'384;
 constexpr std::size_t kReadBytes = 3 << 20;  // So that the rows stay in memory.
 
-std::optional<Change> RepairOf(const Audit::Table& table, const compare::Difference& difference) {
-  using enum compare::Difference::Kind;
+std::optional<Change> RepairOf(const TopicComparison::Table& table,
+                               const verify::Difference& difference) {
+  using enum verify::Difference::Kind;
   // It may be an earlier version of a row that cannot be told.
   if (difference.kind == kExtra && table.unidentified > 0) return std::nullopt;
   if (difference.kind == kExtra) return Change{Operation::kDelete, nullptr, difference.in_topic};
@@ -34,7 +35,7 @@ struct RepairCounts {
   std::uint64_t dead_letters = 0;
 };
 
-void LogRepairs(const Audit::Table& table, const RepairCounts& counts) {
+void LogRepairs(const TopicComparison::Table& table, const RepairCounts& counts) {
   const std::string name = table.schema->name.ToString();
   const std::uint64_t unsent = counts.unmended + table.unidentified;
   const std::uint64_t sent = counts.sent - counts.dead_letters;
@@ -69,15 +70,15 @@ void RequireHistory(const TableName& table, bool copied, const std::string& topi
 Round::Round(const RoundParts& parts, snapshot::Cut& cut)
     : parts_(parts),
       pipeline_(parts.context.pipeline),
-      outlet_(parts.outlet),
+      dispatcher_(parts.dispatcher),
       cut_(cut),
       rows_({.file_bytes = pipeline_.spill_limit, .folder = TempDirectory()}),
       later_({.file_bytes = pipeline_.spill_limit, .folder = TempDirectory()}) {
   if (const auto rate = pipeline_.snapshot.max_rows_per_second) pacer_.emplace(*rate);
-  outlet_.MoveTo(cut.view->end());
+  dispatcher_.MoveTo(cut.view->end());
   // Reading can take long, and an open Kafka transaction holds back its topics' consumers.
-  outlet_.Boundary();
-  outlet_.Flush();
+  dispatcher_.Mark();
+  dispatcher_.Flush();
 }
 
 void Round::Copy(std::span<const TableId> tables) {
@@ -85,17 +86,17 @@ void Round::Copy(std::span<const TableId> tables) {
     if (!CanRead() || (table != tables.front() && !HasTime())) return;
     const auto& schema = cut_.view->tables().at(table);
     // A bookmark would put values of the key into the checkpoint.
-    if (parts_.router.Plan(*schema).hides_key() || schema->key.empty()) {
+    if (parts_.subscription.Plan(*schema).hides_key() || schema->key.empty()) {
       CopyWhole(schema);
     } else {
       CopyInOrder(schema);
     }
-    outlet_.Flush();
+    dispatcher_.Flush();
   }
 }
 
 void Round::CopyInOrder(const std::shared_ptr<const TableSchema>& schema) {
-  TableCopy copy = outlet_.plan().owed.at(schema->id);
+  TableCopy copy = dispatcher_.plan().owed.at(schema->id);
   // Once a copy has begun, the stream itself has brought the rows with new keys.
   const auto scan = Scan(schema->id, copy.bookmark, !copy.begun);
   if (!scan->resumed()) {
@@ -154,34 +155,35 @@ void Round::Resync(std::span<const TableId> tables) {
     if (parts_.context.shutdown.stop_requested()) throw Error(kInterrupted, "the resync was ended");
   };
   kafka::TopicReader topics(pipeline_.kafka, parts_.context.secrets, hooks);
-  Audit audit(pipeline_, parts_.router, parts_.format, topics, compare::Purpose::kResync,
-              hooks.check);
+  TopicComparison comparison(pipeline_, parts_.subscription, parts_.format, topics,
+                             verify::Purpose::kResync, hooks.check);
   for (const TableId table : tables) {
     const auto& schema = cut_.view->tables().at(table);
-    RequireHistory(schema->name, outlet_.plan().known.at(table), TopicFor(pipeline_, schema->name),
-                   topics);
+    RequireHistory(schema->name, dispatcher_.plan().known.at(table),
+                   TopicFor(pipeline_, schema->name), topics);
     const auto go_on = [&](std::uint64_t rows) {
       parts_.on_rows(*schema, rows, false);
       cut_.Extend();
       return CanRead();
     };
-    if (!go_on(0) || !audit.AddTable(schema, *Scan(table, "", true), std::nullopt, go_on)) return;
+    if (!go_on(0) || !comparison.AddTable(schema, *Scan(table, "", true), std::nullopt, go_on))
+      return;
   }
   cut_.view->Close();
-  SendRepairs(audit, hooks);
+  SendRepairs(comparison, hooks);
 }
 
 // After a crash the comparison is made anew, and finds only what was not yet sent.
-void Round::SendRepairs(Audit& audit, const SinkHooks& hooks) {
+void Round::SendRepairs(TopicComparison& comparison, const SinkHooks& hooks) {
   std::map<TableId, RepairCounts> counts;
   // A batch is of one table, so that its dead letters can be counted against it.
   const auto send = [&] {
     if (rows_.size() == 0) return;
     RepairCounts& count = counts[rows_.schemas().front()->id];
-    const std::uint64_t earlier = parts_.context.board.Read().dead_letters;
+    const std::uint64_t earlier = parts_.context.tracker.Read().dead_letters;
     Send(Origin::kRepair, {}, [](CopyPlan&) {});
-    count.dead_letters += parts_.context.board.Read().dead_letters - earlier;
-    outlet_.Flush();  // The next repair may be long in coming.
+    count.dead_letters += parts_.context.tracker.Read().dead_letters - earlier;
+    dispatcher_.Flush();  // The next repair may be long in coming.
     hooks.check();
   };
   const auto add = [&](const std::shared_ptr<const TableSchema>& schema, const Change& repair) {
@@ -189,28 +191,30 @@ void Round::SendRepairs(Audit& audit, const SinkHooks& hooks) {
     rows_.Add(schema, repair);
     if (rows_.size() >= NextCount(kFirstRead)) send();
   };
-  audit.Compare([&](const Audit::Table& table, const compare::Difference& difference) {
-    const std::optional<Change> repair = RepairOf(table, difference);
-    RepairCounts& count = counts[table.schema->id];
-    if (!repair || !table.route.Sends(repair->operation)) {
-      return void(++(repair ? count.withheld : count.unmended));
-    }
-    ++count.sent;
-    // Another row's delete can have this row's record key, and must not come after it.
-    const TablePlan& plan = table.route.plan();
-    const bool shares_key = !plan.schema->key.empty() && plan.schema->key != plan.identity;
-    if (shares_key && repair->operation == Operation::kInsert)
-      return later_.Add(table.schema, *repair);
-    add(table.schema, *repair);
-  });
+  comparison.Compare(
+      [&](const TopicComparison::Table& table, const verify::Difference& difference) {
+        const std::optional<Change> repair = RepairOf(table, difference);
+        RepairCounts& count = counts[table.schema->id];
+        if (!repair || !table.route.Sends(repair->operation)) {
+          return void(++(repair ? count.withheld : count.unmended));
+        }
+        ++count.sent;
+        // Another row's delete can have this row's record key, and must not come after it.
+        const TablePlan& plan = table.route.plan();
+        const bool shares_key = !plan.schema->key.empty() && plan.schema->key != plan.identity;
+        if (shares_key && repair->operation == Operation::kInsert)
+          return later_.Add(table.schema, *repair);
+        add(table.schema, *repair);
+      });
   for (Transaction::Cursor cursor(later_); const Change* insert = cursor.Next();) {
     add(later_.schemas()[cursor.schema_index()], *insert);
   }
   send();
   Send(Origin::kRepair, {}, [&](CopyPlan& plan) {
-    for (const Audit::Table& table : audit.tables()) plan.owed.erase(table.schema->id);
+    for (const TopicComparison::Table& table : comparison.tables())
+      plan.owed.erase(table.schema->id);
   });
-  for (const Audit::Table& table : audit.tables()) {
+  for (const TopicComparison::Table& table : comparison.tables()) {
     LogRepairs(table, counts[table.schema->id]);
     parts_.on_rows(*table.schema, table.rows, true);
   }
@@ -245,19 +249,19 @@ std::size_t Round::NextCount(std::size_t count) const {
 // such care, since it commits the rows together with the progress.
 void Round::Begin(TableId table) {
   const bool atomic = pipeline_.kafka.exactly_once && !parts_.context.options.to_stdout;
-  if (atomic || rows_.size() == 0 || outlet_.plan().owed.at(table).begun) return;
-  outlet_.Replan([&](CopyPlan& plan) { plan.owed.at(table).begun = true; });
-  outlet_.Boundary();
-  outlet_.Store();
+  if (atomic || rows_.size() == 0 || dispatcher_.plan().owed.at(table).begun) return;
+  dispatcher_.Replan([&](CopyPlan& plan) { plan.owed.at(table).begun = true; });
+  dispatcher_.Mark();
+  dispatcher_.Store();
 }
 
 void Round::Send(Origin origin, const CopyMarks& marks,
                  const std::function<void(CopyPlan&)>& edit) {
-  outlet_.SendRows(rows_, origin, marks, pacer_ ? [this] { Pace(); } : std::function<void()>());
+  dispatcher_.SendRows(rows_, origin, marks, pacer_ ? [this] { Pace(); } : std::function<void()>());
   rows_.Clear();
-  outlet_.Replan(edit);
-  outlet_.Boundary();
-  outlet_.Poll(/*idle=*/true);
+  dispatcher_.Replan(edit);
+  dispatcher_.Mark();
+  dispatcher_.Poll(/*idle=*/true);
 }
 
 void Round::Pace() {
@@ -267,7 +271,7 @@ void Round::Pace() {
   parts_.hooks.check();
 }
 
-bool Round::CanRead() { return !parts_.context.shutdown.stop_requested() && !cut_.GiveWay(); }
+bool Round::CanRead() { return !parts_.context.shutdown.stop_requested() && !cut_.YieldLocks(); }
 
 bool Round::HasTime() const {
   const Duration length = parts_.stream.HasInput() ? kRoundWhileChangesWait : kLongestRound;

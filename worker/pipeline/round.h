@@ -4,10 +4,10 @@
 #include <optional>
 #include <span>
 
-#include "worker/pipeline/audit.h"
-#include "worker/pipeline/outlet.h"
+#include "worker/pipeline/dispatcher.h"
 #include "worker/snapshot/cutter.h"
-#include "worker/snapshot/pacer.h"
+#include "worker/snapshot/rate_limiter.h"
+#include "worker/verify/topic_comparison.h"
 
 namespace vastcdc {
 
@@ -15,8 +15,8 @@ namespace vastcdc {
 struct RoundParts {
   WorkerContext& context;
   ChangeStream& stream;
-  Outlet& outlet;
-  Router& router;
+  Dispatcher& dispatcher;
+  Subscription& subscription;
   Format& format;
   SinkHooks hooks;
   // Gets a table's rows so far, and whether it is finished.
@@ -36,7 +36,7 @@ class Round {
  private:
   void CopyInOrder(const std::shared_ptr<const TableSchema>& schema);
   void CopyWhole(const std::shared_ptr<const TableSchema>& schema);
-  void SendRepairs(Audit& audit, const SinkHooks& hooks);
+  void SendRepairs(TopicComparison& comparison, const SinkHooks& hooks);
   std::unique_ptr<TableScan> Scan(TableId table, const std::string& bookmark, bool with_new_keys);
   std::size_t Read(TableScan& scan, const std::shared_ptr<const TableSchema>& schema,
                    std::size_t count);
@@ -52,13 +52,13 @@ class Round {
 
   const RoundParts& parts_;
   const Pipeline& pipeline_;
-  Outlet& outlet_;
+  Dispatcher& dispatcher_;
   snapshot::Cut& cut_;
   const Instant began_at_ = Now();
   Instant not_before_;  // The round does not end sooner.
   Transaction rows_;
   Transaction later_;  // A row that was read ahead, or repairs that wait for the others.
-  std::optional<snapshot::Pacer> pacer_;
+  std::optional<snapshot::RateLimiter> pacer_;
 };
 
 }  // namespace vastcdc

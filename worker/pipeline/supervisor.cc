@@ -4,8 +4,8 @@
 
 #include "common/base/backoff.h"
 #include "common/base/log.h"
-#include "common/base/pulse.h"
-#include "common/db/causes.h"
+#include "common/base/watchdog.h"
+#include "common/db/postgres/client/causes.h"
 #include "worker/model/causes.h"
 #include "worker/pipeline/attempt.h"
 #include "worker/pipeline/wal_guard.h"
@@ -36,7 +36,7 @@ class FailureHistory {
  public:
   // The error to act on.
   Error Judge(const Error& error, WorkerContext& context) {
-    const std::optional<Lsn> position = context.board.Read().position;
+    const std::optional<Lsn> position = context.tracker.Read().position;
     if (std::exchange(position_, position) != position) {
       backoff_.Reset();
       context.patience = 1;
@@ -92,7 +92,7 @@ bool EnforceIfAlarmed(const WorkerContext& context, WalGuard& guard) {
 
 // False if a shutdown cut it short.
 bool Rest(Duration duration, WorkerContext& context, WalGuard& guard) {
-  Pulse::Beat(duration);
+  Watchdog::Reset(duration);
   {
     const UnderGuard scope(context, guard);
     SleepFor(duration, context.shutdown);
@@ -120,12 +120,12 @@ void RunAttempts(WorkerContext& context, WalGuard& guard) {
     if (error.cause() == kReconnecting) {
       log::Info("{}", error.what());
     } else {
-      context.board.Fail(error);
+      context.tracker.Fail(error);
       if (!error.retryable() && (stopping || !context.options.stay_up)) throw Error(error);
       log::Write(error.retryable() ? log::Level::kWarn : log::Level::kError, error.what());
     }
     if (!Rest(history.Delay(error), context, guard)) return;
-    context.board.CountReconnect();
+    context.tracker.CountReconnect();
   }
 }
 
@@ -135,13 +135,13 @@ void Supervise(WorkerContext& context) {
   WalGuard guard(context);
   if (context.pipeline.paused) {
     log::Info("the pipeline is paused, and its slot keeps WAL meanwhile");
-    context.board.SetState(StatusBoard::State::kStopped);
+    context.tracker.SetState(StatusTracker::State::kStopped);
     while (!context.options.exit_when_caught_up && Rest(1h, context, guard)) {
     }
     return;
   }
   RunAttempts(context, guard);
-  context.board.SetState(StatusBoard::State::kStopped);
+  context.tracker.SetState(StatusTracker::State::kStopped);
 }
 
 }  // namespace vastcdc

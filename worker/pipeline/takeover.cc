@@ -3,14 +3,14 @@
 #include <thread>
 
 #include "common/base/log.h"
-#include "common/base/pulse.h"
-#include "common/db/causes.h"
+#include "common/base/watchdog.h"
+#include "common/db/postgres/client/causes.h"
 #include "worker/model/causes.h"
 #include "worker/pipeline/causes.h"
 #include "worker/pipeline/first_start.h"
 #include "worker/pipeline/resume.h"
-#include "worker/route/hiding.h"
 #include "worker/source/causes.h"
+#include "worker/subscription/hiding.h"
 
 namespace vastcdc {
 namespace {
@@ -25,18 +25,18 @@ Progress FreshProgress(const Pipeline& pipeline, const Source& source, Lsn posit
 
 void StoreCheckpoint(WorkerContext& context, const Checkpoint& checkpoint) {
   context.store.Save(checkpoint);
-  context.board.NoteStored(checkpoint);
+  context.tracker.NoteStored(checkpoint);
 }
 
 SinkHooks HooksUntilShutdown(WorkerContext& context) {
   return {.check =
               [&context] {
-                Pulse::Beat();
+                Watchdog::Reset();
                 if (!context.shutdown.stop_requested()) return;
                 throw Error(kInterrupted, "the wait for Kafka was given up");
               },
-          .on_trouble =
-              std::bind_front(&StatusBoard::SetTrouble, &context.board, StatusBoard::Part::kSink)};
+          .on_trouble = std::bind_front(&StatusTracker::SetTrouble, &context.tracker,
+                                        StatusTracker::Part::kSink)};
 }
 
 // What is found is stored before anything is made. Otherwise a crash could forget a gap, or the
@@ -66,7 +66,7 @@ void OpenGap(WorkerContext& context, Checkpoint& checkpoint, const Error& gap) {
 // right checkpoint can then still mend it.
 void RefuseLostSlot(WorkerContext& context, const Checkpoint& checkpoint, const Error& gap) {
   if (gap.cause() != db::kSlotLost || AcceptsGap(context.pipeline, checkpoint.progress)) return;
-  context.board.NoteGap(IncidentOf(gap, WallNow()));
+  context.tracker.NoteGap(IncidentOf(gap, WallNow()));
   throw Error(gap);
 }
 
@@ -90,7 +90,7 @@ std::optional<Error> AdmitSource(const Pipeline& pipeline, const Checkpoint& che
 }
 
 CopyPlan PlanCopies(WorkerContext& context, const Checkpoint& checkpoint,
-                    const SourceIdentity& source, const ServedTables& tables,
+                    const SourceIdentity& source, const CapturedTables& tables,
                     const snapshot::InUse& in_use) {
   using enum RequestSpec::Action;
   const Pipeline& pipeline = context.pipeline;
@@ -117,7 +117,7 @@ CopyPlan PlanCopies(WorkerContext& context, const Checkpoint& checkpoint,
   // The gap covers what the publication lacked, also if it was made anew.
   if (checkpoint.gap_open) plan.memberships.clear();
   if (const auto gap = snapshot::FollowTables(plan, pipeline.snapshot, tables)) {
-    context.board.NoteMendedGap(*gap);
+    context.tracker.NoteMendedGap(*gap);
   }
   if (checkpoint.gap_open && pipeline.source.slot.on_loss == OnLoss::kResync) {
     snapshot::ApplyRequest(plan, {.action = kResync}, tables, in_use);
@@ -142,10 +142,10 @@ std::optional<Error> FindGapAtStart(const Checkpoint& checkpoint, Source& source
                progress->source.slot, start.position.ToString(), progress->position.ToString());
 }
 
-ServedTables Provision(WorkerContext& context, Source& source) {
+CapturedTables Provision(WorkerContext& context, Source& source) {
   const Pipeline& pipeline = context.pipeline;
   Checkpoint seen = LoadCheckpoint(context, source);
-  context.board.NoteStored(seen);
+  context.tracker.NoteStored(seen);
   std::optional<Error> gap = AdmitSource(pipeline, seen, source);
   const bool changed = gap.has_value();
   const std::optional<Error> loss = source.FindLoss(!changed && (seen.progress || seen.lost));
@@ -161,16 +161,16 @@ ServedTables Provision(WorkerContext& context, Source& source) {
   if (loss || (seen.gap_open && NeedsNewSlot(seen.last_gap->reason) && !context.slot_renewed)) {
     source.DiscardSlot();
   }
-  ServedTables tables = source.SyncTables(changed ? Checkpoint() : seen);
-  context.board.SetTableWarnings(tables.warnings);
-  context.board.NoteColumnChanges(tables.column_changes);
+  CapturedTables tables = source.SyncTables(changed ? Checkpoint() : seen);
+  context.tracker.SetTableWarnings(tables.warnings);
+  context.tracker.NoteColumnChanges(tables.column_changes);
   source.EnsureSlot();
   context.slot_renewed = seen.gap_open;
   return tables;
 }
 
 Checkpoint TakeOver(WorkerContext& context, Source& source, Sink& sink, StreamStart start,
-                    const ServedTables& tables, const snapshot::InUse& in_use) {
+                    const CapturedTables& tables, const snapshot::InUse& in_use) {
   const Pipeline& pipeline = context.pipeline;
   Checkpoint checkpoint = context.store.TakeOver();
   const std::optional<Progress> in_kafka = sink.Recover();

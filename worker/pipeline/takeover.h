@@ -12,12 +12,12 @@ namespace vastcdc {
                                                   StreamStart start);
 
 // Makes the publication and the slot, or a new slot if a gap calls for one.
-[[nodiscard]] ServedTables Provision(WorkerContext& context, Source& source);
+[[nodiscard]] CapturedTables Provision(WorkerContext& context, Source& source);
 
 // For the holder of the slot: fences earlier workers, and stores where the stream goes on.
 // The checkpoint that it returns has a progress with a plan.
 [[nodiscard]] Checkpoint TakeOver(WorkerContext& context, Source& source, Sink& sink,
-                                  StreamStart start, const ServedTables& tables,
+                                  StreamStart start, const CapturedTables& tables,
                                   const snapshot::InUse& in_use);
 
 // For an error from the stream itself. If it means a gap, stores that, so that it can be accepted

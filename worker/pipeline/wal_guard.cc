@@ -1,8 +1,8 @@
 #include "worker/pipeline/wal_guard.h"
 
 #include "common/base/log.h"
-#include "common/db/preflight.h"
-#include "common/db/wal_limit.h"
+#include "common/db/postgres/admin/preflight.h"
+#include "common/db/postgres/admin/wal_limit.h"
 #include "worker/pipeline/first_start.h"
 #include "worker/pipeline/resume.h"
 
@@ -58,7 +58,7 @@ void WalGuard::Watch(const std::stop_token& stop) {
         database.emplace(db::Database::Open(source, context_.secrets, context_.login_gate, stop));
       }
       const std::uint64_t retained = db::ReadRetainedWal(*database, source);
-      context_.board.SetRetainedWal(retained);
+      context_.tracker.SetRetainedWal(retained);
       failing = false;
       const std::scoped_lock lock(mutex_);
       if (retained > *source.slot.wal_limit && Now() >= silent_until_) alarm_.request_stop();
@@ -87,10 +87,10 @@ void WalGuard::DropOwnSlot() {
       Checkpoint checkpoint = context_.store.Load();
       db::NoteWalLoss(checkpoint, loss);
       context_.store.Save(checkpoint);
-      context_.board.NoteStored(checkpoint);
+      context_.tracker.NoteStored(checkpoint);
     } catch (const Error& error) {
       // That may be why the slot stood still. The database comes first, and SlotLost will follow.
-      context_.board.NoteGap(IncidentOf(loss, WallNow()));
+      context_.tracker.NoteGap(IncidentOf(loss, WallNow()));
       log::Warn("the checkpoint cannot take note of the loss: {}", error.what());
     }
   };

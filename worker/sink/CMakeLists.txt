@@ -1,1 +1,1 @@
-vastcdc_library(sink vastcdc_model vastcdc_spec PkgConfig::rdkafka)
+vastcdc_library(sink vastcdc_format vastcdc_subscription vastcdc_status PkgConfig::rdkafka)

@@ -6,7 +6,7 @@
 #include <string>
 
 #include "common/base/error.h"
-#include "common/spec/checkpoint.h"
+#include "common/state/checkpoint.h"
 #include "worker/model/record.h"
 
 namespace vastcdc {
@@ -32,7 +32,7 @@ class Sink {
   // Waits while the sink is full.
   virtual void Write(const Record& record) = 0;
   // What has been written is whole transactions, and amounts to `progress`.
-  virtual void Boundary(const Progress& progress) = 0;
+  virtual void Mark(const Progress& progress) = 0;
 
   // The progress that has become durable since the last call. `idle` says that no more input is
   // waiting, so that nothing is gained by holding records back.

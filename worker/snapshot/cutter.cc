@@ -18,9 +18,9 @@ constexpr std::size_t kMostOverlayBytes = 64 << 20;
 
 void Cut::Extend() { idle_until = Now() + kLongestIdleView; }
 
-bool Cut::GiveWay() {
+bool Cut::YieldLocks() {
   if (Now() > idle_until) view->Close();
-  return view->GiveWay();
+  return view->YieldLocks();
 }
 
 void Cutter::Watch(std::set<TableId> tables) {

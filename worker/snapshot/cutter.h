@@ -20,7 +20,7 @@ struct Cut {
 
   void Extend();
   // True if the view is closed, as it now is if it was in someone's way or left unread.
-  bool GiveWay();
+  bool YieldLocks();
 };
 
 // Makes cuts of a running stream. A commit can be streamed before it is visible, so a view is
@@ -28,7 +28,7 @@ struct Cut {
 class Cutter {
  public:
   // The reader must outlive it.
-  explicit Cutter(TableReader& reader) : reader_(reader) {}
+  explicit Cutter(SnapshotReader& reader) : reader_(reader) {}
 
   // The tables that are to be cut sooner or later.
   void Watch(std::set<TableId> tables);
@@ -48,7 +48,7 @@ class Cutter {
   bool AwaitVisible(const std::set<TableId>& tables, const std::stop_token& stop);
   bool LayOver(const Transaction& transaction);
 
-  TableReader& reader_;
+  SnapshotReader& reader_;
   std::set<TableId> watched_;
   std::optional<Lsn> goal_;  // To count as caught up.
   // The writers have been noted, and of each transaction since, the stamp is kept until it is seen.

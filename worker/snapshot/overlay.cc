@@ -45,7 +45,7 @@ class Overlay::Scan : public TableScan {
     values_.clear();
     for (const Cell& cell : entry.row) {
       const Value value{cell.state, cell.text};
-      if (value.known() && values_.size() == seen.flawed_column) seen.flaw = Flaw::kNone;
+      if (value.known() && values_.size() == seen.error_column) seen.row_error = RowError::kNone;
       values_.push_back(value.known() ? value : seen.after[values_.size()]);
     }
     seen.after = values_;
@@ -77,7 +77,7 @@ std::unique_ptr<TableScan> Overlay::Over(std::unique_ptr<TableScan> scan, bool w
 }
 
 bool Overlay::Fits(const Change& change) const {
-  if (change.flaw != Flaw::kNone || change.operation == Operation::kTruncate ||
+  if (change.row_error != RowError::kNone || change.operation == Operation::kTruncate ||
       change.schema->key != schema_->key ||
       !std::ranges::equal(change.schema->columns, schema_->columns, {}, &Column::name,
                           &Column::name)) {

@@ -5,7 +5,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "worker/source/table_reader.h"
+#include "worker/source/snapshot_reader.h"
 
 namespace vastcdc::snapshot {
 

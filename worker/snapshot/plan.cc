@@ -8,14 +8,14 @@
 namespace vastcdc::snapshot {
 namespace {
 
-std::set<TableId> TablesOfRequest(const RequestSpec& request, const ServedTables& served) {
+std::set<TableId> TablesOfRequest(const RequestSpec& request, const CapturedTables& captured) {
   std::set<TableId> ids;
   if (request.tables.empty()) {
-    for (const auto& [id, table] : served.tables) ids.insert(id);
+    for (const auto& [id, table] : captured.tables) ids.insert(id);
   }
   for (const TablePattern& pattern : request.tables) {
     bool matched = false;
-    for (const auto& [id, table] : served.tables) {
+    for (const auto& [id, table] : captured.tables) {
       if (!pattern.Matches(table.name)) continue;
       matched = true;
       ids.insert(id);
@@ -27,12 +27,12 @@ std::set<TableId> TablesOfRequest(const RequestSpec& request, const ServedTables
   return ids;
 }
 
-void NoteSigns(CopyPlan& plan, TableId id, const ServedTable& table) {
+void NoteSigns(CopyPlan& plan, TableId id, const CapturedTable& table) {
   plan.memberships[id] = table.membership;
   if (table.fingerprint) plan.fingerprints[id] = *table.fingerprint;
 }
 
-bool HasGap(const CopyPlan& plan, TableId id, const ServedTable& table) {
+bool HasGap(const CopyPlan& plan, TableId id, const CapturedTable& table) {
   const auto membership = plan.memberships.find(id);
   if (membership == plan.memberships.end()) return false;
   const auto fingerprint = plan.fingerprints.find(id);
@@ -66,39 +66,40 @@ void OweResync(CopyPlan& plan, TableId id) {
 
 }  // namespace
 
-CopyPlan FirstPlan(const SnapshotSpec& spec, const ServedTables& served, const InUse& in_use) {
+CopyPlan FirstPlan(const SnapshotSpec& spec, const CapturedTables& captured, const InUse& in_use) {
   CopyPlan plan;
-  for (const auto& [id, table] : served.tables) {
+  for (const auto& [id, table] : captured.tables) {
     plan.known[id] = spec.initial;
     NoteSigns(plan, id, table);
     if (!spec.initial) continue;
     // The records may be ours, from before a checkpoint was deleted. Then a dropped delete would
     // leave its row behind for good.
-    const auto key = served.keys.find(id);
-    const bool keyed = key != served.keys.end() && !key->second.empty();
+    const auto key = captured.keys.find(id);
+    const bool keyed = key != captured.keys.end() && !key->second.empty();
     plan.owed[id] = {.begun = keyed && in_use(table.name)};
   }
   return plan;
 }
 
-CopyPlan AdoptTables(const SnapshotSpec& spec, const ServedTables& served, const InUse& in_use) {
-  CopyPlan plan = FirstPlan(spec, served, [](const TableName&) { return false; });
+CopyPlan AdoptTables(const SnapshotSpec& spec, const CapturedTables& captured,
+                     const InUse& in_use) {
+  CopyPlan plan = FirstPlan(spec, captured, [](const TableName&) { return false; });
   std::erase_if(plan.owed,
-                [&](const auto& owed) { return in_use(served.tables.at(owed.first).name); });
+                [&](const auto& owed) { return in_use(captured.tables.at(owed.first).name); });
   return plan;
 }
 
 std::optional<Error> FollowTables(CopyPlan& plan, const SnapshotSpec& spec,
-                                  const ServedTables& served, bool judged) {
-  const auto is_gone = [&](const auto& entry) { return !served.tables.contains(entry.first); };
+                                  const CapturedTables& captured, bool judged) {
+  const auto is_gone = [&](const auto& entry) { return !captured.tables.contains(entry.first); };
   std::erase_if(plan.known, is_gone);
   std::erase_if(plan.owed, is_gone);
   std::erase_if(plan.memberships, is_gone);
   std::erase_if(plan.fingerprints, is_gone);
   std::vector<std::string> republished;
-  for (const auto& [id, table] : served.tables) {
+  for (const auto& [id, table] : captured.tables) {
     // Under rules that hide columns, a table that nobody asked for waits to be judged.
-    if (!plan.known.contains(id) && !table.asked_for && served.names.contains(id) && !judged) {
+    if (!plan.known.contains(id) && !table.asked_for && captured.names.contains(id) && !judged) {
       plan.names.try_emplace(id);
     }
     if (IsLeftOut(plan, id)) continue;
@@ -119,7 +120,7 @@ std::optional<Error> FollowTables(CopyPlan& plan, const SnapshotSpec& spec,
                Join(republished, ", "));
 }
 
-void ApplyRequest(CopyPlan& plan, const RequestSpec& request, const ServedTables& served,
+void ApplyRequest(CopyPlan& plan, const RequestSpec& request, const CapturedTables& captured,
                   const InUse& in_use) {
   if (request.action == RequestSpec::Action::kReset) {
     for (auto& [id, copy] : plan.owed) {
@@ -128,13 +129,13 @@ void ApplyRequest(CopyPlan& plan, const RequestSpec& request, const ServedTables
     std::erase_if(plan.owed, [](const auto& entry) { return entry.second.resync; });
     return;
   }
-  for (const TableId id : TablesOfRequest(request, served)) {
+  for (const TableId id : TablesOfRequest(request, captured)) {
     if (IsLeftOut(plan, id)) continue;
     const auto owed = plan.owed.find(id);
     const bool waiting = owed != plan.owed.end() && !owed->second.begun;
     if (request.action == RequestSpec::Action::kSnapshot) {
       OweCopy(plan, id);
-    } else if (!waiting || in_use(served.tables.at(id).name)) {
+    } else if (!waiting || in_use(captured.tables.at(id).name)) {
       // Only in an empty topic does a copy leave nothing to delete.
       OweResync(plan, id);
     }

@@ -8,9 +8,9 @@
 #include <vector>
 
 #include "common/base/error.h"
-#include "common/spec/checkpoint.h"
+#include "common/state/checkpoint.h"
 #include "worker/model/transaction.h"
-#include "worker/source/table_reader.h"
+#include "worker/source/snapshot_reader.h"
 
 // Where changes come from. Nothing past this interface knows a wire protocol or a catalog.
 namespace vastcdc {
@@ -54,7 +54,7 @@ struct StreamOptions {
   int patience = 1;              // Multiplies the time for which the source may be silent.
 };
 
-struct ServedTable {
+struct CapturedTable {
   TableName name;
   bool asked_for = false;  // The manifest has just come to cover it.
   bool ready = true;       // If not, the stream may still be leaving out its changes.
@@ -71,8 +71,8 @@ struct TableNames {
   std::map<std::int32_t, std::string> columns;  // By number, which outlasts a change of name.
 };
 
-struct ServedTables {
-  std::map<TableId, ServedTable> tables;
+struct CapturedTables {
+  std::map<TableId, CapturedTable> tables;
   std::vector<std::string> warnings;
   std::vector<std::string> stream_warnings;  // Each starts with its reason.
   // While a rule hides anything: of `tables`, and of the others with a NameHistory that exist.
@@ -112,18 +112,18 @@ class Source {
   virtual void DiscardSlot() = 0;
 
   // Brings the published tables in line with the spec. `stored` is the checkpoint as last saved.
-  virtual ServedTables SyncTables(const Checkpoint& stored) = 0;
+  virtual CapturedTables SyncTables(const Checkpoint& stored) = 0;
   // The tables that are selected, of which the published ones are ready. It changes nothing.
   // Where the source keeps no list, `plan` tells which those are.
-  [[nodiscard]] virtual std::map<TableId, ServedTable> ListTables(const SharedPlan& plan) = 0;
+  [[nodiscard]] virtual std::map<TableId, CapturedTable> ListTables(const SharedPlan& plan) = 0;
   virtual void EnsureSlot() = 0;
   // Starts at the slot's own position. The stream has its own sessions.
   [[nodiscard]] virtual std::unique_ptr<ChangeStream> Start(const StreamOptions& options) = 0;
   // For the holder of the slot. Completes `tables`, which were found before the slot was made or
   // won, and throws Reconnecting if they must be found anew.
-  virtual void CheckStart(ServedTables& tables) = 0;
+  virtual void CheckStart(CapturedTables& tables) = 0;
   // It has its own session, and connects when first used. From any thread.
-  [[nodiscard]] virtual std::unique_ptr<TableReader> OpenReader() const = 0;
+  [[nodiscard]] virtual std::unique_ptr<SnapshotReader> OpenReader() const = 0;
 
   [[nodiscard]] virtual LogUsage Measure() = 0;
   // A position past every commit so far, which the stream will reach even if nothing follows.

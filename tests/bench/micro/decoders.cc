@@ -8,7 +8,7 @@
 #include "tests/unit/support/fake_catalog.h"
 #include "tests/unit/support/fake_names.h"
 #include "worker/model/json_text.h"
-#include "worker/source/postgres/collector.h"
+#include "worker/source/postgres/decoding/transaction_assembler.h"
 
 namespace vastcdc::bench {
 namespace {
@@ -88,11 +88,12 @@ std::vector<std::string> FramesOf(const Plugin& plugin, std::uint64_t lsn, std::
   return frames;
 }
 
-std::int64_t SoundRows(postgres::Collector& collector, const std::vector<std::string>& frames) {
+std::int64_t SoundRows(postgres::TransactionAssembler& assembler,
+                       const std::vector<std::string>& frames) {
   std::uint64_t rows = 0;
   for (const std::string& frame : frames) {
-    const auto event = collector.Feed(frame);
-    if (event && event->commit && !event->transaction->has_flaw())
+    const auto event = assembler.Feed(frame);
+    if (event && event->commit && !event->transaction->has_row_error())
       rows += event->transaction->size();
   }
   return static_cast<std::int64_t>(rows);
@@ -118,15 +119,15 @@ void Decode(benchmark::State& state, const Plugin& plugin) {
   std::uint64_t allocations = 0;
   while (state.KeepRunning()) {
     state.PauseTiming();
-    postgres::Collector collector(
+    postgres::TransactionAssembler assembler(
         {.selection = {{TablePattern::Parse("*.*").value()}},
          .spool = {.file_bytes = 1 << 30, .folder = TempDirectory()}},
         catalog,
         {plugin.make_decoder == nullptr ? nullptr : plugin.make_decoder(), &names, &roster});
-    SoundRows(collector, opening);
+    SoundRows(assembler, opening);
     state.ResumeTiming();
     const std::uint64_t before = Allocations();
-    if (SoundRows(collector, frames) != kRowsPerStream) state.SkipWithError("rows were lost");
+    if (SoundRows(assembler, frames) != kRowsPerStream) state.SkipWithError("rows were lost");
     allocations += Allocations() - before;
   }
   ReportRows(state, kRowsPerStream, allocations);

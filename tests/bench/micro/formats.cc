@@ -7,8 +7,8 @@
 #include "tests/bench/micro/allocations.h"
 #include "tests/bench/micro/order_row.h"
 #include "tests/unit/support/fake_catalog.h"
-#include "worker/pipeline/delivery.h"
-#include "worker/source/postgres/relation.h"
+#include "worker/sink/encoding_sink.h"
+#include "worker/source/postgres/decoding/relation.h"
 
 namespace vastcdc::bench {
 namespace {
@@ -17,7 +17,7 @@ struct Bin : Sink {
   std::optional<Progress> Recover() override { return std::nullopt; }
   std::size_t Open(const std::string& /*topic*/) override { return 1'000'000; }
   void Write(const Record& record) override { benchmark::DoNotOptimize(record); }
-  void Boundary(const Progress& /*progress*/) override {}
+  void Mark(const Progress& /*progress*/) override {}
   std::optional<Progress> Poll(bool /*idle*/) override { return std::nullopt; }
   std::optional<Progress> Flush() override { return std::nullopt; }
   [[nodiscard]] bool busy() const override { return false; }
@@ -46,11 +46,11 @@ void Encode(benchmark::State& state, std::string_view kafka, std::string_view ru
   Transaction transaction({.file_bytes = 1 << 30, .folder = TempDirectory()});
   for (int i = 0; i < state.range(0); ++i) transaction.Add(schema, {.after = row, .lsn = Lsn(i)});
 
-  Router router(pipeline, [](const SecretRef&) { return std::string(32, 'k'); });
+  Subscription subscription(pipeline, [](const SecretRef&) { return std::string(32, 'k'); });
   const auto format = MakeFormat(pipeline);
   Bin bin;
-  StatusBoard board("");
-  Delivery delivery(pipeline, router, *format, bin, board, [] {});
+  StatusTracker tracker("");
+  EncodingSink delivery(pipeline, subscription, *format, bin, tracker, [] {});
   const CopyPlan plan;
   const auto deliver = [&] {
     delivery.Prepare(transaction, {{1, Lsn(1ULL << 36U), 0}, WallNow()}, plan);

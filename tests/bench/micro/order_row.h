@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <string_view>
 
-#include "worker/source/postgres/pgoutput.h"
+#include "worker/source/postgres/decoding/pgoutput.h"
 
 // A row like those of the drains.
 namespace vastcdc::bench {

@@ -1,7 +1,7 @@
 #include "common/base/backoff.h"
 #include "common/base/bytes.h"
 #include "common/base/file.h"
-#include "common/base/lsn.h"
+#include "common/base/postgres/lsn.h"
 #include "common/base/table_name.h"
 #include "common/base/text.h"
 #include "tests/unit/support/files.h"

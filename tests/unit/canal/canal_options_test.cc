@@ -108,7 +108,7 @@ TEST(CanalColumnTest, PrintsAValueAsTheGivenTypeWould) {
   }
 }
 
-// Sends changes of shop.orders(id, a, b) as Delivery does.
+// Sends changes of shop.orders(id, a, b) as EncodingSink does.
 class CanalOptionsTest : public testing::Test, public RecordOutput {
  public:
   using Texts = std::vector<std::string>;
@@ -147,7 +147,7 @@ class CanalOptionsTest : public testing::Test, public RecordOutput {
   // Each record as partition@ordinal and the ids that a reader finds in it.
   std::string Finish() {
     format_->Finish(context_, *this);
-    const auto reader = format_->MakeReader({plan_});
+    const auto reader = format_->NewDecoder({plan_});
     std::string text;
     for (const Sent& sent : sent_) {
       text += fmt::format("{}{}@{}", text.empty() ? "" : " ", sent.partition, sent.ordinal);
@@ -160,7 +160,7 @@ class CanalOptionsTest : public testing::Test, public RecordOutput {
     return text;
   }
 
-  std::size_t Room(std::string_view /*topic*/) override { return room_; }
+  std::size_t MaxRecordBytes(std::string_view /*topic*/) override { return room_; }
   void Write(const Record& record) override {
     EXPECT_LE(record.size(), room_);
     EXPECT_EQ(record.binary, !record.value.starts_with('{'));
@@ -278,7 +278,7 @@ RC_GTEST_FIXTURE_PROP(CanalOptionsTest, APacketThatIsReadBackEncodesToTheSameByt
   Use(ByParity("a", false, 1));
   Send(Operation::kUpdate, {"1", "old", "?"}, {"1", text, "?"});
   RC_ASSERT(Contains(sent_.at(0).value, text));
-  const auto reader = format_->MakeReader({plan_});
+  const auto reader = format_->NewDecoder({plan_});
   const KeptChange kept = ReadBack(*reader, sent_[0].value).value().at(0);
   RC_ASSERT(!kept.after[2].known());
   const Record again = encoder_->Encode(kept.change(), {}).front();
@@ -289,7 +289,7 @@ RC_GTEST_FIXTURE_PROP(CanalOptionsTest, APacketThatIsReadBackEncodesToTheSameByt
 RC_GTEST_FIXTURE_PROP(CanalOptionsTest, ADamagedPacketKeepsTheTablesWidth, (char byte)) {
   Use("flatMessage: false");
   Send(Operation::kUpdate, {"1", "a", "b"}, {"2", "c", "d"});
-  const auto reader = format_->MakeReader({plan_});
+  const auto reader = format_->NewDecoder({plan_});
   std::string packet = sent_.at(0).value;
   const std::size_t at = *rc::gen::inRange<std::size_t>(0, packet.size());
   RC_ASSERT(!ReadBack(*reader, packet.substr(0, at)));

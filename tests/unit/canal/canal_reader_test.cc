@@ -27,8 +27,7 @@ class CanalReaderTest : public testing::Test {
   }
 
   TablePlan plan_ = PlanOf({"id", "a\\b", "large"});
-  std::unique_ptr<RecordReader> reader_ =
-      MakeCanalFormat({.time_zone = "UTC"})->MakeReader({plan_});
+  std::unique_ptr<Decoder> reader_ = MakeCanalFormat({.time_zone = "UTC"})->NewDecoder({plan_});
 };
 
 RC_GTEST_FIXTURE_PROP(CanalReaderTest, WhatIsReadBackEncodesToTheSameBytes, ()) {
@@ -39,7 +38,7 @@ RC_GTEST_FIXTURE_PROP(CanalReaderTest, WhatIsReadBackEncodesToTheSameBytes, ()) 
 
 TEST_F(CanalReaderTest, TellsAValueThatWasLeftOutFromAColumnThatCameLater) {
   const auto reader =
-      MakeCanalFormat({.time_zone = "UTC"})->MakeReader({PlanOf({"id", "later", "large"})});
+      MakeCanalFormat({.time_zone = "UTC"})->NewDecoder({PlanOf({"id", "later", "large"})});
   const std::string message = Update("dropped since");
   const auto read = ReadBack(*reader, message);
   const Change change = read.value().at(0).change();

@@ -2,14 +2,16 @@
 
 #include "tests/unit/support/files.h"
 #include "tests/unit/support/testing.h"
-#include "worker/checkpoint/file_shelf.h"
+#include "worker/checkpoint/file_backend.h"
 
 namespace vastcdc {
 namespace {
 
 class CheckpointStoreTest : public testing::Test {
  protected:
-  std::unique_ptr<Shelf> NewShelf() { return OpenFileShelf(folder_.path(), "c.json"); }
+  std::unique_ptr<CheckpointBackend> NewShelf() {
+    return OpenFileBackend(folder_.path(), "c.json");
+  }
 
   static Checkpoint At(Checkpoint checkpoint, std::uint64_t position) {
     checkpoint.progress = Progress{.position = Lsn(position)};

@@ -2,8 +2,8 @@
 
 #include <nlohmann/json.hpp>
 
-#include "common/spec/worker_report.h"
 #include "common/spec/yaml.h"
+#include "common/state/worker_report.h"
 #include "tests/unit/support/files.h"
 #include "tests/unit/support/testing.h"
 

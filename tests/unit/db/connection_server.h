@@ -11,7 +11,7 @@
 #include <vector>
 
 #include "common/base/file.h"
-#include "common/db/connect_request.h"
+#include "common/db/postgres/client/connect_request.h"
 
 // A database server on loopback that replays a recorded login and then follows a script.
 namespace vastcdc::db {

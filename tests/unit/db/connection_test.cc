@@ -1,11 +1,11 @@
-#include "common/db/connection.h"
+#include "common/db/postgres/client/connection.h"
 
 #include <algorithm>
 #include <filesystem>
 
 #include "common/base/bytes.h"
-#include "common/db/libpq_options.h"
-#include "common/db/relay.h"
+#include "common/db/postgres/client/libpq_options.h"
+#include "common/db/postgres/client/relay.h"
 #include "tests/unit/db/connection_server.h"
 #include "tests/unit/support/files.h"
 #include "tests/unit/support/testing.h"

@@ -1,4 +1,4 @@
-#include "common/db/login.h"
+#include "common/db/postgres/client/login.h"
 
 #include <map>
 

@@ -1,4 +1,4 @@
-#include "common/db/message_buffer.h"
+#include "common/db/postgres/client/message_buffer.h"
 
 #include "common/base/bytes.h"
 #include "tests/unit/support/testing.h"
@@ -7,7 +7,7 @@ namespace vastcdc::db {
 namespace {
 
 void FillBuffer(MessageBuffer& buffer, std::string_view& bytes, std::size_t most) {
-  const std::span<char> room = buffer.Room();
+  const std::span<char> room = buffer.MaxRecordBytes();
   const std::size_t count = bytes.copy(room.data(), std::min(most, room.size()));
   buffer.Filled(count);
   bytes.remove_prefix(count);

@@ -1,7 +1,7 @@
-#include "common/db/publication_plan.h"
+#include "common/db/postgres/admin/publication_plan.h"
 
 #include "common/base/text.h"
-#include "common/db/new_tables.h"
+#include "common/db/postgres/admin/new_tables.h"
 #include "tests/unit/support/testing.h"
 
 namespace vastcdc::db {

@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "common/db/database.h"
+#include "common/db/postgres/client/database.h"
 #include "tests/unit/support/testing.h"
 
 namespace vastcdc::db {

@@ -20,7 +20,7 @@ Value Given(std::string_view text) { return {Value::State::kText, text}; }
 
 class DebeziumFormatTest : public testing::Test, public RecordOutput {
  public:
-  std::size_t Room(std::string_view /*topic*/) override { return 1'000'000; }
+  std::size_t MaxRecordBytes(std::string_view /*topic*/) override { return 1'000'000; }
   void Write(const Record& record) override {
     ordinals.push_back(record.position.ordinal);
     keys.emplace_back(record.key.value_or("null"));
@@ -34,7 +34,7 @@ class DebeziumFormatTest : public testing::Test, public RecordOutput {
     const TablePlan plan{std::make_shared<const TableSchema>(table), "topic", {0}};
     format = MakeDebeziumFormat({.kafka = {.debezium = options}});
     encoder = format->Prepare(plan);
-    reader = format->MakeReader({plan});
+    reader = format->NewDecoder({plan});
   }
 
   void Send(Operation operation, const std::vector<Value>& before,
@@ -55,7 +55,7 @@ class DebeziumFormatTest : public testing::Test, public RecordOutput {
   ChangeContext context;
   std::unique_ptr<Format> format;
   std::unique_ptr<TableEncoder> encoder;
-  std::unique_ptr<RecordReader> reader;
+  std::unique_ptr<Decoder> reader;
   std::vector<std::uint64_t> ordinals;
   std::vector<std::string> keys;
   std::vector<std::string> values;

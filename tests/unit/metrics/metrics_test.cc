@@ -1,6 +1,6 @@
 #include <thread>
 
-#include "common/base/pulse.h"
+#include "common/base/watchdog.h"
 #include "common/metrics/page.h"
 #include "tests/unit/support/testing.h"
 #include "worker/cli/terminal_line.h"
@@ -26,18 +26,18 @@ b 0.5
 }
 
 TEST(PulseTest, AnAnnouncedWaitIsExcusedUntilTheNextTurn) {
-  const Pulse pulse;
-  Pulse::Beat(1h);
-  EXPECT_EQ(pulse.Overdue(Now() + 59min), 0ms);
-  EXPECT_GE(pulse.Overdue(Now() + 61min), 1min);
-  Pulse::Beat();
-  EXPECT_GE(pulse.Overdue(Now() + 59min), 59min);
+  const Watchdog watchdog;
+  Watchdog::Reset(1h);
+  EXPECT_EQ(watchdog.Overdue(Now() + 59min), 0ms);
+  EXPECT_GE(watchdog.Overdue(Now() + 61min), 1min);
+  Watchdog::Reset();
+  EXPECT_GE(watchdog.Overdue(Now() + 59min), 59min);
 }
 
 TEST(PulseTest, OtherThreadsDoNotKeepItAlive) {
-  const Pulse pulse;
-  std::jthread([] { Pulse::Beat(1h); }).join();
-  EXPECT_GE(pulse.Overdue(Now() + 1min), 1min);
+  const Watchdog watchdog;
+  std::jthread([] { Watchdog::Reset(1h); }).join();
+  EXPECT_GE(watchdog.Overdue(Now() + 1min), 1min);
 }
 
 TEST(StreamLineTest, ShowsWhatIsKnown) {

@@ -20,7 +20,7 @@ TEST_F(TransactionTest, KeepsEveryPartOfAChangeThroughASpill) {
   const std::vector<Value> after{{kText, ""}, {kUnchanged}};
   const auto schema = Schema("t");
   for (std::uint16_t i = 0; i < 50; ++i) {
-    transaction_.Add(schema, {Operation::kUpdate, nullptr, before, after, Flaw::kShape, i});
+    transaction_.Add(schema, {Operation::kUpdate, nullptr, before, after, RowError::kShape, i});
   }
   Transaction::Cursor cursor(transaction_);
   for (std::uint16_t i = 0; i < 50; ++i) {
@@ -30,8 +30,8 @@ TEST_F(TransactionTest, KeepsEveryPartOfAChangeThroughASpill) {
                 std::ranges::equal(change->after, after));
     EXPECT_EQ(change->schema, schema.get());
     EXPECT_EQ(change->operation, Operation::kUpdate);
-    EXPECT_EQ(change->flaw, Flaw::kShape);
-    EXPECT_EQ(change->flawed_column, i);
+    EXPECT_EQ(change->row_error, RowError::kShape);
+    EXPECT_EQ(change->error_column, i);
   }
   EXPECT_EQ(cursor.Next(), nullptr);
 }
@@ -67,16 +67,16 @@ TEST_F(TransactionTest, ListsEachSchemaOnceAndKeepsItAlive) {
 TEST_F(TransactionTest, SumsUpItsChangesUntilCleared) {
   const std::string text(5 << 20, 'x');
   const std::vector<Value> huge{{Value::State::kText, text}};
-  transaction_.Add(Schema("t"), {.flaw = Flaw::kValue});
+  transaction_.Add(Schema("t"), {.row_error = RowError::kValue});
   transaction_.Add(Schema("t"), {.after = huge});
   EXPECT_EQ(transaction_.size(), 2);
-  EXPECT_TRUE(transaction_.has_flaw());
+  EXPECT_TRUE(transaction_.has_row_error());
   EXPECT_GE(transaction_.largest_change_bytes(), text.size());
 
   transaction_.Clear();
   transaction_.Add(Schema("u"), {});
   EXPECT_EQ(transaction_.size(), 1);
-  EXPECT_FALSE(transaction_.has_flaw());
+  EXPECT_FALSE(transaction_.has_row_error());
   EXPECT_LT(transaction_.largest_change_bytes(), 100);
   EXPECT_EQ(Transaction::Cursor(transaction_).Next()->schema->name.table, "u");
 }

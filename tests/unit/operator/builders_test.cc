@@ -1,8 +1,8 @@
 #include "operator/builders.h"
 
-#include "common/spec/checkpoint.h"
 #include "common/spec/manifest.h"
-#include "common/spec/worker_report.h"
+#include "common/state/checkpoint.h"
+#include "common/state/worker_report.h"
 #include "tests/unit/operator/scene.h"
 #include "tests/unit/support/testing.h"
 

@@ -1,4 +1,4 @@
-#include "worker/source/postgres/plugins/character_map.h"
+#include "worker/source/postgres/decoding/character_map.h"
 
 #include "common/base/text.h"
 #include "tests/unit/support/testing.h"

@@ -1,11 +1,11 @@
-#include "worker/source/postgres/plugins/lapses.h"
+#include "worker/source/postgres/schema/lapses.h"
 
 #include "tests/unit/support/testing.h"
 
 namespace vastcdc::postgres {
 namespace {
 
-// The table 1 is served, and the stream stands at 5.
+// The table 1 is captured, and the stream stands at 5.
 class LapsesTest : public testing::Test {
  protected:
   static Sighting Root(TableTrace trace = {}) {

@@ -1,7 +1,7 @@
 #include "tests/unit/plugins/named_playback.h"
 #include "tests/unit/support/capture.h"
 #include "tests/unit/support/testing.h"
-#include "worker/source/postgres/frames.h"
+#include "worker/source/postgres/decoding/frames.h"
 
 namespace vastcdc::postgres {
 namespace {
@@ -61,7 +61,7 @@ TEST(MppdbCaptures, LiteralsAndQuotes) {
 }
 
 TEST(MppdbCaptures, GbkWithABackslashForASecondByte) {
-  CollectorOptions options = PlaybackOptions();
+  AssemblerOptions options = PlaybackOptions();
   options.raw_encoding = "GBK";
   NamedPlayback playback(MakeMppdbDecoder(), {"用户"}, options);
   playback.Feed(StreamsOf("gbk-mppdb").at(0));

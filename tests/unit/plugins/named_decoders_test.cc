@@ -2,8 +2,8 @@
 
 #include "common/base/text.h"
 #include "tests/unit/support/testing.h"
-#include "worker/source/postgres/plugins/named_decoder.h"
-#include "worker/source/postgres/plugins/scratch.h"
+#include "worker/source/postgres/decoding/arena.h"
+#include "worker/source/postgres/decoding/named_decoder.h"
 
 namespace vastcdc::postgres {
 namespace {

@@ -3,8 +3,8 @@
 namespace vastcdc::postgres {
 
 NamedPlayback::NamedPlayback(std::unique_ptr<NamedDecoder> decoder, const Lines& tables,
-                             CollectorOptions options)
-    : collector(std::move(options), catalog, {std::move(decoder), &names, &roster}) {
+                             AssemblerOptions options)
+    : assembler(std::move(options), catalog, {std::move(decoder), &names, &roster}) {
   std::vector<NamedTable> entries;
   for (const std::string& table : tables) {
     entries.push_back({{"public", table}, static_cast<TableId>(entries.size() + 1)});
@@ -24,7 +24,7 @@ void NamedPlayback::Feed(const Lines& frames) {
       schemas.push_back(*change->schema);
     }
   };
-  for (const std::string& frame : frames) note(collector.Feed(frame));
+  for (const std::string& frame : frames) note(assembler.Feed(frame));
 }
 
 }  // namespace vastcdc::postgres

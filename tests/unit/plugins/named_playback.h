@@ -19,18 +19,18 @@ struct ChangingNames : FakeNames {
   std::set<db::Oid> altered;
 };
 
-// A collector for a plugin that sends names, which notes what comes out of it.
+// A assembler for a plugin that sends names, which notes what comes out of it.
 struct NamedPlayback {
   // The tables are in the schema public, and have the ids from 1 on.
   NamedPlayback(std::unique_ptr<NamedDecoder> decoder, const Lines& tables,
-                CollectorOptions options = PlaybackOptions());
+                AssemblerOptions options = PlaybackOptions());
 
   void Feed(const Lines& frames);
 
   FakeCatalog catalog;
   ChangingNames names;
   SharedRoster roster;
-  Collector collector;
+  TransactionAssembler assembler;
   std::vector<Lsn> positions;
   std::vector<SourceEvent> commits;  // Their transactions do not last.
   Lines changes;

@@ -1,4 +1,4 @@
-#include "worker/sink/ack_window.h"
+#include "worker/sink/kafka/ack_window.h"
 
 #include <algorithm>
 
@@ -15,13 +15,13 @@ std::uint64_t DurableAt(AckWindow& window) {
 // Sends a transaction of one record, and returns the count that its acknowledgement lowers.
 std::uint64_t& SendOne(AckWindow& window, std::uint64_t position) {
   std::uint64_t& counter = ++window.counter();
-  window.Boundary({.position = Lsn(position)});
+  window.Mark({.position = Lsn(position)});
   return counter;
 }
 
 TEST(AckWindowTest, IdlePositionIsDurableAtOnceAndReportedOnce) {
   AckWindow window;
-  window.Boundary({.position = Lsn(1)});
+  window.Mark({.position = Lsn(1)});
   EXPECT_EQ(DurableAt(window), 1);
   EXPECT_EQ(DurableAt(window), 0);
   EXPECT_FALSE(window.has_boundary());
@@ -32,7 +32,7 @@ TEST(AckWindowTest, NeitherALaterAckNorAKeepalivePassesAnEarlierRecord) {
   std::uint64_t& first = SendOne(window, 1);
   EXPECT_EQ(DurableAt(window), 0);
   --SendOne(window, 2);
-  window.Boundary({.position = Lsn(3)});
+  window.Mark({.position = Lsn(3)});
   EXPECT_EQ(DurableAt(window), 0);
   EXPECT_TRUE(window.has_boundary());
   --first;
@@ -60,7 +60,7 @@ RC_GTEST_PROP(AckWindowTest, NeverPassesARecordInFlightAndEndsAtTheLastBoundary,
     if (step % 4 == 0) {
       in_flight.emplace_back(boundary, &++window.counter());
     } else if (step % 4 == 1) {
-      window.Boundary({.position = Lsn(++boundary)});
+      window.Mark({.position = Lsn(++boundary)});
     } else if (step % 4 == 2 && !in_flight.empty()) {
       const auto acked = in_flight.begin() + step / 4 % std::ssize(in_flight);
       --*acked->second;

@@ -1,4 +1,4 @@
-#include "worker/sink/kafka_errors.h"
+#include "worker/sink/kafka/kafka_errors.h"
 
 #include "tests/unit/support/testing.h"
 

@@ -1,4 +1,4 @@
-#include "worker/sink/kafka_settings.h"
+#include "worker/sink/kafka/kafka_settings.h"
 
 #include <librdkafka/rdkafka.h>
 

@@ -1,4 +1,4 @@
-#include "worker/sink/stdout_sink.h"
+#include "worker/sink/stdout/stdout_sink.h"
 
 #include <fcntl.h>
 
@@ -23,7 +23,7 @@ class StdoutSinkTest : public testing::Test {
 TEST_F(StdoutSinkTest, WritesOneObjectALine) {
   sink_->Write({.topic = "t", .key = R"({"id":"1"})", .value = "{}", .position = {1, Lsn(2), 0}});
   sink_->Write({.topic = "u", .value = "[]", .position = {1, Lsn(2), 1}});
-  sink_->Boundary(progress_);
+  sink_->Mark(progress_);
   EXPECT_EQ(Output(), R"({"topic":"t","key":{"id":"1"},"value":{},"headers":)"
                       R"({"vastcdc-position":"0000000100000000000000020000000000000000"}})"
                       "\n"
@@ -36,7 +36,7 @@ TEST_F(StdoutSinkTest, LargeTransactionIsWrittenEarlyButDurableOnlyAtItsEnd) {
   for (int i = 0; i < 1000; ++i) sink_->Write({.topic = "t", .value = "{}"});
   EXPECT_THAT(Output(), testing::EndsWith("}}\n"));
   EXPECT_EQ(sink_->Flush(), std::nullopt);
-  sink_->Boundary(progress_);
+  sink_->Mark(progress_);
   EXPECT_EQ(sink_->Poll(false), progress_);
   EXPECT_EQ(sink_->Poll(false), std::nullopt);
 }
@@ -45,7 +45,7 @@ TEST_F(StdoutSinkTest, FailedWriteMovesNoPosition) {
   const UniqueFd read_only(open(path_.c_str(), O_RDONLY));
   const auto sink = MakeStdoutSink(read_only.get());
   sink->Write({.topic = "t", .value = "{}"});
-  EXPECT_EQ(ReasonOf([&] { sink->Boundary(progress_); }), "OutputFailed");
+  EXPECT_EQ(ReasonOf([&] { sink->Mark(progress_); }), "OutputFailed");
   EXPECT_EQ(sink->Flush(), std::nullopt);
 }
 

@@ -1,4 +1,4 @@
-#include "worker/sink/topic_creation.h"
+#include "worker/sink/kafka/topic_creation.h"
 
 #include "tests/unit/support/testing.h"
 #include "worker/sink/causes.h"

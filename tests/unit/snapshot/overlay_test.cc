@@ -3,7 +3,7 @@
 #include <set>
 
 #include "tests/unit/support/testing.h"
-#include "worker/snapshot/pacer.h"
+#include "worker/snapshot/rate_limiter.h"
 
 namespace vastcdc::snapshot {
 namespace {
@@ -97,7 +97,7 @@ TEST(OverlayTest, RefusesWhatDoesNotFitTheSnapshotsTable) {
 }
 
 TEST(PacerTest, KeepsItsRateAndEarnsNoBurstByResting) {
-  Pacer pacer(1000);
+  RateLimiter pacer(1000);
   Instant now = Instant() + 1h;
   for (int spell = 0; spell < 2; ++spell, now += 1min) {
     const Instant start = now;

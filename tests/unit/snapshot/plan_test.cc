@@ -12,7 +12,7 @@ using Known = std::map<TableId, bool>;
 constexpr SnapshotSpec kInitial{.initial = true};
 constexpr SnapshotSpec kNever{};
 
-ServedTables ThreeTables() {
+CapturedTables ThreeTables() {
   return {.tables = {{1, {{"s", "old"}}}, {2, {{"s", "asked"}, true}}, {3, {{"s", "created"}}}},
           .keys = {{1, {"id"}}, {2, {"id"}}, {3, {}}}};
 }
@@ -65,24 +65,24 @@ TEST(CopyPlanTest, RequestsKeepChangesFlowingAndLoseNoUnfinishedCopy) {
 }
 
 TEST(CopyPlanTest, FingerprintThatWasNotStoredCountsAsUnchanged) {
-  ServedTables served = ThreeTables();
-  CopyPlan plan = FirstPlan(kNever, served, {});
-  served.tables.at(1).fingerprint = {7, 7};
-  EXPECT_FALSE(FollowTables(plan, kNever, served));
-  served.tables.at(1).fingerprint = {0, 7};
-  EXPECT_FALSE(FollowTables(plan, kNever, served));
-  served.tables.at(1).fingerprint = {0, 8};
-  EXPECT_TRUE(FollowTables(plan, kNever, served));
+  CapturedTables captured = ThreeTables();
+  CopyPlan plan = FirstPlan(kNever, captured, {});
+  captured.tables.at(1).fingerprint = {7, 7};
+  EXPECT_FALSE(FollowTables(plan, kNever, captured));
+  captured.tables.at(1).fingerprint = {0, 7};
+  EXPECT_FALSE(FollowTables(plan, kNever, captured));
+  captured.tables.at(1).fingerprint = {0, 8};
+  EXPECT_TRUE(FollowTables(plan, kNever, captured));
   EXPECT_EQ(plan.owed, (Owed{{1, {.begun = true}}}));
 }
 
 TEST(CopyPlanTest, TableWhoseChangesAreMissedIsOwedOneWholeCopy) {
-  ServedTables served = ThreeTables();
-  CopyPlan plan = FirstPlan(kNever, served, {});
+  CapturedTables captured = ThreeTables();
+  CopyPlan plan = FirstPlan(kNever, captured, {});
   plan.owed[1] = {.begun = true, .bookmark = "x"};
-  served.tables.at(1).misses_changes = true;
-  EXPECT_TRUE(FollowTables(plan, kNever, served));
-  EXPECT_FALSE(FollowTables(plan, kNever, served));
+  captured.tables.at(1).misses_changes = true;
+  EXPECT_TRUE(FollowTables(plan, kNever, captured));
+  EXPECT_FALSE(FollowTables(plan, kNever, captured));
   EXPECT_EQ(plan.owed, (Owed{{1, {.begun = true}}}));
 }
 

@@ -6,7 +6,7 @@
 #include "tests/unit/source/playback.h"
 #include "tests/unit/support/capture.h"
 #include "tests/unit/support/testing.h"
-#include "worker/source/postgres/frames.h"
+#include "worker/source/postgres/decoding/frames.h"
 
 namespace vastcdc::postgres {
 namespace {
@@ -80,7 +80,7 @@ TEST(CaptureTest, RowChangesAsCanalMessages) {
 }
 
 TEST(CaptureTest, KeyOnlyOldRowsAreSentUnderAnyPolicy) {
-  CollectorOptions options = PlaybackOptions();
+  AssemblerOptions options = PlaybackOptions();
   options.key_is_enough = false;
   Playback playback(options);
   playback.Feed(RecordedFrames("pgoutput-dml"));
@@ -110,7 +110,7 @@ TEST(CaptureTest, GbkDatabaseArrivesInUtf8) {
 TEST(CaptureTest, ResumedStreamRepeatsOnlyWhatWasNotConfirmed) {
   const std::vector<Lines> streams = RecordedStreams("feedback");
   ASSERT_EQ(streams.size(), 3);
-  CollectorOptions options = PlaybackOptions();
+  AssemblerOptions options = PlaybackOptions();
   options.start = Lsn(0x2AA8C98);
   Playback first(options);
   first.Feed(streams[0]);
@@ -165,9 +165,10 @@ INSTANTIATE_TEST_SUITE_P(, DamagedCaptureTest,
                                          "feedback", "types-a", "types-b", "types-pg"));
 
 // Each cut has a buffer of its own size, so that ASan sees a read past it.
-std::string ReasonOfCut(Collector& collector, const std::string& frame, std::size_t size) {
+std::string ReasonOfCut(TransactionAssembler& assembler, const std::string& frame,
+                        std::size_t size) {
   const std::vector<char> cut(frame.data(), frame.data() + size);
-  return ReasonOf([&] { (void)collector.Feed({cut.data(), cut.size()}); });
+  return ReasonOf([&] { (void)assembler.Feed({cut.data(), cut.size()}); });
 }
 
 TEST_P(DamagedCaptureTest, EveryFrameCutShortAtEveryByteIsRefused) {
@@ -181,7 +182,7 @@ TEST_P(DamagedCaptureTest, EveryFrameCutShortAtEveryByteIsRefused) {
       // Only the length tells the dialects apart, so these two cuts are PostgreSQL's whole frames.
       const bool whole =
           frame[0] == 'k' ? size == kPostgresKeepalive : size == kPostgresBegin && frame[25] == 'B';
-      ASSERT_EQ(ReasonOfCut(playback.collector, frame, size), whole ? "no error" : "BadMessage")
+      ASSERT_EQ(ReasonOfCut(playback.assembler, frame, size), whole ? "no error" : "BadMessage")
           << size << " bytes of " << ToHex(frame);
     }
   }
@@ -190,7 +191,7 @@ TEST_P(DamagedCaptureTest, EveryFrameCutShortAtEveryByteIsRefused) {
 TEST_P(DamagedCaptureTest, EveryMessageWithAByteTooManyIsRefused) {
   for (const std::string& frame : RecordedFrames(GetParam())) {
     if (frame[0] != 'w') continue;
-    EXPECT_EQ(ReasonOf([&] { (void)Playback().collector.Feed(frame + '\0'); }), "BadMessage");
+    EXPECT_EQ(ReasonOf([&] { (void)Playback().assembler.Feed(frame + '\0'); }), "BadMessage");
   }
 }
 

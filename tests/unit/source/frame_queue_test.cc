@@ -1,4 +1,4 @@
-#include "worker/source/postgres/frame_queue.h"
+#include "worker/source/postgres/stream/frame_queue.h"
 
 #include <poll.h>
 

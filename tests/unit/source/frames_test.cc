@@ -1,4 +1,4 @@
-#include "worker/source/postgres/frames.h"
+#include "worker/source/postgres/decoding/frames.h"
 
 #include "common/base/text.h"
 #include "tests/unit/source/wire.h"

@@ -1,4 +1,4 @@
-#include "worker/source/postgres/heartbeat.h"
+#include "worker/source/postgres/stream/heartbeat.h"
 
 #include "common/base/bytes.h"
 #include "common/base/text.h"

@@ -1,4 +1,4 @@
-#include "worker/source/postgres/history.h"
+#include "worker/source/postgres/stream/history.h"
 
 #include "tests/unit/support/testing.h"
 

@@ -1,4 +1,4 @@
-#include "worker/source/postgres/key_memory.h"
+#include "worker/source/postgres/schema/key_memory.h"
 
 #include "tests/unit/support/testing.h"
 

@@ -1,4 +1,4 @@
-#include "worker/source/postgres/pgoutput.h"
+#include "worker/source/postgres/decoding/pgoutput.h"
 
 #include "common/base/text.h"
 #include "tests/unit/source/wire.h"

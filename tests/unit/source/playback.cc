@@ -23,16 +23,16 @@ std::string DescribeRow(RowView row) {
 
 std::string Describe(const Change& change) {
   constexpr std::array kVerbs{"insert", "update", "delete", "truncate"};
-  const std::string flaw =
-      change.flaw == Flaw::kNone
+  const std::string row_error =
+      change.row_error == RowError::kNone
           ? ""
-          : fmt::format(" !{} {}", ErrorFor(change, {}).cause().reason, change.flawed_column);
+          : fmt::format(" !{} {}", ErrorFor(change, {}).cause().reason, change.error_column);
   return fmt::format("{} {}{}{}{}", kVerbs.at(static_cast<std::size_t>(change.operation)),
                      change.schema->name.table, DescribeRow(change.before),
-                     DescribeRow(change.after), flaw);
+                     DescribeRow(change.after), row_error);
 }
 
-CollectorOptions PlaybackOptions() {
+AssemblerOptions PlaybackOptions() {
   return {.selection = {{*TablePattern::Parse("*.*")}, {}},
           .key_is_enough = true,
           .spool = {.memory_bytes = 1, .file_bytes = 1 << 20, .folder = TempDirectory()}};
@@ -41,14 +41,14 @@ CollectorOptions PlaybackOptions() {
 void Playback::Feed(const Lines& frames) {
   const auto format = MakeCanalFormat({.time_zone = "Asia/Shanghai"});
   for (const std::string& frame : frames) {
-    const std::optional<SourceEvent> event = collector.Feed(frame);
+    const std::optional<SourceEvent> event = assembler.Feed(frame);
     if (event) positions.push_back(event->position);
     if (!event || !event->commit) continue;
     commits.push_back(*event->commit);
     Transaction::Cursor cursor(*event->transaction);
     while (const Change* change = cursor.Next()) {
       changes.push_back(Describe(*change));
-      if (change->flaw != Flaw::kNone) continue;
+      if (change->row_error != RowError::kNone) continue;
       const auto encoder =
           format->Prepare({event->transaction->schemas().at(cursor.schema_index())});
       const Record record = encoder->Encode(*change, {.committed_at = event->commit->time}).front();

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "tests/unit/support/fake_catalog.h"
-#include "worker/source/postgres/collector.h"
+#include "worker/source/postgres/decoding/transaction_assembler.h"
 
 namespace vastcdc::postgres {
 
@@ -15,23 +15,23 @@ using Lines = std::vector<std::string>;
 std::string Describe(const Change& change);
 
 // Every table is selected, and transactions spill at once.
-CollectorOptions PlaybackOptions();
+AssemblerOptions PlaybackOptions();
 
-// A collector that notes what comes out of it.
+// A assembler that notes what comes out of it.
 struct Playback {
-  explicit Playback(CollectorOptions options = PlaybackOptions())
-      : collector(std::move(options), catalog) {}
+  explicit Playback(AssemblerOptions options = PlaybackOptions())
+      : assembler(std::move(options), catalog) {}
 
   void Feed(const Lines& frames);
   // Feeds the messages as the next transaction, and returns its changes.
   Lines Transact(const Lines& messages);
 
   FakeCatalog catalog;
-  Collector collector;
+  TransactionAssembler assembler;
   std::vector<Lsn> positions;
   std::vector<Commit> commits;
   Lines changes;
-  Lines keys;  // This and the next: of the Canal records of the changes without a flaw.
+  Lines keys;  // This and the next: of the Canal records of the changes without a row_error.
   Lines records;
 };
 

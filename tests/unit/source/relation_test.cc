@@ -1,4 +1,4 @@
-#include "worker/source/postgres/relation.h"
+#include "worker/source/postgres/decoding/relation.h"
 
 #include "tests/unit/support/fake_catalog.h"
 #include "tests/unit/support/testing.h"

@@ -1,8 +1,8 @@
-#include "worker/source/postgres/restart_guard.h"
+#include "worker/source/postgres/stream/restart_guard.h"
 
 #include <random>
 
-#include "common/spec/checkpoint.h"
+#include "common/state/checkpoint.h"
 #include "tests/unit/support/testing.h"
 
 namespace vastcdc::postgres {

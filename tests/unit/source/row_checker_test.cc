@@ -1,4 +1,4 @@
-#include "worker/source/postgres/row_checker.h"
+#include "worker/source/postgres/decoding/row_checker.h"
 
 #include "tests/unit/source/playback.h"
 #include "tests/unit/source/wire.h"
@@ -97,7 +97,8 @@ TEST(RowCheckerTest, ErrorNamesTableColumnAndPositionButNoValue) {
   FakeCatalog catalog;
   const TableSchema schema = MakeSchema(wire::Table(1), catalog);
   const std::vector<Value> row{{Value::State::kText, "1"}, {Value::State::kText, "private"}};
-  const Change change{.schema = &schema, .after = row, .flaw = Flaw::kValue, .flawed_column = 1};
+  const Change change{
+      .schema = &schema, .after = row, .row_error = RowError::kValue, .error_column = 1};
   EXPECT_THAT(
       ErrorFor(change, {1, Lsn(0x10), 2}).what(),
       testing::StartsWith("BadValue: in public.t, change 3 of the transaction that "

@@ -1,4 +1,4 @@
-#include "worker/source/postgres/row_schema.h"
+#include "worker/source/postgres/decoding/row_schema.h"
 
 #include "tests/unit/source/wire.h"
 #include "tests/unit/support/fake_catalog.h"
@@ -26,7 +26,7 @@ class RowSchemaTest : public testing::Test {
     }
     const Change& change =
         CheckByOwnSchema(checker_, {.new_row = values}, relation_, catalog_, xid);
-    EXPECT_EQ(change.flaw, Flaw::kNone);
+    EXPECT_EQ(change.row_error, RowError::kNone);
     EXPECT_EQ(change.schema, relation_.schema.get());
     return relation_.schema;
   }

@@ -1,4 +1,4 @@
-#include "worker/source/postgres/types.h"
+#include "worker/source/postgres/decoding/types.h"
 
 #include "tests/unit/support/testing.h"
 

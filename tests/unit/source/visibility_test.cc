@@ -1,4 +1,4 @@
-#include "worker/source/postgres/visibility.h"
+#include "worker/source/postgres/snapshot/visibility.h"
 
 #include "tests/unit/support/testing.h"
 

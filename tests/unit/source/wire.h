@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "worker/source/postgres/pgoutput.h"
+#include "worker/source/postgres/decoding/pgoutput.h"
 
 // Replication traffic assembled by hand, in PostgreSQL's form, for what the captures do not hold.
 namespace vastcdc::postgres::wire {

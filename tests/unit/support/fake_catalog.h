@@ -5,8 +5,8 @@
 #include <string_view>
 #include <vector>
 
-#include "worker/source/postgres/table_catalog.h"
-#include "worker/source/postgres/types.h"
+#include "worker/source/postgres/decoding/table_catalog.h"
+#include "worker/source/postgres/decoding/types.h"
 
 namespace vastcdc::postgres {
 

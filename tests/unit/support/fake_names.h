@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "worker/source/postgres/plugins/name_catalog.h"
+#include "worker/source/postgres/decoding/name_catalog.h"
 
 namespace vastcdc::postgres {
 

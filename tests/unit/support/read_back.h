@@ -19,8 +19,7 @@ struct KeptChange {
 };
 
 // Nothing if the reader refuses the message.
-inline std::optional<std::vector<KeptChange>> ReadBack(RecordReader& reader,
-                                                       std::string_view message,
+inline std::optional<std::vector<KeptChange>> ReadBack(Decoder& reader, std::string_view message,
                                                        std::string_view topic = "topic") {
   std::vector<KeptChange> kept;
   const auto keep = [&](std::size_t table, const Change& change) {

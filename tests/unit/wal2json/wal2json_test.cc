@@ -13,7 +13,7 @@ using testing::HasSubstr;
 Value Text(std::string_view text) { return {Value::State::kText, text}; }
 
 struct Kept : RecordOutput {
-  std::size_t Room(std::string_view /*topic*/) override { return room; }
+  std::size_t MaxRecordBytes(std::string_view /*topic*/) override { return room; }
   void Write(const Record& record) override {
     values.emplace_back(record.value);
     ordinals.push_back(record.position.ordinal);
@@ -113,14 +113,14 @@ RC_GTEST_FIXTURE_PROP(Wal2jsonTest, WhatIsReadBackEncodesToTheSameBytes, (bool f
   Use({.format_version = first ? 1 : 2, .include_pk = true});
   const std::string message =
       Update(*rc::gen::container<std::string>(rc::gen::inRange<char>(0, 127)) + "键");
-  const auto reader = format_->MakeReader({plan_});
+  const auto reader = format_->NewDecoder({plan_});
   RC_ASSERT(Encode(ReadBack(*reader, message).value().at(0).change()) == message);
 }
 
 RC_GTEST_FIXTURE_PROP(Wal2jsonTest, DamagedMessageKeepsTheTablesWidth, (bool first, char byte)) {
   Use({.format_version = first ? 1 : 2});
   std::string message = Update("v");
-  const auto reader = format_->MakeReader({plan_});
+  const auto reader = format_->NewDecoder({plan_});
   const std::size_t place = *rc::gen::inRange<std::size_t>(0, message.size());
   RC_ASSERT_FALSE(ReadBack(*reader, message.substr(0, place / 2)).has_value());
   message[place] = byte;

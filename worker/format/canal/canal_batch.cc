@@ -27,7 +27,7 @@ void CanalBatch::Add(const CanalLayout& layout, const Record& alone, const Canal
 void CanalBatch::Flush(RecordOutput& output) {
   if (held_.empty()) return;
   std::ranges::sort(held_, {}, [](const Held& h) { return std::pair(h.partition, h.ordinal); });
-  const std::size_t room = output.Room(record_.topic);
+  const std::size_t room = output.MaxRecordBytes(record_.topic);
   const Held* first = held_.data();
   std::size_t size = layout_->envelope_size();
   for (const Held& held : held_) {

@@ -126,7 +126,7 @@ class CanalFormat final : public Format {
     return std::make_unique<CanalEncoder>(std::move(plan), shared_);
   }
 
-  std::unique_ptr<RecordReader> MakeReader(std::vector<TablePlan> plans) override {
+  std::unique_ptr<Decoder> NewDecoder(std::vector<TablePlan> plans) override {
     return MakeCanalReader(std::move(plans));
   }
 

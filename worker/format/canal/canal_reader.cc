@@ -71,7 +71,7 @@ struct FlatMessage {
   }
 };
 
-class CanalReader final : public RecordReader {
+class CanalReader final : public Decoder {
  public:
   explicit CanalReader(std::vector<TablePlan> plans) : plans_(std::move(plans)) {}
 
@@ -153,7 +153,7 @@ class CanalReader final : public RecordReader {
 
 }  // namespace
 
-std::unique_ptr<RecordReader> MakeCanalReader(std::vector<TablePlan> plans) {
+std::unique_ptr<Decoder> MakeCanalReader(std::vector<TablePlan> plans) {
   return std::make_unique<CanalReader>(std::move(plans));
 }
 

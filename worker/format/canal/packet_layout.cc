@@ -28,17 +28,17 @@ void AddPair(pbf_builder<Field>& message, Field field, std::string_view key,
 class PacketLayout final : public CanalLayout {
  public:
   PacketLayout(const TableSchema& schema, CanalCells& cells, CanalScratch& scratch)
-      : schema_(schema), cells_(cells), scratch_(scratch), is_key_(schema.columns.size()) {
+      : schema_(schema), cells_(cells), arena_(scratch), is_key_(schema.columns.size()) {
     for (const std::size_t column : schema.key) is_key_[column] = true;
   }
 
   CanalRow WriteOne(std::string& out, const Change& change, const CanalStamp& stamp) override {
-    Recycle(scratch_.cells, change);
-    cells_.AppendRow(scratch_.cells, change);
-    if (change.operation == Operation::kUpdate) cells_.AppendChanged(scratch_.cells, change);
-    Recycle(scratch_.row, change);
-    WriteRow(scratch_.row, change);
-    const CanalRow row{scratch_.row};
+    Recycle(arena_.cells, change);
+    cells_.AppendRow(arena_.cells, change);
+    if (change.operation == Operation::kUpdate) cells_.AppendChanged(arena_.cells, change);
+    Recycle(arena_.row, change);
+    WriteRow(arena_.row, change);
+    const CanalRow row{arena_.row};
     WriteMany(out, {&row, 1}, stamp);
     return row;
   }
@@ -117,14 +117,14 @@ class PacketLayout final : public CanalLayout {
     if (is_key_[column]) cell.add_bool(kIsKey, true);
     if (updated) cell.add_bool(kUpdated, true);
     cell.add_bool(kIsNull, value == "null");
-    const std::string_view text = PlainText(value, scratch_.text);
+    const std::string_view text = PlainText(value, arena_.text);
     if (!text.empty()) AddText(cell, kValue, text);
     AddText(cell, kMysqlType, cells_.type(column).mysql_type);
   }
 
   const TableSchema& schema_;
   CanalCells& cells_;
-  CanalScratch& scratch_;
+  CanalScratch& arena_;
   std::vector<bool> is_key_;
 };
 

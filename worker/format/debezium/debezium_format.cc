@@ -35,7 +35,7 @@ class DebeziumFormat final : public Format {
     return MakeEncoder(std::move(plan), shared_);
   }
 
-  std::unique_ptr<RecordReader> MakeReader(std::vector<TablePlan> plans) override {
+  std::unique_ptr<Decoder> NewDecoder(std::vector<TablePlan> plans) override {
     return MakeRecordReader(plans, shared_.options);
   }
 

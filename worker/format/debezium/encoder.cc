@@ -68,7 +68,7 @@ class Encoder final : public TableEncoder {
         table_(fmt::format(R"(,"schema":{},"table":{},"txId":)",
                            JsonString(plan_.schema->name.schema),
                            JsonString(plan_.schema->name.table))) {
-    UseJavaEscapes(key_wrapper_.before, 0, scratch_);
+    UseJavaEscapes(key_wrapper_.before, 0, arena_);
     if (shared.transactions) tally_ = &shared.transactions->TallyOf(plan_.schema->name);
     for (const Field& field : fields_) {
       if (field.form.can_refuse()) partial_fields_.push_back(&field);
@@ -78,7 +78,7 @@ class Encoder final : public TableEncoder {
   std::optional<std::size_t> FindUnsupported(const Change& change) override {
     for (const Field* field : partial_fields_) {
       for (const RowView row : {change.before, change.after}) {
-        if (!row.empty() && !field->Holds(row, scratch_)) return field->column;
+        if (!row.empty() && !field->Holds(row, arena_)) return field->column;
       }
     }
     return std::nullopt;
@@ -171,7 +171,7 @@ class Encoder final : public TableEncoder {
     } else {
       Recycle(event.key);
       AppendKey(event.key += key_wrapper_.before, after.empty() ? before : after, &Field::Append);
-      UseJavaEscapes(event.key, key_wrapper_.before.size(), scratch_);
+      UseJavaEscapes(event.key, key_wrapper_.before.size(), arena_);
       record.key = event.key += key_wrapper_.after;
     }
     std::string& out = event.value;
@@ -241,7 +241,7 @@ class Encoder final : public TableEncoder {
   const std::string table_;
   std::vector<const Field*> partial_fields_;  // Their forms do not hold every value.
   TransactionLog::Tally* tally_ = nullptr;    // Null without transaction metadata.
-  std::string scratch_;
+  std::string arena_;
 
   // Of the change that was encoded last.
   Lsn lsn_;

@@ -35,7 +35,7 @@ void ReadMembers(ondemand::value value, ReadRow& row) {
   }
 }
 
-class Reader final : public RecordReader {
+class Reader final : public Decoder {
  public:
   Reader(const std::vector<TablePlan>& plans, const DebeziumSpec& options) : plans_(plans) {
     for (const TablePlan& plan : plans) fields_.push_back(FieldsOf(plan, options));
@@ -131,8 +131,8 @@ class Reader final : public RecordReader {
 
 }  // namespace
 
-std::unique_ptr<RecordReader> MakeRecordReader(const std::vector<TablePlan>& plans,
-                                               const DebeziumSpec& options) {
+std::unique_ptr<Decoder> MakeRecordReader(const std::vector<TablePlan>& plans,
+                                          const DebeziumSpec& options) {
   return std::make_unique<Reader>(plans, options);
 }
 

@@ -45,7 +45,7 @@ void ReadValues(ondemand::array values, std::vector<Member>& members) {
   }
 }
 
-class Reader final : public RecordReader {
+class Reader final : public Decoder {
  public:
   explicit Reader(std::vector<TablePlan> plans) : plans_(std::move(plans)) {}
 
@@ -141,7 +141,7 @@ class Reader final : public RecordReader {
 
 }  // namespace
 
-std::unique_ptr<RecordReader> MakeRecordReader(std::vector<TablePlan> plans) {
+std::unique_ptr<Decoder> MakeRecordReader(std::vector<TablePlan> plans) {
   return std::make_unique<Reader>(std::move(plans));
 }
 

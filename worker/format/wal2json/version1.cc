@@ -20,7 +20,7 @@ class Gatherer {
   void Add(const Record& alone, std::size_t start, RecordOutput& output) {
     const std::string_view rest = alone.value.substr(start);
     if (!message_.empty() && message_.size() + 1 + rest.size() - kEnding.size() >
-                                 std::min(largest_, output.Room(topic_))) {
+                                 std::min(largest_, output.MaxRecordBytes(topic_))) {
       Flush(output);
     }
     if (message_.empty()) {
@@ -162,7 +162,7 @@ class Version1 final : public Format {
     return std::make_unique<Version1Encoder>(std::move(plan), style_, buffer_, gatherer_);
   }
 
-  std::unique_ptr<RecordReader> MakeReader(std::vector<TablePlan> plans) override {
+  std::unique_ptr<Decoder> NewDecoder(std::vector<TablePlan> plans) override {
     return MakeRecordReader(std::move(plans));
   }
 

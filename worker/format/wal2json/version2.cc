@@ -134,7 +134,7 @@ class Version2 final : public Format {
     return std::make_unique<Version2Encoder>(std::move(plan), state_);
   }
 
-  std::unique_ptr<RecordReader> MakeReader(std::vector<TablePlan> plans) override {
+  std::unique_ptr<Decoder> NewDecoder(std::vector<TablePlan> plans) override {
     return MakeRecordReader(std::move(plans));
   }
 

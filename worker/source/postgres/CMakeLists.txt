@@ -1,2 +1,2 @@
-add_subdirectory(plugins)
-vastcdc_library(postgres vastcdc_plugins vastcdc_model vastcdc_db)
+add_subdirectory(decoding)
+vastcdc_library(postgres vastcdc_decoding vastcdc_model vastcdc_db)

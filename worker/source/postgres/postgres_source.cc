@@ -4,21 +4,21 @@
 #include <tuple>
 
 #include "common/base/text.h"
-#include "common/db/causes.h"
-#include "common/db/plugin.h"
-#include "common/db/preflight.h"
-#include "common/db/provision.h"
-#include "common/db/slot.h"
+#include "common/db/postgres/admin/plugin.h"
+#include "common/db/postgres/admin/preflight.h"
+#include "common/db/postgres/admin/provision.h"
+#include "common/db/postgres/admin/slot.h"
+#include "common/db/postgres/client/causes.h"
 #include "worker/model/causes.h"
 #include "worker/source/causes.h"
-#include "worker/source/postgres/column_watch.h"
-#include "worker/source/postgres/history.h"
-#include "worker/source/postgres/name_watch.h"
-#include "worker/source/postgres/restart_watch.h"
-#include "worker/source/postgres/roster_keeper.h"
-#include "worker/source/postgres/slot_stream.h"
-#include "worker/source/postgres/sql_table_reader.h"
-#include "worker/source/postgres/user_types.h"
+#include "worker/source/postgres/schema/column_watch.h"
+#include "worker/source/postgres/schema/name_watch.h"
+#include "worker/source/postgres/schema/roster_keeper.h"
+#include "worker/source/postgres/schema/user_types.h"
+#include "worker/source/postgres/snapshot/sql_snapshot_reader.h"
+#include "worker/source/postgres/stream/history.h"
+#include "worker/source/postgres/stream/restart_watch.h"
+#include "worker/source/postgres/stream/slot_stream.h"
 
 namespace vastcdc::postgres {
 namespace {
@@ -75,10 +75,10 @@ class PostgresSource : public Source {
     if (spec_.slot.manage) db::DropSlot(database_, spec_);
   }
 
-  ServedTables SyncTables(const Checkpoint& stored) override {
+  CapturedTables SyncTables(const Checkpoint& stored) override {
     db::Published published = db::SyncPublication(database_, pipeline_, stored.selection,
                                                   roster_.Members(stored), &new_tables_);
-    ServedTables served{
+    CapturedTables captured{
         .warnings = std::move(published.warnings),
         .selection = published.complete ? pipeline_.tables.selection : stored.selection};
     // A publication that is made anew asks for all tables, also those that came while it was gone.
@@ -87,27 +87,27 @@ class PostgresSource : public Source {
     for (const auto& [oid, name] : published.tables) {
       oids.insert(oid);
       const bool is_later = judges_all && stored.selection->Selects(name);
-      served.tables[oid] = {name, published.asked_for.contains(oid) && !is_later};
+      captured.tables[oid] = {name, published.asked_for.contains(oid) && !is_later};
     }
-    Describe(oids, stored, served);
+    Describe(oids, stored, captured);
     if (db::UsesPublication(spec_) && database_.server().is_gauss()) {
       trusted_.insert(published.added.begin(), published.added.end());
       if (!stored.progress) trusted_ = oids;
-      if (stored.progress) ReconnectPastWriters(oids, stored, served.keys);
+      if (stored.progress) ReconnectPastWriters(oids, stored, captured.keys);
     }
-    if (!db::UsesPublication(spec_)) roster_.Update(database_, published, stored, served);
-    for (auto& [oid, table] : served.tables) {
+    if (!db::UsesPublication(spec_)) roster_.Update(database_, published, stored, captured);
+    for (auto& [oid, table] : captured.tables) {
       if (suspects_.contains(oid) || published.young.contains(oid)) table.ready = false;
     }
-    NoteSignsOfGaps(oids, served);
-    if (database_.server().is_gauss()) restarts_.Poll(stored, served);
-    return served;
+    NoteSignsOfGaps(oids, captured);
+    if (database_.server().is_gauss()) restarts_.Poll(stored, captured);
+    return captured;
   }
 
-  std::map<TableId, ServedTable> ListTables(const SharedPlan& plan) override {
+  std::map<TableId, CapturedTable> ListTables(const SharedPlan& plan) override {
     const std::set<db::Oid> members =
         db::UsesPublication(spec_) ? ListPublished() : ListServed(plan);
-    std::map<TableId, ServedTable> tables;
+    std::map<TableId, CapturedTable> tables;
     for (const db::TableFacts& table : db::ReadTables(database_)) {
       const bool member = members.contains(table.oid);
       if (pipeline_.tables.selection.Selects(table.name) && (member || table.parent == 0)) {
@@ -117,8 +117,8 @@ class PostgresSource : public Source {
     return tables;
   }
 
-  [[nodiscard]] std::unique_ptr<TableReader> OpenReader() const override {
-    return MakeTableReader(database_, spec_);
+  [[nodiscard]] std::unique_ptr<SnapshotReader> OpenReader() const override {
+    return MakeSnapshotReader(database_, spec_);
   }
 
   void EnsureSlot() override { db::EnsureSlot(database_, spec_); }
@@ -127,7 +127,7 @@ class PostgresSource : public Source {
     return StartSlotStream(pipeline_, database_.OpenAnother(), keys_, roster_.shared(), options);
   }
 
-  void CheckStart(ServedTables& tables) override {
+  void CheckStart(CapturedTables& tables) override {
     if (database_.server().is_gauss()) restarts_.CheckStart(tables);
   }
 
@@ -141,28 +141,28 @@ class PostgresSource : public Source {
   Lsn ReachableEnd() override { return db::ReadReachableWalEnd(database_); }
 
  private:
-  void Describe(const std::set<db::Oid>& oids, const Checkpoint& stored, ServedTables& served) {
+  void Describe(const std::set<db::Oid>& oids, const Checkpoint& stored, CapturedTables& captured) {
     const TableKeys keys = db::ReadPrimaryKeys(database_, oids);
     const UserTypes types = ReadTypesOfTables(database_, oids);
-    columns_.Look(database_, stored.column_digests, served);
-    if (HidesAny(pipeline_.tables.rules)) names_.Poll(database_, stored, served);
-    served.read_by = db::ReadWalEnd(database_);
-    served.keys = keys_->Update(stored, keys, served.read_by);
-    served.types = keys_->UpdateTypes(stored.types, stored.progress, types, served.read_by);
+    columns_.Look(database_, stored.column_digests, captured);
+    if (HidesAny(pipeline_.tables.rules)) names_.Poll(database_, stored, captured);
+    captured.read_by = db::ReadWalEnd(database_);
+    captured.keys = keys_->Update(stored, keys, captured.read_by);
+    captured.types = keys_->UpdateTypes(stored.types, stored.progress, types, captured.read_by);
   }
 
-  void NoteSignsOfGaps(const std::set<db::Oid>& oids, ServedTables& served) {
+  void NoteSignsOfGaps(const std::set<db::Oid>& oids, CapturedTables& captured) {
     const std::string& publication = spec_.publication.name;
     std::map<db::Oid, db::Oid> entries =
         db::UsesPublication(spec_) ? db::ReadMemberships(database_, publication) : roster_.lapses();
-    for (auto& [oid, table] : served.tables) {
+    for (auto& [oid, table] : captured.tables) {
       table.membership = MembershipOf(table.name, entries[oid]);
     }
     if (!db::UsesPublication(spec_)) return;
     std::map<db::Oid, std::uint32_t> edits = db::ReadPublicationEdits(database_, publication, oids);
     std::map<db::Oid, db::Oid> files;
     if (db::HidesTruncate(database_.server(), spec_)) files = db::ReadFileDigests(database_, oids);
-    for (auto& [oid, table] : served.tables) table.fingerprint = {edits[oid], files[oid]};
+    for (auto& [oid, table] : captured.tables) table.fingerprint = {edits[oid], files[oid]};
   }
 
   std::set<db::Oid> ListPublished() {
@@ -178,9 +178,9 @@ class PostgresSource : public Source {
       throw Error(kNotStarted, "the slot {} does not exist", spec_.slot.name);
     }
     if (!plan) return db::ReadServable(database_, pipeline_);
-    std::set<db::Oid> served;
-    for (const auto& [id, whole] : plan->known) served.insert(id);
-    return served;
+    std::set<db::Oid> captured;
+    for (const auto& [id, whole] : plan->known) captured.insert(id);
+    return captured;
   }
 
   std::string ReadHistory() {

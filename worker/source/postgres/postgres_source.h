@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "common/db/database.h"
+#include "common/db/postgres/client/database.h"
 #include "common/spec/pipeline.h"
 #include "worker/source/source.h"
 

@@ -1,0 +1,1 @@
+vastcdc_library(state vastcdc_spec)

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "common/base/clock.h"
+#include "common/base/postgres/lsn.h"
+#include "common/base/text.h"
+#include "common/state/checkpoint.h"
+
+namespace vastcdc {
+
+// A worker reports at least this often, and at once when its state changes.
+inline constexpr Duration kReportInterval = 10s;
+
+struct CopyReport {
+  std::string table;
+  std::uint64_t tables_left = 0;
+  std::uint64_t rows = 0;
+  std::uint64_t estimated_rows = 0;
+  std::optional<std::uint64_t> seconds_left;
+};
+
+// What the worker says of itself in status.worker. The CRD describes each field.
+struct WorkerReport {
+  enum class State { kStarting, kStreaming, kRetrying, kStalled, kStopped };
+
+  State state = State::kStarting;
+  std::string revision;
+  std::optional<Lsn> position;
+  std::optional<std::uint64_t> lag_bytes;
+  std::optional<std::uint64_t> lag_seconds;
+  std::uint64_t transactions = 0;
+  std::uint64_t rows = 0;
+  std::uint64_t dead_letters = 0;
+  std::map<std::string, std::uint64_t> failures;
+  std::vector<std::string> table_warnings;
+  std::optional<CopyReport> snapshot;
+  std::string request_id;
+  std::optional<Incident> last_error;
+  std::optional<Incident> last_gap;
+  std::optional<Incident> last_column_change;
+
+  // These are for the metrics alone.
+  std::uint64_t bytes = 0;
+  std::uint64_t gaps = 0;
+  std::uint64_t reconnects = 0;
+  std::optional<std::uint64_t> retained_wal_bytes;
+  std::optional<Instant> saved_at;
+};
+
+inline constexpr std::array<std::string_view, 5> kWorkerStateNames{
+    "Starting", "Streaming", "Retrying", "Stalled", "Stopped"};
+
+[[nodiscard]] inline std::string_view NameOf(WorkerReport::State state) {
+  return kWorkerStateNames.at(static_cast<std::size_t>(state));
+}
+
+// By this the operator knows that a report comes from the manifest that it last rendered.
+[[nodiscard]] inline std::string ManifestRevision(std::string_view manifest) {
+  return Sha256Hex(manifest).substr(0, 16);
+}
+
+}  // namespace vastcdc

@@ -1,1 +1,0 @@
-vastcdc_library(compare vastcdc_model)

@@ -1,2 +1,0 @@
-vastcdc_library(monitor vastcdc_pipeline vastcdc_metrics)
-target_link_libraries(vastcdc_cli PUBLIC vastcdc_monitor)

@@ -1,1 +1,0 @@
-vastcdc_library(route vastcdc_model vastcdc_spec OpenSSL::Crypto)

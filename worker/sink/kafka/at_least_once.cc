@@ -1,0 +1,55 @@
+#include "worker/sink/kafka/at_least_once.h"
+
+#include "worker/sink/kafka/ack_window.h"
+#include "worker/sink/kafka/producer.h"
+
+namespace vastcdc::kafka {
+namespace {
+
+class AtLeastOnceSink : public Sink {
+ public:
+  AtLeastOnceSink(const KafkaSpec& spec, const SecretReader& secrets, SinkHooks hooks,
+                  const std::set<std::string>& topics)
+      : producer_(spec, secrets, std::move(hooks), topics) {}
+
+  std::optional<Progress> Recover() override { return std::nullopt; }
+  std::size_t Open(const std::string& topic) override { return producer_.Open(topic); }
+  void Write(const Record& record) override { producer_.Send(record, window_.counter()); }
+  void Mark(const Progress& progress) override { window_.Mark(progress); }
+
+  std::optional<Progress> Poll(bool /*idle*/) override {
+    Client& client = producer_.client();
+    client.Poll();
+    std::optional<Progress> durable = window_.TakeDurable();
+    if (busy()) {
+      client.NoteWaiting("the brokers to acknowledge records");
+    } else {
+      client.NoteDone();
+    }
+    return durable;
+  }
+
+  std::optional<Progress> Flush() override {
+    std::optional<Progress> durable;
+    while (busy()) {
+      producer_.Hurry();
+      if (auto further = Poll(true)) durable = std::move(further);
+    }
+    return durable;
+  }
+
+  [[nodiscard]] bool busy() const override { return window_.has_boundary(); }
+
+ private:
+  AckWindow window_;
+  Producer producer_;
+};
+
+}  // namespace
+
+std::unique_ptr<Sink> OpenAtLeastOnce(const KafkaSpec& spec, const SecretReader& secrets,
+                                      SinkHooks hooks, const std::set<std::string>& topics) {
+  return std::make_unique<AtLeastOnceSink>(spec, secrets, std::move(hooks), topics);
+}
+
+}  // namespace vastcdc::kafka

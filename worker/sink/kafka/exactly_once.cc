@@ -1,0 +1,216 @@
+#include "worker/sink/kafka/exactly_once.h"
+
+#include <atomic>
+#include <thread>
+
+#include "worker/model/causes.h"
+#include "worker/sink/kafka/kafka_errors.h"
+#include "worker/sink/kafka/producer.h"
+#include "worker/sink/kafka/state_topic.h"
+
+namespace vastcdc::kafka {
+namespace {
+
+constexpr Duration kCommitPeriod = 100ms;
+// After a commit of this many records the source is taken to be busy, and a lull that is shorter
+// than kLull to be no more than our being faster than it.
+constexpr std::uint64_t kBusyCommitRecords = 500;
+constexpr Duration kLull = 4ms;
+// The broker answers a commit before it has written its markers, and refuses the next transaction
+// until then. librdkafka asks again only after 20 ms, so a shorter pause beforehand saves time.
+constexpr Duration kMarkerPause = 10ms;
+constexpr std::int16_t kEndTxnRequest = 26;
+
+rd_kafka_resp_err_t OnRequestSent(rd_kafka_t*, int, const char*, std::int32_t, std::int16_t request,
+                                  std::int16_t, std::int32_t, std::size_t, void* count) {
+  if (request == kEndTxnRequest) ++*static_cast<std::atomic<int>*>(count);
+  return RD_KAFKA_RESP_ERR_NO_ERROR;
+}
+
+// Answers cannot be counted against them: librdkafka reports some of those twice.
+rd_kafka_resp_err_t CountCommitRequests(rd_kafka_t* handle, const rd_kafka_conf_t*, void* count,
+                                        char*, std::size_t) {
+  return rd_kafka_interceptor_add_on_request_sent(handle, "vastcdc", OnRequestSent, count);
+}
+
+class ExactlyOnceSink : public Sink {
+ public:
+  ExactlyOnceSink(const Pipeline& pipeline, const SecretReader& secrets, SinkHooks hooks,
+                  const std::set<std::string>& topics)
+      : spec_(pipeline.kafka),
+        quiet_period_(pipeline.checkpoint_interval),
+        producer_(spec_, secrets, std::move(hooks), topics, [this](rd_kafka_conf_t* conf) {
+          rd_kafka_conf_interceptor_add_on_new(conf, "vastcdc", CountCommitRequests,
+                                               &commit_requests_);
+        }) {}
+
+  // An open transaction holds back every committed reader of its partitions until it times out.
+  ~ExactlyOnceSink() override {
+    if (began_at_) CallResult(rd_kafka_abort_transaction(producer_.client().get(), 2 * kSliceMs));
+  }
+
+  std::optional<Progress> Recover() override {
+    Fence();
+    return ReadState(spec_, producer_.access(), producer_.hooks());
+  }
+
+  std::size_t Open(const std::string& topic) override { return producer_.Open(topic); }
+
+  void Write(const Record& record) override {
+    at_boundary_ = false;
+    ++open_records_;
+    Explain([&] {
+      Begin();
+      producer_.Send(record, unacknowledged_);
+    });
+  }
+
+  void Mark(const Progress& progress) override {
+    at_boundary_ = true;
+    pending_ = progress;
+    boundary_at_ = Now();
+    if (began_at_ && boundary_at_ - *began_at_ >= kCommitPeriod) CommitPending();
+  }
+
+  std::optional<Progress> Poll(bool idle) override {
+    Explain([&] { producer_.client().Poll(); });
+    // A position without records is in no hurry, but it goes to Kafka too: then the slot is never
+    // ahead of the state record, which stays a witness if the checkpoint is lost.
+    const Instant now = Now();
+    const bool calm = idle && (!was_busy_ || now - boundary_at_ >= kLull);
+    const bool due = began_at_ ? calm || now - *began_at_ >= kCommitPeriod
+                               : now - committed_at_ >= quiet_period_;
+    return due ? Flush() : std::exchange(durable_, std::nullopt);
+  }
+
+  std::optional<Progress> Flush() override {
+    if (pending_ && at_boundary_) CommitPending();
+    return std::exchange(durable_, std::nullopt);
+  }
+
+  [[nodiscard]] bool busy() const override { return began_at_ || durable_; }
+
+  void Forget() {
+    Fence();
+    Commit(std::nullopt);
+  }
+
+ private:
+  void Fence() {
+    Call("a transaction coordinator", rd_kafka_init_transactions, kTransactionsUnavailable);
+  }
+
+  void Begin() {
+    if (began_at_) return;
+    std::this_thread::sleep_until(begin_after_);
+    Check(CallResult(rd_kafka_begin_transaction(producer_.client().get())));
+    began_at_ = Now();
+  }
+
+  void CommitPending() {
+    Explain([&] { Commit(WriteStateRecord(*pending_)); });
+    durable_ = std::exchange(pending_, std::nullopt);
+    // A copy of the request may still be on its way, and would commit half of the next
+    // transaction. A new producer has a new epoch, for which the broker refuses it.
+    if (commit_requests_.exchange(0) > 1) {
+      throw Error(kReconnecting, "a commit had to be sent to Kafka twice");
+    }
+  }
+
+  void Commit(const std::optional<std::string>& state) {
+    Begin();
+    producer_.SendState(state, unacknowledged_);
+    producer_.client().Await("the brokers to acknowledge records", [&] {
+      producer_.Hurry();
+      return unacknowledged_ == 0;
+    });
+    Call("the commit of a transaction", rd_kafka_commit_transaction, kKafkaUnreachable);
+    committed_at_ = Now();
+    was_busy_ = std::exchange(open_records_, 0) >= kBusyCommitRecords;
+    // With a backlog, the time is better spent on the next records.
+    if (!was_busy_ && committed_at_ - *began_at_ < kCommitPeriod) {
+      begin_after_ = committed_at_ + kMarkerPause;
+    }
+    began_at_.reset();
+  }
+
+  void Call(std::string_view what, rd_kafka_error_t* (*function)(rd_kafka_t*, int),
+            const Cause& if_stalled) {
+    producer_.client().AwaitCall(what, function, if_stalled,
+                                 [this](const CallResult& error) { Check(error); });
+  }
+
+  [[nodiscard]] Error ErrorOf(const CallResult& error) {
+    const std::string refused = producer_.client().refused_partition();
+    return {CauseOf(rd_kafka_error_code(error.get())), "for transactional id {}: {}",
+            spec_.transactional_id, refused.empty() ? rd_kafka_error_string(error.get()) : refused};
+  }
+
+  void Check(const CallResult& error) {
+    if (!error) return;
+    producer_.client().Fail(ErrorOf(error));
+    producer_.client().Poll();
+  }
+
+  template <typename Action>
+  void Explain(Action action) {
+    try {
+      action();
+    } catch (const Error& error) {
+      const bool from_kafka = error.cause() == kProducerFenced || error.cause() == kKafkaFailed ||
+                              error.cause() == kKafkaUnreachable;
+      if (!from_kafka || !began_at_) throw;
+      // The brokers answer an expired transaction as if another producer had taken over.
+      if (const Duration timeout = TransactionTimeout(spec_);
+          Now() - *began_at_ > timeout - 100ms) {
+        throw Error(kTransactionTimedOut, "a Kafka transaction was open for more than {:.0f} s",
+                    Seconds(timeout));
+      }
+      // The records of a failed transaction say only that they were purged. Beginning another
+      // one cannot succeed, and is refused with the reason.
+      const CallResult why(rd_kafka_begin_transaction(producer_.client().get()));
+      if (why && rd_kafka_error_txn_requires_abort(why.get()) != 0) throw ErrorOf(why);
+      throw;
+    }
+  }
+
+  const KafkaSpec& spec_;
+  const Duration quiet_period_;
+  std::uint64_t unacknowledged_ = 0;
+  std::atomic<int> commit_requests_ = 0;
+  Producer producer_;
+
+  std::optional<Instant> began_at_;  // Of the open Kafka transaction.
+  Instant committed_at_;
+  Instant begin_after_;
+  Instant boundary_at_;
+  std::uint64_t open_records_ = 0;
+  bool was_busy_ = false;
+  bool at_boundary_ = true;
+  std::optional<Progress> pending_;
+  std::optional<Progress> durable_;
+};
+
+}  // namespace
+
+std::unique_ptr<Sink> OpenExactlyOnce(const Pipeline& pipeline, const SecretReader& secrets,
+                                      SinkHooks hooks, std::set<std::string> topics) {
+  topics.insert(pipeline.kafka.state_topic);
+  return std::make_unique<ExactlyOnceSink>(pipeline, secrets, std::move(hooks), topics);
+}
+
+std::optional<Progress> PeekState(const KafkaSpec& spec, const SecretReader& secrets,
+                                  const SinkHooks& hooks) {
+  const Access access(spec, secrets);
+  if (!TopicAdmin(spec, access, hooks).Exists(spec.state_topic)) return std::nullopt;
+  return ReadState(spec, access, hooks);
+}
+
+void ForgetState(const Pipeline& pipeline, const SecretReader& secrets, const SinkHooks& hooks) {
+  const KafkaSpec& spec = pipeline.kafka;
+  const Access access(spec, secrets);
+  if (!TopicAdmin(spec, access, hooks).Exists(spec.state_topic)) return;
+  ExactlyOnceSink(pipeline, secrets, hooks, {spec.state_topic}).Forget();
+}
+
+}  // namespace vastcdc::kafka

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <set>
+#include <string>
+
+#include "worker/sink/kafka/kafka_client.h"
+#include "worker/sink/kafka/topic_admin.h"
+
+namespace vastcdc::kafka {
+
+// What both ways of delivering share: topics, sending, and counting acknowledgements.
+class Producer {
+ public:
+  // Makes `topics` ready. The spec must outlive it.
+  Producer(const KafkaSpec& spec, const SecretReader& secrets, SinkHooks hooks,
+           const std::set<std::string>& topics,
+           const std::function<void(rd_kafka_conf_t*)>& configure = {});
+  ~Producer();
+
+  // As Sink::Open.
+  std::size_t Open(const std::string& topic);
+  // Adds one to `unacknowledged` until the brokers have the record, or for good if it fails.
+  // The counter must outlive the producer.
+  void Send(const Record& record, std::uint64_t& unacknowledged);
+  // To partition 0, without headers. No value means a tombstone.
+  void SendState(const std::optional<std::string>& value, std::uint64_t& unacknowledged);
+  // Sends what is lingering, and waits a moment for the answers.
+  void Hurry();
+
+  [[nodiscard]] Client& client() { return client_; }
+  [[nodiscard]] const Access& access() const { return access_; }
+  [[nodiscard]] const SinkHooks& hooks() const { return hooks_; }
+
+ private:
+  rd_kafka_topic_t* HandleOf(std::string_view topic);
+  void KeepBatchWithinLimit(const Record& record);
+  template <typename Produce>
+  void Enqueue(std::string_view topic, std::uint64_t& unacknowledged, Produce produce);
+
+  const KafkaSpec& spec_;
+  SinkHooks hooks_;
+  Access access_;
+  TopicLimits limits_;
+  std::size_t batch_limit_;
+  // The topics that came later and take less than that, with the bytes that may wait for each.
+  std::map<std::string, std::size_t, std::less<>> queued_bytes_;
+  Client client_;
+  std::map<std::string, TopicHandle, std::less<>> handles_;
+  std::uint64_t sent_ = 0;
+};
+
+}  // namespace vastcdc::kafka

@@ -1,0 +1,73 @@
+#include "worker/sink/kafka/state_topic.h"
+
+#include "worker/sink/kafka/fetch.h"
+
+namespace vastcdc::kafka {
+namespace {
+
+// Reads the end of partition 0.
+class TailReader {
+ public:
+  TailReader(Client& client, const KafkaSpec& spec, std::int64_t length)
+      : client_(client), spec_(spec), fetch_(client, spec.state_topic) {
+    LookUpLeader();
+    fetch_.Start(0, RD_KAFKA_OFFSET_TAIL(length));
+  }
+
+  // Our last record; a tombstone reads as "".
+  std::optional<std::string> Read() {
+    client_.Await("the records of the state topic", [this] { return Step(); });
+    return found_;
+  }
+  // How many offsets the partition spans.
+  [[nodiscard]] std::int64_t span() const { return high_ - std::max<std::int64_t>(low_, 0); }
+
+ private:
+  // Only for speed: a read that starts before the leader is known loses half a second.
+  void LookUpLeader() {
+    const rd_kafka_metadata_t* answer = nullptr;
+    rd_kafka_metadata(client_.get(), /*all_topics=*/0, fetch_.topic(), &answer, 500);
+    const Owned<const rd_kafka_metadata_t, rd_kafka_metadata_destroy> unused(answer);
+  }
+
+  bool Step() {
+    const Fetched message = fetch_.Next(200ms);
+    if (!message) return false;
+    client_.NoteProgress();
+    if (high_ < 0) {
+      rd_kafka_get_watermark_offsets(client_.get(), spec_.state_topic.c_str(), 0, &low_, &high_);
+    }
+    if (!IsPartitionEnd(*message) &&
+        ViewOf(message->key, message->key_len) == spec_.transactional_id) {
+      found_ = ViewOf(message->payload, message->len);
+    }
+    // The end for a committed read comes earlier while another pipeline's transaction is open,
+    // and our record may lie behind that.
+    return high_ >= 0 && message->offset >= high_;
+  }
+
+  Client& client_;
+  const KafkaSpec& spec_;
+  Fetch fetch_;
+  std::int64_t low_ = -1;
+  std::int64_t high_ = -1;
+  std::optional<std::string> found_;
+};
+
+}  // namespace
+
+std::optional<Progress> ReadState(const KafkaSpec& spec, const Access& access,
+                                  const SinkHooks& hooks) {
+  for (std::int64_t length = 1024;; length *= 32) {
+    Client client(RD_KAFKA_CONSUMER, access, ConsumerSettings(), hooks);
+    TailReader reader(client, spec, length);
+    const std::optional<std::string> value = reader.Read();
+    if (value && !value->empty()) {
+      return ParseStateRecord(*value, fmt::format("the record {} in the topic {}",
+                                                  spec.transactional_id, spec.state_topic));
+    }
+    if (value || reader.span() <= length) return std::nullopt;
+  }
+}
+
+}  // namespace vastcdc::kafka

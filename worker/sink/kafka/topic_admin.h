@@ -1,0 +1,38 @@
+#pragma once
+
+#include <map>
+#include <set>
+#include <string>
+
+#include "worker/sink/kafka/admin_client.h"
+
+namespace vastcdc::kafka {
+
+// The most bytes of a batch, by topic.
+using TopicLimits = std::map<std::string, std::size_t>;
+
+// Finds and creates topics. It has a client of its own, since the producer's settings depend on
+// what it finds.
+class TopicAdmin {
+ public:
+  // The arguments must outlive it.
+  TopicAdmin(const KafkaSpec& spec, const Access& access, const SinkHooks& hooks)
+      : spec_(spec), admin_(access, hooks) {}
+
+  // Returns once each partition has a leader. Without the right to read a topic's settings, the
+  // spec's own limit stands in for the topic's.
+  TopicLimits Prepare(const std::set<std::string>& topics);
+  [[nodiscard]] bool Exists(const std::string& topic) {
+    return admin_.Describe().topics.contains(topic);
+  }
+
+ private:
+  // Returns the topics that there are then.
+  std::map<std::string, TopicFacts> Create(const std::vector<std::string>& missing,
+                                           const ClusterFacts& cluster);
+
+  const KafkaSpec& spec_;
+  AdminClient admin_;
+};
+
+}  // namespace vastcdc::kafka

@@ -1,0 +1,1 @@
+vastcdc_library(decoding vastcdc_model vastcdc_db simdjson::simdjson)

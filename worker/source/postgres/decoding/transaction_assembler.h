@@ -1,0 +1,92 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+
+#include "common/db/postgres/client/transcoder.h"
+#include "common/spec/table_pattern.h"
+#include "worker/source/postgres/decoding/pgoutput.h"
+#include "worker/source/postgres/decoding/relation.h"
+#include "worker/source/postgres/decoding/row_checker.h"
+#include "worker/source/postgres/decoding/row_matcher.h"
+#include "worker/source/postgres/decoding/speculative_inserts.h"
+#include "worker/source/source.h"
+
+namespace vastcdc::postgres {
+
+struct AssemblerOptions {
+  Lsn start;
+  TableSelection selection;
+  bool key_is_enough = false;  // If not, an old row that is not whole is worth a warning.
+  // As ValueLookup::Read, once `xid` is visible. Without it, an insert that lacks a value is a bad
+  // row.
+  std::function<std::optional<std::vector<std::optional<std::string>>>(
+      std::uint64_t xid, const TableSchema&, RowView, std::span<const std::size_t>)>
+      look_up;
+  std::string raw_encoding;  // Of text that the server cannot convert, or else empty.
+  SpoolLimits spool;
+  bool has_replace = false;  // See SpeculativeInserts.
+};
+
+// For a plugin other than pgoutput.
+struct NamedStream {
+  std::unique_ptr<NamedDecoder> decoder;
+  NameCatalog* catalog = nullptr;
+  const SharedRoster* roster = nullptr;
+  std::unique_ptr<db::Converter> text;  // From the database's own encoding, if that is not UTF-8.
+};
+
+// Gathers frames into whole, checked transactions. After an error it is of no more use.
+class TransactionAssembler {
+ public:
+  // The catalogs and the roster must outlive it.
+  TransactionAssembler(AssemblerOptions options, TableCatalog& catalog, NamedStream named = {});
+  TransactionAssembler(const TransactionAssembler&) = delete;
+  TransactionAssembler& operator=(const TransactionAssembler&) = delete;
+
+  // An event, if this frame moves the position.
+  [[nodiscard]] std::optional<SourceEvent> Feed(std::string_view frame);
+
+ private:
+  std::optional<SourceEvent> OnNamed(const NamedMessage& message, Lsn lsn);
+  void OnBegin(const BeginMessage& begin);
+  SourceEvent OnCommit(const CommitMessage& commit);
+  void OnRelation(RelationMessage message);
+  void OnRow(const RowMessage& row, Lsn lsn);
+  // For an insert that lacks large values.
+  void OnPartialInsert(const RowMessage& row, Relation& relation, Lsn lsn);
+  void Add(const RowMessage& row, Relation& relation, Lsn lsn);
+  void OnTruncate(const TruncateMessage& truncate, Lsn lsn);
+
+  // Checks that a change may come now.
+  void NoteChange(Lsn lsn);
+  // The same. Null if its table is not selected.
+  Relation* Admit(db::Oid oid, Lsn lsn);
+  void NotePartition(db::Oid oid);
+  void DecodeNames(RelationMessage& message);
+
+  AssemblerOptions options_;
+  TableCatalog& catalog_;
+  std::unique_ptr<db::Converter> text_decoder_;
+  PgoutputDecoder decoder_;
+  std::unique_ptr<NamedDecoder> named_decoder_;
+  std::optional<RowMatcher> matcher_;
+  RowChecker checker_;
+  std::unordered_map<db::Oid, Relation> relations_;
+  std::set<db::Oid> warned_of_old_rows_;
+  // The last two that were described since the last change.
+  db::Oid described_last_ = 0;
+  db::Oid described_before_ = 0;
+
+  Lsn position_;
+  std::optional<BeginMessage> open_;
+  std::optional<Lsn> last_change_;  // Of the open transaction.
+  Transaction transaction_;
+  SpeculativeInserts speculative_{options_.spool};
+};
+
+}  // namespace vastcdc::postgres

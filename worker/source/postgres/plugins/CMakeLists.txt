@@ -1,1 +1,0 @@
-vastcdc_library(plugins vastcdc_model vastcdc_db simdjson::simdjson)

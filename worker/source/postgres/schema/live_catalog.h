@@ -1,0 +1,50 @@
+#pragma once
+
+#include <map>
+#include <memory>
+
+#include "common/db/postgres/client/database.h"
+#include "worker/source/postgres/decoding/table_catalog.h"
+#include "worker/source/postgres/decoding/types.h"
+#include "worker/source/postgres/schema/key_memory.h"
+
+namespace vastcdc::postgres {
+
+// Asks the database, which must outlive it.
+class LiveCatalog : public TableCatalog {
+ public:
+  LiveCatalog(db::Database& database, std::shared_ptr<const KeyMemory> keys);
+
+  ColumnType TypeOf(db::Oid type, std::int32_t modifier) override;
+  std::vector<std::vector<std::string>> KeysOf(db::Oid table) override;
+  std::optional<KeyChange> KeyChangeOf(db::Oid table) override;
+  bool RemembersDroppedKey(db::Oid table) override;
+  std::vector<std::vector<std::string>> FormerLabelsOf(db::Oid type) override;
+  std::map<std::string, ColumnRules> RulesOf(db::Oid table) override;
+
+ private:
+  struct TypeFacts {
+    std::string name;  // Empty unless it is built in or from an extension.
+    bool is_built_in = false;
+    bool has_labels = false;
+    bool dropped = false;
+    db::Oid base = 0;  // Of a domain.
+    std::int32_t base_modifier = -1;
+    db::Oid element = 0;  // Of an array.
+  };
+
+  ColumnType BaseTypeOf(db::Oid type, std::int32_t modifier);
+  const TypeFacts& FactsOf(db::Oid type);
+  ColumnType LabelledTypeOf(db::Oid type);
+  std::map<std::string, ColumnRules> ReadRules(db::Oid table, std::string_view default_sql);
+  int MoneyScale();
+
+  db::Database& database_;
+  std::shared_ptr<const KeyMemory> keys_;
+  TypeTraits traits_;
+  TableKeys keys_today_;
+  std::map<db::Oid, TypeFacts> types_;
+  std::map<std::pair<db::Oid, std::int32_t>, std::string> declared_;
+};
+
+}  // namespace vastcdc::postgres

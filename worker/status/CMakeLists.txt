@@ -1,0 +1,1 @@
+vastcdc_library(status vastcdc_state vastcdc_kube vastcdc_metrics)

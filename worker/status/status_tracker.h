@@ -1,0 +1,90 @@
+#pragma once
+
+#include <atomic>
+#include <condition_variable>
+#include <mutex>
+#include <optional>
+#include <set>
+#include <stop_token>
+
+#include "common/base/error.h"
+#include "common/state/worker_report.h"
+
+namespace vastcdc {
+
+[[nodiscard]] Incident IncidentOf(const Error& error, WallTime time);
+
+// Where the worker's threads post what they know, for its status. It logs the news. Thread-safe.
+class StatusTracker {
+ public:
+  using State = WorkerReport::State;
+  // What can hold up a stream without ending it.
+  enum class Part { kSink, kCheckpoint };
+
+  explicit StatusTracker(std::string revision) { report_.revision = std::move(revision); }
+
+  void SetState(State state);
+  // An attempt has ended with `error`.
+  void Fail(const Error& error);
+  // Nothing means that the part works.
+  void SetTrouble(Part part, const std::optional<Error>& error);
+  void NoteGap(const Incident& gap);
+  // For one that stops nothing.
+  void NoteMendedGap(const Error& gap);
+  void NoteColumnChanges(const std::vector<std::string>& changes);
+  void NoteStored(const Checkpoint& checkpoint);
+  // For one that the running stream has just stored.
+  void NoteSaved(const Checkpoint& checkpoint);
+  void SetTableWarnings(const std::vector<std::string>& warnings);
+  void SetCopyWarnings(const std::vector<std::string>& warnings);
+  void SetCopyReport(const std::optional<CopyReport>& copy);
+  void SetLogEnd(Lsn end);
+  // Nobody measures it any more, and a value that stands still would read as good news.
+  void ForgetLag();
+  void SetRetainedWal(std::uint64_t bytes);
+  void CountDeadLetter(const Error& why);
+  void CountReconnect();
+
+  // These take no lock.
+  void CountRows(std::uint64_t rows) { rows_ += rows; }
+  // For the pipeline thread alone, which spares each record a locked instruction.
+  void CountBytes(std::uint64_t bytes) {
+    bytes_.store(bytes_.load(std::memory_order_relaxed) + bytes, std::memory_order_relaxed);
+  }
+  void CountTransaction() { ++transactions_; }
+  // The sink has all up to here, though the checkpoint may not say so yet. For the pipeline thread.
+  void NoteDelivered(Lsn position) {
+    if (position > delivered_.load()) delivered_ = position;
+  }
+  void SetOldestUndelivered(std::optional<WallTime> commit_time) {
+    oldest_undelivered_ = commit_time.value_or(WallTime::max());
+  }
+  [[nodiscard]] std::uint64_t rows() const { return rows_; }
+
+  [[nodiscard]] WorkerReport Read() const;
+  // Returns early for news that should be reported at once, and for `stop`.
+  void AwaitNews(Duration limit, const std::stop_token& stop);
+
+ private:
+  void Count(const Error& error);
+  void Announce();
+  void ReplaceWarnings(std::vector<std::string>& shown, const std::vector<std::string>& warnings,
+                       std::string_view prefix);
+
+  const WallTime started_at_ = WallNow();
+  mutable std::mutex mutex_;
+  std::condition_variable_any announced_;
+  bool has_news_ = false;
+  WorkerReport report_;
+  std::vector<std::string> copy_warnings_;
+  std::set<Part> troubled_;
+  std::optional<Lsn> log_end_;
+
+  std::atomic<std::uint64_t> rows_ = 0;
+  std::atomic<std::uint64_t> bytes_ = 0;
+  std::atomic<std::uint64_t> transactions_ = 0;
+  std::atomic<Lsn> delivered_;
+  std::atomic<WallTime> oldest_undelivered_ = WallTime::max();
+};
+
+}  // namespace vastcdc

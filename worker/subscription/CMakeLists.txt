@@ -1,0 +1,1 @@
+vastcdc_library(subscription vastcdc_model OpenSSL::Crypto)

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "common/spec/table_rule.h"
+#include "common/state/name_history.h"
+#include "worker/model/schema.h"
+
+namespace vastcdc {
+
+// What a rule makes of the columns of one version of a table.
+struct ColumnPlan {
+  struct Source {
+    std::size_t column = 0;
+    std::optional<TableRule::Mask> mask;
+  };
+
+  TableSchema schema;                 // As presented, but for its name.
+  std::vector<Source> sources;        // For each of its columns.
+  std::vector<std::size_t> identity;  // As in TablePlan.
+  bool hides_values = false;          // A column is dropped or masked.
+  bool hides_key = false;             // One of the table's own key is.
+};
+
+// `rule` is that of the table's name, and `hiding` are all that hide columns of it, by any of its
+// names. `history` may be null. Throws RuleMismatch.
+[[nodiscard]] ColumnPlan PlanColumns(const TableRule& rule,
+                                     const std::vector<const TableRule*>& hiding,
+                                     const TableSchema& table, const NameHistory* history);
+
+}  // namespace vastcdc

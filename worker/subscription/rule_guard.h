@@ -1,0 +1,13 @@
+#pragma once
+
+#include "common/spec/pipeline.h"
+#include "worker/source/source.h"
+
+namespace vastcdc {
+
+// A rule that hides values and fits no table may be misspelt. So while there is one, this throws
+// RuleUnused for a table that the manifest has just come to cover, as all are without a plan.
+void GuardHiddenValues(const std::vector<TableRule>& rules, const CapturedTables& captured,
+                       const SharedPlan& plan);
+
+}  // namespace vastcdc

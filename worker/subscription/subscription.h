@@ -1,0 +1,80 @@
+#pragma once
+
+#include <array>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "common/spec/pipeline.h"
+#include "common/state/checkpoint.h"
+#include "worker/model/change.h"
+#include "worker/model/table_plan.h"
+#include "worker/subscription/column_plan.h"
+#include "worker/subscription/keyed_hash.h"
+
+namespace vastcdc {
+
+// How the changes of one version of a table are presented. Its Subscription must outlive it.
+class Route {
+ public:
+  [[nodiscard]] const TablePlan& plan() const { return plan_; }
+  [[nodiscard]] bool Sends(Operation operation) const {
+    return sends_[static_cast<std::size_t>(operation)];
+  }
+  [[nodiscard]] bool SendsAll() const { return sends_ == std::array{true, true, true, true}; }
+  // Whether values of the table's own key must not be stored or shown.
+  [[nodiscard]] bool hides_key() const { return hides_key_; }
+  // As in NameHistory. If it is set, nothing is sent.
+  [[nodiscard]] const std::optional<std::string>& left_out_for() const { return left_out_for_; }
+  // Whether Transform can find a row_error that the source did not.
+  [[nodiscard]] bool needs_more_than_key() const { return needs_more_than_key_; }
+
+  // The change in terms of the plan's schema. Its rows last until the next call.
+  [[nodiscard]] Change Transform(const Change& change);
+  // The same for a change that is in those terms already. Its old row comes from the topic, and may
+  // be older than a mask.
+  [[nodiscard]] Change TransformRepair(const Change& repair);
+
+ private:
+  friend class Subscription;
+
+  struct Row {
+    std::vector<Value> values;
+    std::vector<std::string> hashes;
+  };
+
+  RowView Project(RowView row, Row& out);
+  [[nodiscard]] bool SaysWhichRow(const Change& change) const;
+
+  TablePlan plan_;
+  std::array<bool, 4> sends_{};
+  std::vector<ColumnPlan::Source> sources_;  // Empty if the values pass as they are.
+  std::optional<std::string> left_out_for_;
+  bool hides_key_ = false;
+  bool needs_more_than_key_ = false;
+  KeyedHash* hash_ = nullptr;
+  Row before_;
+  Row after_;
+};
+
+// Applies the manifest's rules to tables, for one thread.
+class Subscription {
+ public:
+  // The pipeline must outlive it. Throws SecretUnreadable.
+  Subscription(const Pipeline& pipeline, const SecretReader& secrets);
+
+  // Until then it knows no former names, and takes each table for one that was asked for.
+  void Follow(SharedPlan tables) { tables_ = std::move(tables); }
+  // Throws RuleMismatch.
+  [[nodiscard]] Route Plan(const TableSchema& schema);
+
+ private:
+  [[nodiscard]] std::optional<std::string> LeftOutFor(const TableSchema& schema,
+                                                      const NameHistory* history) const;
+
+  const Pipeline& pipeline_;
+  SharedPlan tables_;
+  std::optional<KeyedHash> hash_;
+};
+
+}  // namespace vastcdc

@@ -1,0 +1,1 @@
+vastcdc_library(verify vastcdc_sink vastcdc_pipeline)

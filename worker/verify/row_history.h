@@ -1,0 +1,63 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "worker/verify/entry.h"
+
+namespace vastcdc::verify {
+
+enum class Purpose {
+  kVerify,  // Long values are compared by their hashes.
+  kResync,  // Values are kept, and a row that was never inserted is missing, even if updated.
+};
+
+struct Difference {
+  enum class Kind { kMissing, kExtra, kDiffering };  // As the topic is, measured by the table.
+
+  std::uint32_t table = 0;
+  Kind kind = Kind::kMissing;
+  RowView key;       // In key order; empty without one.
+  RowView in_topic;  // Unless it is missing.
+  RowView in_table;  // Unless it is extra.
+};
+
+// Replays the entries of one identity, and judges the result by the table's row. The table may
+// agree with the topic at any moment of the changes that are in flux.
+class RowHistory {
+ public:
+  using Report = std::function<void(const Difference&)>;
+
+  RowHistory(Purpose purpose, Report report) : purpose_(purpose), report_(std::move(report)) {}
+
+  // Takes all entries in their order, and reports as it leaves each identity.
+  void Take(const Entry& entry, bool keyed);
+  void Finish();
+
+ private:
+  void Apply(const Entry& entry);
+  void Update(std::string_view cells);
+  [[nodiscard]] bool Agrees();
+
+  Purpose purpose_;
+  Report report_;
+
+  std::uint32_t table_ = 0;
+  std::string identity_;
+  bool keyed_ = false;
+  std::int64_t table_rows_ = 0;
+  std::int64_t topic_rows_ = 0;
+  std::string table_cells_;
+  std::string topic_cells_;
+  bool inserted_ = false;
+  bool has_agreed_ = false;
+  std::pair<Position, Entry::Kind> last_applied_;
+
+  std::vector<Value> key_;
+  std::vector<Value> in_table_;
+  std::vector<Value> in_topic_;
+  std::vector<Value> newer_;
+};
+
+}  // namespace vastcdc::verify

@@ -1,0 +1,230 @@
+#include "worker/verify/verify.h"
+
+#include <algorithm>
+#include <thread>
+
+#include "common/base/log.h"
+#include "common/base/wait.h"
+#include "common/spec/names.h"
+#include "worker/model/json_text.h"
+#include "worker/pipeline/causes.h"
+#include "worker/pipeline/formats.h"
+#include "worker/pipeline/resume.h"
+#include "worker/sink/kafka/exactly_once.h"
+#include "worker/source/causes.h"
+#include "worker/source/postgres/postgres_source.h"
+#include "worker/subscription/hiding.h"
+#include "worker/verify/topic_comparison.h"
+
+namespace vastcdc {
+namespace {
+
+constexpr std::size_t kSampleKeys = 5;
+constexpr int kReadTries = 5;
+// Long enough for a commit to reach a synchronous standby. Longer writers have not committed.
+constexpr Duration kWriterWait = 10s;
+constexpr Duration kWorkerPatience = 2min;
+
+std::string KeyJson(const TablePlan& plan, RowView key) {
+  std::string json;
+  for (std::size_t i = 0; i < key.size(); ++i) {
+    json += i == 0 ? '{' : ',';
+    AppendJsonString(json, plan.schema->columns[plan.identity[i]].name);
+    json.append(":").append(key[i].text);
+  }
+  return json + "}";
+}
+
+std::optional<std::string> LeftOutFor(const SharedPlan& plan, TableId table) {
+  if (!plan || !plan->names.contains(table)) return std::nullopt;
+  return plan->names.at(table).left_out_for;
+}
+
+class Verification {
+ public:
+  Verification(const Pipeline& pipeline, const SecretReader& secrets, const ProgressLoader& load)
+      : pipeline_(pipeline),
+        secrets_(secrets),
+        load_(load),
+        format_(MakeFormat(pipeline)),
+        subscription_(pipeline, secrets),
+        source_(postgres::OpenSource(pipeline,
+                                     db::Database::Open(pipeline.source, secrets, gate_, {}))),
+        reader_(source_->OpenReader()),
+        topics_(pipeline.kafka, secrets, hooks_),
+        comparison_(pipeline, subscription_, *format_, topics_, verify::Purpose::kVerify, [] {}) {}
+
+  Verdict Run() {
+    worker_seen_ = source_->Measure().active;
+    const SharedPlan plan = LatestPlan(load_());
+    subscription_.Follow(plan);
+    bool any_streamed = false;
+    for (const auto& [id, table] : source_->ListTables(plan)) {
+      const TableName& name = table.name;
+      TableVerdict& verdict = verdicts_[id] = {name, TopicFor(pipeline_, name)};
+      any_streamed = any_streamed || table.ready;
+      if (const auto column = LeftOutFor(plan, id)) {
+        verdict.obstacle = LeftOutProblem(name, *column).seen;
+      } else if (!table.ready) {
+        verdict.obstacle = "It is included but not streamed. `vastcdc check` says why.";
+      } else if (plan && (plan->owed.contains(id) || !plan->known.contains(id))) {
+        verdict.obstacle = "Its copy or resync is not finished.";
+      } else {
+        Read(id, verdict);
+      }
+    }
+    if (!any_streamed) {
+      throw Error(kNotStarted, "the pipeline streams no table that the manifest includes");
+    }
+    AwaitDelivery();
+    comparison_.Compare(
+        [&](const TopicComparison::Table& table, const verify::Difference& difference) {
+          Count(table.route, difference);
+        });
+    for (const TopicComparison::Table& table : comparison_.tables()) Annotate(table, plan);
+    return Conclude();
+  }
+
+ private:
+  SharedPlan LatestPlan(std::optional<Progress> stored) {
+    if (stored && stored->source != source_->identity()) stored.reset();
+    const auto in_kafka = pipeline_.kafka.exactly_once
+                              ? kafka::PeekState(pipeline_.kafka, secrets_, hooks_)
+                              : std::nullopt;
+    const auto latest = LatestProgress(stored, in_kafka, {.source = source_->identity()});
+    return latest ? latest->copies : SharedPlan();
+  }
+
+  void Read(TableId id, TableVerdict& verdict) {
+    log::Info("reading {}", verdict.table.ToString());
+    for (int tries = 1;; ++tries) {
+      const std::optional<Error> failure = TryToRead(id, verdict);
+      if (!failure) return;
+      if (!failure->retryable() || tries == kReadTries) {
+        verdict.obstacle = failure->what();
+        return;
+      }
+      std::this_thread::sleep_for(1s);
+    }
+  }
+
+  std::optional<Error> TryToRead(TableId id, const TableVerdict& verdict) {
+    TopicComparison::Window window{.before = topics_.ExtentOf(verdict.topic),
+                                   .settled = reader_->LogEnd()};
+    // A commit is in the log before it is visible, and keeps its locks in between.
+    reader_->NoteWriters({id});
+    WaitUntil([&] { return reader_->StillWritten().empty(); }, kWriterWait, 10ms);
+
+    const std::unique_ptr<ReadView> view = reader_->Open({id});
+    if (view->refused().contains(id)) return view->refused().at(id);
+    end_ = window.end = view->end();
+    const bool whole = comparison_.AddTable(view->tables().at(id), *view->Scan(id, ""), window,
+                                            [&](std::uint64_t) { return !view->YieldLocks(); });
+    if (whole) return std::nullopt;
+    return Error(kTableBusy, "{} was altered while it was read", verdict.table.ToString());
+  }
+
+  // The slot and the checkpoint are told only what Kafka has. openGauss's slot can stay far behind.
+  Lsn ReadDelivered() {
+    const std::optional<Progress> stored = load_();
+    const bool ours = stored && stored->source == source_->identity();
+    return std::max(source_->Measure().confirmed, ours ? stored->position : Lsn());
+  }
+
+  void AwaitDelivery() {
+    worker_seen_ = worker_seen_ || source_->Measure().active;
+    Lsn delivered = ReadDelivered();
+    if (!worker_seen_ || delivered >= end_) return;
+    log::Info("waiting for the worker to confirm {}", end_.ToString());
+    const Duration patience = kWorkerPatience + 3 * pipeline_.checkpoint_interval;
+    while (delivered < end_) {
+      const Lsn before = delivered;
+      if (!WaitUntil([&] { return (delivered = ReadDelivered()) > before; }, patience, 200ms)) {
+        throw Error(kWorkerBehind, "the worker has stood at {} for {:.0f} s, short of {}",
+                    delivered.ToString(), Seconds(patience), end_.ToString());
+      }
+    }
+  }
+
+  void Count(const Route& route, const verify::Difference& difference) {
+    const TablePlan& plan = route.plan();
+    using enum verify::Difference::Kind;
+    TableVerdict& verdict = verdicts_.at(plan.schema->id);
+    Finding& finding = difference.kind == kMissing ? verdict.missing
+                       : difference.kind == kExtra ? verdict.extra
+                                                   : verdict.differing;
+    if (++finding.count <= kSampleKeys && !difference.key.empty() && !route.hides_key()) {
+      finding.keys.push_back(KeyJson(plan, difference.key));
+    }
+  }
+
+  void Annotate(const TopicComparison::Table& table, const SharedPlan& plan) {
+    const TableId id = table.schema->id;
+    const TopicComparison::Topic& topic = comparison_.topics().at(table.route.plan().topic);
+    TableVerdict& verdict = verdicts_.at(id);
+    verdict.rows = table.rows;
+    verdict.records = table.records;
+    verdict.missing.count += table.unidentified;
+    if (table.unidentified > 0) {
+      verdict.notes.push_back(
+          fmt::format("{} of the missing rows cannot be sent, since they are too large, or a value "
+                      "does not fit "
+                      "its type, its encoding or the format.",
+                      table.unidentified));
+    }
+    const bool copied = plan ? plan->known.at(id) : pipeline_.snapshot.initial;
+    for (const std::string& hole :
+         HolesInHistory(verdict.table, verdict.topic, copied, topic.expired)) {
+      verdict.notes.push_back(fmt::format(
+          "The topic's history is incomplete, so rows can count as missing: {}.", hole));
+    }
+    if (!verdict.agrees() && !table.route.SendsAll()) {
+      verdict.notes.emplace_back(
+          "The manifest keeps some operations from the topic, such as TRUNCATE, and their effects "
+          "count as differences.");
+    }
+    if (topic.foreign > 0) {
+      verdict.notes.push_back(fmt::format(
+          "{} records of the topic are foreign or unreadable, and were left out.", topic.foreign));
+    }
+  }
+
+  Verdict Conclude() {
+    Verdict verdict;
+    for (auto& [id, table] : verdicts_) verdict.tables.push_back(std::move(table));
+    std::ranges::sort(verdict.tables, {}, &TableVerdict::table);
+    if (!worker_seen_ && !verdict.agrees()) {
+      verdict.notes.emplace_back(
+          "No worker is streaming, so changes that wait in the slot count as differences.");
+    }
+    return verdict;
+  }
+
+  const Pipeline& pipeline_;
+  const SecretReader& secrets_;
+  const ProgressLoader& load_;
+  const SinkHooks hooks_{[] {},
+                         [](const std::optional<Error>& trouble) {
+                           if (trouble) log::Warn("{}", trouble->what());
+                         }};
+  db::LoginGate gate_;
+  std::unique_ptr<Format> format_;
+  Subscription subscription_;
+  std::unique_ptr<Source> source_;
+  std::unique_ptr<SnapshotReader> reader_;
+  kafka::TopicReader topics_;
+  TopicComparison comparison_;
+  std::map<TableId, TableVerdict> verdicts_;
+  Lsn end_;
+  bool worker_seen_ = false;
+};
+
+}  // namespace
+
+bool Verdict::agrees() const { return std::ranges::all_of(tables, &TableVerdict::agrees); }
+
+Verdict Verify(const Pipeline& pipeline, const SecretReader& secrets, const ProgressLoader& load) {
+  return Verification(pipeline, secrets, load).Run();
+}
+
+}  // namespace vastcdc

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "common/spec/pipeline.h"
+#include "common/state/checkpoint.h"
+
+namespace vastcdc {
+
+struct Finding {
+  std::uint64_t count = 0;
+  std::vector<std::string> keys;  // The first few, as JSON.
+};
+
+struct TableVerdict {
+  TableName table;
+  std::string topic;
+  std::uint64_t rows = 0;
+  std::uint64_t records = 0;
+  Finding missing;  // Rows of the table that the topic lacks.
+  Finding extra;
+  Finding differing;
+  std::string obstacle;  // Why it was not compared, if so.
+  std::vector<std::string> notes;
+
+  [[nodiscard]] bool agrees() const {
+    return obstacle.empty() && missing.count + extra.count + differing.count == 0;
+  }
+};
+
+struct Verdict {
+  std::vector<TableVerdict> tables;
+  std::vector<std::string> notes;
+
+  [[nodiscard]] bool agrees() const;
+};
+
+// Reads the checkpoint's progress, if it is at hand.
+using ProgressLoader = std::function<std::optional<Progress>()>;
+
+// Compares each table with the replay of its topic, beside a running worker, and changes nothing.
+[[nodiscard]] Verdict Verify(const Pipeline& pipeline, const SecretReader& secrets,
+                             const ProgressLoader& load);
+
+}  // namespace vastcdc
