@@ -355,6 +355,11 @@ spec:
                       type: integer
                       minimum: 1
                       maximum: 1000000000
+                    parallelism:
+                      description: The connections that read at once, across tables and within one. If unset, it is 2.
+                      type: integer
+                      minimum: 1
+                      maximum: 16
                 kafka:
                   description: Where and how the changes are delivered.
                   type: object

@@ -116,6 +116,7 @@ struct KafkaSpec {
 struct SnapshotSpec {
   bool initial = false;
   std::optional<std::uint64_t> max_rows_per_second;
+  int parallelism = 2;
 };
 
 struct RequestSpec {

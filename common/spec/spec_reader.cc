@@ -74,6 +74,8 @@ class SpecReader {
     if (spec["snapshot"].contains("maxRowsPerSecond")) {
       pipeline.snapshot.max_rows_per_second = spec["snapshot"]["maxRowsPerSecond"].get<int>();
     }
+    pipeline.snapshot.parallelism =
+        spec["snapshot"].value("parallelism", pipeline.snapshot.parallelism);
     if (spec.contains("request")) pipeline.request = ReadRequest(spec["request"]);
     pipeline.paused = spec["paused"];
     pipeline.log_level = spec["worker"]["logLevel"];

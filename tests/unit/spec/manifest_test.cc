@@ -137,6 +137,14 @@ TEST(ManifestTest, ReadsEveryOtherField) {
   EXPECT_EQ(pipeline.spill_limit, 3U << 20U);
 }
 
+TEST(ManifestTest, SnapshotParallelismIsTwoUnlessGivenAndAtMostSixteen) {
+  const auto with = [](int n) { return WithSpec(fmt::format("snapshot: {{parallelism: {}}}", n)); };
+  EXPECT_EQ(ParseManifest(std::string(kMinimal), "p.yaml").snapshot.parallelism, 2);
+  EXPECT_EQ(ParseManifest(with(16), "p.yaml").snapshot.parallelism, 16);
+  ExpectRefusals({{with(0), "15: spec.snapshot.parallelism: must be at least 1"},
+                  {with(17), "15: spec.snapshot.parallelism: must be at most 16"}});
+}
+
 TEST(ManifestTest, ListsEachSecretWithItsField) {
   std::vector<std::string> refs;
   for (const SecretRef& ref : SecretRefs(EveryField())) {
