@@ -8,7 +8,7 @@
 #include "common/db/postgres/admin/provision.h"
 #include "common/db/postgres/admin/slot.h"
 #include "common/db/postgres/admin/wal_limit.h"
-#include "common/db/postgres/client/causes.h"
+#include "common/db/causes.h"
 #include "common/kube/causes.h"
 #include "common/spec/names.h"
 #include "operator/builders.h"

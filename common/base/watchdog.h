@@ -1,28 +1,24 @@
 #pragma once
 
 #include <atomic>
+#include <thread>
 
 #include "common/base/clock.h"
 
 namespace vastcdc {
 
-// Tells whether the thread that made it still gets anywhere. That thread must also destroy it, and
-// may have one at a time. Any thread may read it.
+// Tells whether the thread that made it still gets anywhere. Any thread may read it.
 class Watchdog {
  public:
-  Watchdog();
-  ~Watchdog();
-  Watchdog(const Watchdog&) = delete;
-  Watchdog& operator=(const Watchdog&) = delete;
+  // The thread will reset it again after at most `wait`. A call from another thread does nothing,
+  // so that a busy helper cannot hide that this one is stuck.
+  void Reset(Duration wait = 0ms);
 
-  // The calling thread has made a turn, and will make its next after at most `wait`. On a thread
-  // without a Watchdog it does nothing.
-  static void Reset(Duration wait = 0ms);
-
-  // For how long the next turn has been due.
+  // For how long the next reset has been due.
   [[nodiscard]] Duration Overdue(Instant now) const;
 
  private:
+  const std::thread::id owner_ = std::this_thread::get_id();
   std::atomic<Instant> due_ = Now();
 };
 

@@ -6,7 +6,6 @@
 #include <string>
 #include <vector>
 
-#include "common/base/postgres/lsn.h"
 #include "common/base/table_name.h"
 
 namespace vastcdc {
@@ -25,7 +24,7 @@ struct NameHistory {
   std::map<std::int32_t, ColumnHistory> columns;
   // If set, the table is left out: it came later, and has no rule for this hidden column.
   std::optional<std::string> left_out_for;
-  std::optional<Lsn> dropped_by;  // No change to it comes after this.
+  std::optional<std::uint64_t> dropped_by;  // No change to it has a later Offset::sequence.
 
   [[nodiscard]] bool admitted() const { return !names.empty() && !left_out_for; }
   friend bool operator==(const NameHistory&, const NameHistory&) = default;

@@ -9,7 +9,6 @@
 #include <vector>
 
 #include "common/base/clock.h"
-#include "common/base/postgres/lsn.h"
 #include "common/base/text.h"
 #include "common/state/checkpoint.h"
 
@@ -32,7 +31,7 @@ struct WorkerReport {
 
   State state = State::kStarting;
   std::string revision;
-  std::optional<Lsn> position;
+  std::optional<Offset> position;
   std::optional<std::uint64_t> lag_bytes;
   std::optional<std::uint64_t> lag_seconds;
   std::uint64_t transactions = 0;

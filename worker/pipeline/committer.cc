@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "common/base/log.h"
-#include "common/db/postgres/client/causes.h"
+#include "common/db/causes.h"
 #include "worker/checkpoint/causes.h"
 #include "worker/pipeline/resume.h"
 

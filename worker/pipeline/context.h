@@ -2,15 +2,14 @@
 
 #include <stop_token>
 
-#include "common/db/postgres/client/login_gate.h"
 #include "common/spec/pipeline.h"
 #include "worker/checkpoint/store.h"
+#include "worker/pipeline/connectors.h"
 #include "worker/status/status_tracker.h"
 
 namespace vastcdc {
 
 struct RunOptions {
-  bool to_stdout = false;
   bool exit_when_caught_up = false;
   bool stay_up = false;  // After a failure that needs a person, try again now and then.
 };
@@ -19,16 +18,22 @@ struct RunOptions {
 struct WorkerContext {
   const Pipeline& pipeline;
   SecretReader secrets;
+  Connectors& connectors;
   CheckpointStore& store;
   StatusTracker& tracker;
+  Watchdog& watchdog;        // Of the dispatcher's thread.
   std::stop_token shutdown;  // Within an attempt, `abort` stops it too.
   RunOptions options;
 
-  db::LoginGate login_gate;
-  int patience = 1;  // See StreamOptions.
-  // The open gap has its new slot. Making yet another would widen the gap.
-  bool slot_renewed = false;
-  std::stop_token abort;  // The attempt must let go of the slot, without waiting for Kafka.
+  int timeout_factor = 1;    // See StreamOptions.
+  bool log_renewed = false;  // See RecoveryInput.
+  std::stop_token abort;     // The attempt must let go of the source, without waiting for the sink.
+
+  // Waits that end at `stop`, and that report a stall as the sink's trouble.
+  [[nodiscard]] WaitContext WaitsUntil(std::stop_token stop) const {
+    return {std::move(stop), &watchdog,
+            std::bind_front(&StatusTracker::SetTrouble, &tracker, StatusTracker::Part::kSink)};
+  }
 };
 
 }  // namespace vastcdc

@@ -5,7 +5,7 @@
 #include "common/base/backoff.h"
 #include "common/base/log.h"
 #include "common/base/watchdog.h"
-#include "common/db/postgres/client/causes.h"
+#include "common/db/causes.h"
 #include "worker/model/causes.h"
 #include "worker/pipeline/attempt.h"
 #include "worker/pipeline/wal_guard.h"

@@ -4,7 +4,7 @@
 
 #include "common/base/log.h"
 #include "common/base/watchdog.h"
-#include "common/db/postgres/client/causes.h"
+#include "common/db/causes.h"
 #include "worker/model/causes.h"
 #include "worker/pipeline/causes.h"
 #include "worker/pipeline/first_start.h"

@@ -1,46 +1,51 @@
 #pragma once
 
-#include <cstddef>
-#include <functional>
+#include <cstdint>
 #include <optional>
-#include <string>
+#include <span>
 
-#include "common/base/error.h"
-#include "common/state/checkpoint.h"
-#include "worker/model/record.h"
+#include "common/state/progress.h"
+#include "worker/model/batch.h"
+#include "worker/subscription/subscription.h"
 
 namespace vastcdc {
 
-// Called on the sink's thread while it waits.
-struct SinkHooks {
-  std::function<void()> check;  // Throws to end the wait.
-  // With the reason once a wait has become long, and with nothing when it is over.
-  std::function<void(const std::optional<Error>&)> on_trouble;
-};
-
-// Where records go, for one thread. After an error, discard it.
+// Where changes go, for one thread.
 class Sink {
  public:
+  struct Written {
+    std::uint64_t next_ordinal = 0;  // Past all positions that the batch took.
+    std::uint64_t dead_letters = 0;
+  };
+
+  enum class Wait {
+    kNo,     // More input is waiting.
+    kIdle,   // None is, so nothing is gained by holding records back.
+    kFlush,  // Until the last mark is durable.
+  };
+
   virtual ~Sink() = default;
 
-  // Shuts out earlier workers, and returns what the destination itself says was delivered.
-  // Call it once, while holding the slot, before anything below.
+  // Fences earlier workers, and returns what the destination itself says was delivered.
+  // Call it once, while holding the source's lock, before anything below.
   virtual std::optional<Progress> Recover() = 0;
 
-  // Makes the topic ready if it is not. Returns the most bytes of key and value in one record.
-  virtual std::size_t Open(const std::string& topic) = 0;
-  // Waits while the sink is full.
-  virtual void Write(const Record& record) = 0;
-  // What has been written is whole transactions, and amounts to `progress`.
+  // Checks all changes and then writes them, so one that is refused leaves the sink as it was. After
+  // any other failure, every later call throws.
+  //
+  // Of a streamed batch, it drops the changes to a table whose snapshot is pending. While that is
+  // running, it follows a change of key with an insert, if the new row has all its values.
+  virtual Written Write(const Batch& batch, const Position& first,
+                        std::span<const Subscription* const> subscriptions) = 0;
+  // What has been written so far amounts to `progress`.
   virtual void Mark(const Progress& progress) = 0;
+  // The latest mark that has become durable since the last call.
+  virtual std::optional<Progress> Durable(Wait wait) = 0;
 
-  // The progress that has become durable since the last call. `idle` says that no more input is
-  // waiting, so that nothing is gained by holding records back.
-  virtual std::optional<Progress> Poll(bool idle) = 0;
-  // Like Poll, after waiting for the last boundary. It can do less within a transaction.
-  virtual std::optional<Progress> Flush() = 0;
-  // Whether Poll should be called again soon.
+  // Whether Durable should be called again soon.
   [[nodiscard]] virtual bool busy() const = 0;
+  // Whether records become visible only together with a mark that Recover would return.
+  [[nodiscard]] virtual bool atomic() const = 0;
 };
 
 }  // namespace vastcdc

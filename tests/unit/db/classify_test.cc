@@ -2,7 +2,7 @@
 
 #include "common/base/text.h"
 #include "common/db/postgres/admin/setup_causes.h"
-#include "common/db/postgres/client/causes.h"
+#include "common/db/causes.h"
 #include "tests/unit/support/testing.h"
 
 namespace vastcdc::db {

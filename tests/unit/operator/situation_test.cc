@@ -1,6 +1,6 @@
 #include "operator/situation.h"
 
-#include "common/db/postgres/client/causes.h"
+#include "common/db/causes.h"
 #include "common/kube/encoding.h"
 #include "common/state/checkpoint.h"
 #include "tests/unit/operator/scene.h"

@@ -1,6 +1,6 @@
 #include "operator/verdict.h"
 
-#include "common/db/postgres/client/causes.h"
+#include "common/db/causes.h"
 #include "common/kube/encoding.h"
 #include "common/spec/causes.h"
 #include "tests/unit/operator/scene.h"

@@ -8,7 +8,7 @@
 #include "common/db/postgres/admin/preflight.h"
 #include "common/db/postgres/admin/provision.h"
 #include "common/db/postgres/admin/slot.h"
-#include "common/db/postgres/client/causes.h"
+#include "common/db/causes.h"
 #include "worker/model/causes.h"
 #include "worker/source/causes.h"
 #include "worker/source/postgres/schema/column_watch.h"

@@ -9,7 +9,7 @@
 #include "common/db/postgres/admin/setup_causes.h"
 #include "common/db/postgres/admin/slot.h"
 #include "common/db/postgres/admin/tables_check.h"
-#include "common/db/postgres/client/causes.h"
+#include "common/db/causes.h"
 #include "common/db/postgres/client/classify.h"
 
 namespace vastcdc::db {

@@ -6,7 +6,7 @@
 #include "common/db/postgres/admin/plugin.h"
 #include "common/db/postgres/admin/setup_causes.h"
 #include "common/db/postgres/admin/statements.h"
-#include "common/db/postgres/client/causes.h"
+#include "common/db/causes.h"
 
 namespace vastcdc::db {
 namespace {

@@ -3,7 +3,7 @@
 #include "common/base/wait.h"
 #include "common/db/postgres/admin/setup_causes.h"
 #include "common/db/postgres/admin/statements.h"
-#include "common/db/postgres/client/causes.h"
+#include "common/db/causes.h"
 #include "common/db/postgres/client/classify.h"
 
 namespace vastcdc::db {

@@ -3,7 +3,7 @@
 #include "common/base/text.h"
 #include "common/db/postgres/admin/plugin.h"
 #include "common/db/postgres/admin/slot.h"
-#include "common/db/postgres/client/causes.h"
+#include "common/db/causes.h"
 #include "common/db/postgres/client/classify.h"
 
 namespace vastcdc::db {

@@ -6,7 +6,7 @@
 
 #include <cerrno>
 
-#include "common/db/postgres/client/causes.h"
+#include "common/db/causes.h"
 
 namespace vastcdc::db {
 namespace {

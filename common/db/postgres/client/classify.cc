@@ -6,7 +6,7 @@
 
 #include "common/base/text.h"
 #include "common/db/postgres/admin/setup_causes.h"
-#include "common/db/postgres/client/causes.h"
+#include "common/db/causes.h"
 
 namespace vastcdc::db {
 namespace {

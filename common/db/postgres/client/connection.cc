@@ -1,6 +1,6 @@
 #include "common/db/postgres/client/connection.h"
 
-#include "common/db/postgres/client/causes.h"
+#include "common/db/causes.h"
 #include "common/db/postgres/client/copy_stream.h"
 #include "common/db/postgres/client/dial.h"
 

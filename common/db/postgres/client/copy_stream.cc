@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "common/base/bytes.h"
-#include "common/db/postgres/client/causes.h"
+#include "common/db/causes.h"
 #include "common/db/postgres/client/classify.h"
 
 namespace vastcdc::db {

@@ -5,7 +5,7 @@
 #include "common/base/printable.h"
 #include "common/base/text.h"
 #include "common/db/postgres/admin/setup_causes.h"
-#include "common/db/postgres/client/causes.h"
+#include "common/db/causes.h"
 #include "common/db/postgres/client/session_settings.h"
 
 namespace vastcdc::db {

@@ -6,7 +6,7 @@
 #include <optional>
 #include <set>
 
-#include "common/db/postgres/client/causes.h"
+#include "common/db/causes.h"
 #include "common/db/postgres/client/classify.h"
 #include "common/db/postgres/client/login.h"
 

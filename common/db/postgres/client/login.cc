@@ -5,7 +5,7 @@
 
 #include "common/base/bytes.h"
 #include "common/base/text.h"
-#include "common/db/postgres/client/causes.h"
+#include "common/db/causes.h"
 #include "common/db/postgres/client/classify.h"
 #include "common/db/postgres/client/connection.h"
 

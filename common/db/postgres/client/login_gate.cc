@@ -1,7 +1,7 @@
 #include "common/db/postgres/client/login_gate.h"
 
 #include "common/base/text.h"
-#include "common/db/postgres/client/causes.h"
+#include "common/db/causes.h"
 
 namespace vastcdc::db {
 namespace {

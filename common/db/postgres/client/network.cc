@@ -13,7 +13,7 @@
 #include <thread>
 
 #include "common/base/watchdog.h"
-#include "common/db/postgres/client/causes.h"
+#include "common/db/causes.h"
 
 namespace vastcdc::db {
 namespace {

@@ -10,7 +10,7 @@
 #include <cstdlib>
 
 #include "common/base/bytes.h"
-#include "common/db/postgres/client/causes.h"
+#include "common/db/causes.h"
 #include "common/db/postgres/client/classify.h"
 
 namespace vastcdc::db {

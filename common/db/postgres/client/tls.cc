@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "common/base/pem.h"
-#include "common/db/postgres/client/causes.h"
+#include "common/db/causes.h"
 #include "common/db/postgres/client/network.h"
 
 namespace vastcdc::db {

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "common/db/postgres/client/causes.h"
+#include "common/db/causes.h"
 
 namespace vastcdc::db {
 

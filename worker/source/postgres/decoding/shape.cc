@@ -4,7 +4,7 @@
 #include <array>
 
 #include "common/base/text.h"
-#include "common/db/postgres/client/causes.h"
+#include "common/db/causes.h"
 
 namespace vastcdc::postgres {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "common/base/text.h"
-#include "common/db/postgres/client/causes.h"
+#include "common/db/causes.h"
 #include "worker/source/postgres/decoding/xid.h"
 #include "worker/source/postgres/schema/user_types.h"
 

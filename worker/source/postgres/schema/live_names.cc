@@ -6,7 +6,7 @@
 
 #include "common/base/text.h"
 #include "common/db/postgres/admin/slot.h"
-#include "common/db/postgres/client/causes.h"
+#include "common/db/causes.h"
 #include "worker/source/postgres/decoding/xid.h"
 #include "worker/source/postgres/schema/table_layout.h"
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "common/db/postgres/client/causes.h"
+#include "common/db/causes.h"
 
 namespace vastcdc::postgres {
 namespace {

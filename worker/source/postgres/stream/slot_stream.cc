@@ -5,7 +5,7 @@
 #include "common/base/wait.h"
 #include "common/db/postgres/admin/slot.h"
 #include "common/db/postgres/admin/stream_failure.h"
-#include "common/db/postgres/client/causes.h"
+#include "common/db/causes.h"
 #include "worker/source/postgres/decoding/transaction_assembler.h"
 #include "worker/source/postgres/schema/live_catalog.h"
 #include "worker/source/postgres/schema/live_names.h"

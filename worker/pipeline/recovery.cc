@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <tuple>
 
-#include "common/db/postgres/client/causes.h"
+#include "common/db/causes.h"
 #include "worker/pipeline/causes.h"
 #include "worker/source/causes.h"
 

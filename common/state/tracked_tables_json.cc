@@ -1,0 +1,127 @@
+#include "common/state/tracked_tables_json.h"
+
+#include <algorithm>
+#include <array>
+
+#include "common/state/json_fields.h"
+
+namespace vastcdc::state {
+namespace {
+
+using nlohmann::json;
+
+constexpr std::array<std::string_view, 2> kPhaseNames{"pending", "running"};
+constexpr std::array<std::string_view, 3> kKindNames{"copy", "resync", "resyncForCopy"};
+
+// The first value takes no room, since thousands of tables can be waiting for their copies.
+template <typename Enum>
+void PutEnum(json& object, const char* field, Enum value, const auto& names) {
+  if (value != Enum()) object[field] = names.at(static_cast<std::size_t>(value));
+}
+
+template <typename Enum>
+Enum EnumAt(const json& object, const char* field, const auto& names) {
+  const auto found = std::ranges::find(names, object.value(field, std::string(names.front())));
+  if (found == names.end()) throw std::invalid_argument(fmt::format("a bad {}", field));
+  return static_cast<Enum>(found - names.begin());
+}
+
+json WriteNameHistory(const NameHistory& history) {
+  json object{{"names", json::array()}};
+  for (const TableName& name : history.names) object["names"].push_back(ToJson(name));
+  for (const auto& [number, column] : history.columns) {
+    object[column.dropped ? "droppedColumns" : "columns"][std::to_string(number)] = column.names;
+  }
+  if (history.left_out_for) object["leftOutFor"] = *history.left_out_for;
+  if (history.dropped_by) object["droppedBy"] = *history.dropped_by;
+  return object;
+}
+
+NameHistory ReadNameHistory(const json& object) {
+  NameHistory history;
+  for (const json& name : object.at("names").get<json::array_t>()) {
+    history.names.push_back(TableNameOf(name));
+  }
+  for (const bool dropped : {false, true}) {
+    for (const auto& [number, names] :
+         object.value(dropped ? "droppedColumns" : "columns", json::object_t())) {
+      if (names.empty()) throw std::invalid_argument("a column without a name");
+      history.columns[Need(ParseInteger<std::int32_t>(number), "column number")] = {names, dropped};
+    }
+  }
+  if (object.contains("leftOutFor")) history.left_out_for = object["leftOutFor"].get<std::string>();
+  if (object.contains("droppedBy")) {
+    history.dropped_by = IntegerAt<std::uint64_t>(object, "droppedBy");
+  }
+  return history;
+}
+
+json WriteSubscription(const SubscriptionState& subscription) {
+  json object{{"changesOnly", subscription.changes_only}, {"snapshots", json::object()}};
+  for (const auto& [id, snapshot] : subscription.snapshots) {
+    json& entry = object["snapshots"][std::to_string(id)] = json::object();
+    PutEnum(entry, "phase", snapshot.phase, kPhaseNames);
+    PutEnum(entry, "kind", snapshot.kind, kKindNames);
+    if (snapshot.optional) entry["optional"] = true;
+    if (snapshot.rows > 0) entry["rows"] = snapshot.rows;
+    for (const KeyRange& range : snapshot.ranges) {
+      entry["ranges"].push_back({{"after", range.after}, {"until", range.until}});
+    }
+  }
+  return object;
+}
+
+SubscriptionState ReadSubscription(const json& object) {
+  SubscriptionState subscription;
+  for (const json& id : object.at("changesOnly").get<json::array_t>()) {
+    subscription.changes_only.insert(IntegerOf<TableId>(id, "id"));
+  }
+  for (const auto& [id, entry] : object.at("snapshots").get<json::object_t>()) {
+    TableSnapshot& snapshot = subscription.snapshots[IdOf(id)] = {
+        .phase = EnumAt<TableSnapshot::Phase>(entry, "phase", kPhaseNames),
+        .kind = EnumAt<TableSnapshot::Kind>(entry, "kind", kKindNames),
+        .optional = entry.value("optional", false),
+        .rows = IntegerOrZeroAt<std::uint64_t>(entry, "rows")};
+    for (const json& range : entry.value("ranges", json::array_t())) {
+      snapshot.ranges.push_back({range.at("after"), range.at("until")});
+    }
+  }
+  return subscription;
+}
+
+}  // namespace
+
+json ToJson(const TrackedTables& tables) {
+  json object{{"revision", tables.revision}, {"tables", json::object()}};
+  for (const auto& [id, fingerprint] : tables.fingerprints) {
+    object["tables"][std::to_string(id)] = fingerprint;
+  }
+  for (const auto& [id, history] : tables.names) {
+    object["names"][std::to_string(id)] = WriteNameHistory(history);
+  }
+  for (const auto& [name, subscription] : tables.subscriptions) {
+    object["subscriptions"][name] = WriteSubscription(subscription);
+  }
+  return object;
+}
+
+TrackedTables ReadTrackedTables(const json& object) {
+  TrackedTables tables{.revision = IntegerAt<std::uint64_t>(object, "revision")};
+  for (const auto& [id, parts] : object.at("tables").get<json::object_t>()) {
+    Fingerprint& fingerprint = tables.fingerprints[IdOf(id)];
+    for (const json& part : parts.get<json::array_t>()) {
+      fingerprint.push_back(IntegerOf<std::uint32_t>(part, "fingerprint"));
+    }
+  }
+  for (const auto& [id, history] : object.value("names", json::object_t())) {
+    tables.names[IdOf(id)] = ReadNameHistory(history);
+  }
+  // Without this, a damaged name would pass for a subscription that has no snapshots.
+  std::ignore = object.at("subscriptions").at(kDefaultSubscription);
+  for (const auto& [name, subscription] : object.at("subscriptions").get<json::object_t>()) {
+    tables.subscriptions[name] = ReadSubscription(subscription);
+  }
+  return tables;
+}
+
+}  // namespace vastcdc::state

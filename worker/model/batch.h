@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "common/base/clock.h"
+#include "common/state/offset.h"
+#include "worker/model/transaction.h"
+
+namespace vastcdc {
+
+// Where a change comes from: the stream, a table's copy, or a resync.
+enum class Origin { kStream, kCopy, kRepair };
+
+// Where a row stands in a copy. "All" is every table that awaits one at the time.
+struct CopyMarks {
+  bool first_of_table = false;
+  bool last_of_table = false;
+  bool first_of_all = false;
+  bool last_of_all = false;
+};
+
+// What the source says of a committed transaction. Places in the log are as Offset::sequence.
+struct SourceInfo {
+  std::uint64_t xid = 0;
+  WallTime committed_at;
+  std::uint64_t commit_id = 0;     // What a snapshot's Visibility knows the transaction by.
+  std::uint64_t commit_start = 0;  // Where its commit record begins.
+  std::optional<std::uint64_t> previous_commit;  // Where the last one ended. The dispatcher sets it.
+};
+
+// Changes that are delivered together: a transaction, or a chunk of one table's snapshot. Without
+// changes it is a heartbeat. Every transaction that committed up to `end` has come by now.
+struct Batch {
+  Offset end;
+  // Set if a transaction with published changes ended here, even if none of them is selected.
+  std::optional<SourceInfo> info;
+  // Borrowed from whoever hands out the batch, until the next one. Never null with `info`.
+  const Transaction* changes = nullptr;
+  Origin origin = Origin::kStream;
+  CopyMarks marks;  // Of its first and its last row.
+
+  [[nodiscard]] bool empty() const { return changes == nullptr || changes->size() == 0; }
+};
+
+}  // namespace vastcdc

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <memory>
+#include <set>
+#include <string>
+
+#include "common/base/wait_context.h"
+#include "common/db/source_admin.h"
+#include "worker/format/format.h"
+#include "worker/sink/record_sink.h"
+#include "worker/sink/sink_reader.h"
+#include "worker/source/source.h"
+
+namespace vastcdc {
+
+// Makes the concrete parts that one pipeline's manifest asks for. Any thread may call it, and it
+// must outlive what it makes.
+class Connectors {
+ public:
+  virtual ~Connectors() = default;
+
+  [[nodiscard]] virtual std::unique_ptr<Source> OpenSource(const WaitContext& wait) = 0;
+  [[nodiscard]] virtual std::unique_ptr<db::SourceAdmin> OpenSourceAdmin(
+      const WaitContext& wait) = 0;
+  // Throws UnknownTimeZone.
+  [[nodiscard]] virtual std::unique_ptr<const Format> NewFormat() = 0;
+  // `topics` are those that are known to be needed.
+  [[nodiscard]] virtual std::unique_ptr<RecordSink> OpenRecordSink(
+      const std::set<std::string>& topics, const WaitContext& wait) = 0;
+  // Null if the sink cannot be read back.
+  [[nodiscard]] virtual std::unique_ptr<SinkReader> OpenSinkReader(const WaitContext& wait) = 0;
+};
+
+}  // namespace vastcdc
