@@ -8,12 +8,5 @@ namespace vastcdc::check {
 inline constexpr Cause kTableWithoutKey{
     "TableWithoutKey", Recovery::kNeedsPerson,
     "Add a primary key, or name the columns that identify a row in a rule's key."};
-inline constexpr Cause kTopicLimitLower{
-    "TopicLimitLower", Recovery::kNeedsPerson,
-    "Raise the topic's max.message.bytes, unless no row can be that large."};
-inline constexpr Cause kTopicNotDurable{
-    "TopicNotDurable", Recovery::kNeedsPerson,
-    "Records that Kafka loses are not sent again. Give the topic three replicas, with "
-    "kafka.replicationFactor before it is made or kafka-reassign-partitions.sh afterwards."};
 
 }  // namespace vastcdc::check

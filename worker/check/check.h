@@ -1,17 +1,31 @@
 #pragma once
 
 #include <functional>
+#include <set>
+#include <string>
 
 #include "common/base/checklist.h"
 #include "common/spec/pipeline.h"
 #include "worker/checkpoint/store.h"
+#include "worker/pipeline/connectors.h"
+#include "worker/source/inspected_table.h"
 
 namespace vastcdc::check {
 
-// Tests all that the pipeline needs of its database and of Kafka, and changes nothing.
-// `probe_state_dir`, if there is one, throws unless a worker could write its checkpoint.
+// What a check needs of the concrete source, sink and store, and a running pipeline does not.
+struct Probes {
+  // For an error of Connectors::OpenSourceAdmin.
+  std::function<Problem(const Error&)> explain_login;
+  std::function<InspectedTables(const std::set<TableId>&)> inspect_tables;
+  // It is given the tables' topics.
+  std::function<void(Checklist&, std::set<std::string>, const WaitContext&)> check_sink;
+  // If there is one, it throws unless a worker could write its checkpoint.
+  std::function<void()> check_state_dir;
+};
+
+// Tests all that the pipeline needs of its source and its sink, and changes nothing.
 [[nodiscard]] Checklist CheckPipeline(const Pipeline& pipeline, const SecretReader& secrets,
-                                      CheckpointStore& store,
-                                      const std::function<void()>& probe_state_dir);
+                                      Connectors& connectors, CheckpointStore& store,
+                                      const Probes& probes);
 
 }  // namespace vastcdc::check

@@ -1,31 +1,28 @@
 #pragma once
 
-#include "common/db/postgres/client/database.h"
-#include "worker/checkpoint/store.h"
-#include "worker/sink/sink.h"
+#include "worker/pipeline/context.h"
 
 // Tells a first start from one that only looks like it, because there is no checkpoint.
 namespace vastcdc {
 
-// Throws SlotClaimed if the checkpoint of another pipeline, kept beside ours, has that stream.
-void RefuseClaimedSlot(CheckpointStore& store, const SourceIdentity& source);
+// The stored checkpoint, or what InferCheckpoint has stored in place of a blank one. It fences
+// nobody. Throws SlotClaimed.
+[[nodiscard]] Checkpoint LoadCheckpoint(WorkerContext& context, const SourceIdentity& source);
 
-// Whether only what the pipeline left on the servers can tell. With ExactlyOnce the state topic
+// Throws SlotClaimed if the checkpoint of another pipeline, kept beside ours, has that stream.
+void RefuseClaimedSlot(CheckpointStore& store, const Pipeline& pipeline,
+                       const SourceIdentity& source);
+
+// Whether only the servers can show that a checkpoint was lost. With ExactlyOnce the state topic
 // does, and the operator marks a checkpoint that it replaces.
-[[nodiscard]] inline bool NeedsWitness(const Pipeline& pipeline) {
+[[nodiscard]] inline bool NeedsInference(const Pipeline& pipeline) {
   return !pipeline.kafka.exactly_once && pipeline.uid.empty();
 }
 
-// Whether the pipeline should have a publication of its own making, and has none, as after `drop`.
-// Records in the topics are then of an earlier life. Otherwise `drop` must leave an empty
-// checkpoint to say so.
-[[nodiscard]] bool LacksOwnPublication(db::Database& database, const SourceSpec& source);
-
 // What stands in for a blank checkpoint. It is empty for a first start. If the pipeline has run
 // before, it is marked as lost, or only notes the gap if there is still a slot to go on from.
-// Without `kafka_hooks`, the topics are not looked at.
-[[nodiscard]] Checkpoint InferCheckpoint(const Pipeline& pipeline, const SecretReader& secrets,
-                                         db::Database& database,
-                                         const std::optional<SinkHooks>& kafka_hooks);
+// Without a reader, the topics are not looked at.
+[[nodiscard]] Checkpoint InferCheckpoint(const Pipeline& pipeline, db::SourceAdmin& admin,
+                                         SinkReader* reader);
 
 }  // namespace vastcdc

@@ -1,10 +1,9 @@
 #include "worker/pipeline/wal_guard.h"
 
 #include "common/base/log.h"
-#include "common/db/postgres/admin/preflight.h"
-#include "common/db/postgres/admin/wal_limit.h"
+#include "common/db/wal_limit.h"
 #include "worker/pipeline/first_start.h"
-#include "worker/pipeline/resume.h"
+#include "worker/pipeline/recovery.h"
 
 namespace vastcdc {
 namespace {
@@ -50,20 +49,18 @@ void WalGuard::Enforce() {
 
 void WalGuard::Watch(const std::stop_token& stop) {
   const SourceSpec& source = context_.pipeline.source;
-  std::optional<db::Database> database;
+  std::unique_ptr<db::SourceAdmin> admin;
   bool failing = false;
   while (SleepFor(kWalWatchPeriod, stop)) {
     try {
-      if (!database) {
-        database.emplace(db::Database::Open(source, context_.secrets, context_.login_gate, stop));
-      }
-      const std::uint64_t retained = db::ReadRetainedWal(*database, source);
+      if (!admin) admin = context_.connectors.OpenSourceAdmin({.stop = stop});
+      const std::uint64_t retained = admin->Retention().bytes;
       context_.tracker.SetRetainedWal(retained);
       failing = false;
       const std::scoped_lock lock(mutex_);
       if (retained > *source.slot.wal_limit && Now() >= silent_until_) alarm_.request_stop();
     } catch (const std::exception& error) {
-      database.reset();
+      admin.reset();
       if (stop.stop_requested() || std::exchange(failing, true)) continue;
       log::Warn("cannot watch source.slot.walLimit: {}", error.what());
     }
@@ -71,16 +68,14 @@ void WalGuard::Watch(const std::stop_token& stop) {
 }
 
 void WalGuard::DropOwnSlot() {
-  const SourceSpec& source = context_.pipeline.source;
-  db::Database database =
-      db::Database::Open(source, context_.secrets, context_.login_gate, shutdown_);
-  const SourceIdentity identity{db::IdentifySystem(*database.OpenReplication()).system_id,
-                                source.database, source.slot.name};
+  const SlotSpec& slot = context_.pipeline.source.slot;
+  const auto admin = context_.connectors.OpenSourceAdmin(context_.WaitsUntil(shutdown_));
+  const SourceIdentity identity = admin->Identify();
   // A slot of the same name on another server, or of another pipeline, is not ours.
   const std::optional<Progress> progress =
       LoadIfReadable(context_.store).value_or(Checkpoint()).progress;
   if (const auto change = FindSourceChange(progress, identity)) throw Error(*change);
-  if (!progress) RefuseClaimedSlot(context_.store, identity);
+  if (!progress) RefuseClaimedSlot(context_.store, context_.pipeline, identity);
 
   const auto record = [&](const Error& loss) {
     try {
@@ -94,7 +89,7 @@ void WalGuard::DropOwnSlot() {
       log::Warn("the checkpoint cannot take note of the loss: {}", error.what());
     }
   };
-  if (const auto loss = db::EnforceWalLimit(database, source, record, kStreamEndWait)) {
+  if (const auto loss = db::EnforceWalLimit(*admin, slot, record, kStreamEndWait)) {
     log::Warn("{}", loss->what());
   }
 }

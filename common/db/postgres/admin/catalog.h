@@ -8,12 +8,14 @@
 
 #include "common/base/table_name.h"
 #include "common/db/postgres/client/database.h"
-#include "common/state/checkpoint.h"
 
 // What the catalog says today of tables.
 namespace vastcdc::db {
 
 using Oid = std::uint32_t;
+
+// The columns of each primary key.
+using TableKeys = std::map<Oid, std::vector<std::string>>;
 
 struct ColumnFacts {
   enum class Kind { kOrdinary, kStored, kVirtual };  // The last two are generated.

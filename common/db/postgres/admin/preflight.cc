@@ -5,11 +5,11 @@
 #include <algorithm>
 
 #include "common/base/text.h"
+#include "common/db/causes.h"
 #include "common/db/postgres/admin/settings_check.h"
 #include "common/db/postgres/admin/setup_causes.h"
 #include "common/db/postgres/admin/slot.h"
 #include "common/db/postgres/admin/tables_check.h"
-#include "common/db/causes.h"
 #include "common/db/postgres/client/classify.h"
 
 namespace vastcdc::db {
@@ -169,6 +169,12 @@ SystemFacts IdentifySystem(Connection& replication) {
                             : std::nullopt;
   if (!timeline) throw Error(kBadMessage, "IDENTIFY_SYSTEM gave no timeline");
   return {rows[0][0], *timeline};
+}
+
+SourceIdentity IdentityOf(const SystemFacts& system, const SourceSpec& source) {
+  return {
+      "postgres",
+      {{"systemId", system.system_id}, {"database", source.database}, {"slot", source.slot.name}}};
 }
 
 }  // namespace vastcdc::db

@@ -8,6 +8,7 @@
 #include "common/base/checklist.h"
 #include "common/db/postgres/admin/catalog.h"
 #include "common/db/postgres/admin/statements.h"
+#include "common/state/progress.h"
 
 // Whether a database can serve a pipeline, and what would mend it. Nothing here changes anything.
 namespace vastcdc::db {
@@ -32,5 +33,6 @@ struct SystemFacts {
 
 // Succeeding also proves the replication port, the pg_hba line and the role's right.
 [[nodiscard]] SystemFacts IdentifySystem(Connection& replication);
+[[nodiscard]] SourceIdentity IdentityOf(const SystemFacts& system, const SourceSpec& source);
 
 }  // namespace vastcdc::db

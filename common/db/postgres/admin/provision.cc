@@ -1,11 +1,11 @@
 #include "common/db/postgres/admin/provision.h"
 
 #include "common/base/log.h"
+#include "common/db/causes.h"
 #include "common/db/postgres/admin/plugin.h"
 #include "common/db/postgres/admin/setup_causes.h"
 #include "common/db/postgres/admin/slot.h"
 #include "common/db/postgres/admin/statements.h"
-#include "common/db/causes.h"
 #include "common/db/postgres/client/classify.h"
 
 namespace vastcdc::db {
@@ -179,15 +179,6 @@ void EnsureSlot(Database& database, const SourceSpec& source) {
   if (!source.slot.manage) throw MissingSlot(source, database.server()).ToError();
   CreateSlot(database, source);
   log::Info("created the slot {}", source.slot.name);
-}
-
-void Deprovision(Database& database, const SourceSpec& source) {
-  if (source.slot.manage) DropSlot(database, source);
-  if (!UsesPublication(source) || !source.publication.manage) return;
-  const auto publication = ReadPublication(database, source.publication.name);
-  if (publication && publication->owned) {
-    database.Query("DROP PUBLICATION IF EXISTS " + QuoteName(source.publication.name));
-  }
 }
 
 }  // namespace vastcdc::db

@@ -12,7 +12,7 @@
 #include "common/db/postgres/client/database.h"
 #include "common/spec/pipeline.h"
 
-// Makes and removes a pipeline's objects in the database. Each call looks first and does only
+// Makes a pipeline's objects in the database. Each call looks first and does only
 // what is missing, so it can be repeated after a crash at any point.
 namespace vastcdc::db {
 
@@ -47,8 +47,5 @@ Published SyncPublication(Database& database, const Pipeline& pipeline,
 // stored or a gap has been accepted: a new slot starts from now. One that exists is made a failover
 // slot if it should be one.
 void EnsureSlot(Database& database, const SourceSpec& source);
-
-// Drops the slot and then the publication, if they are ours to drop. Throws SlotBusy while in use.
-void Deprovision(Database& database, const SourceSpec& source);
 
 }  // namespace vastcdc::db

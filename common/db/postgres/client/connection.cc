@@ -39,8 +39,8 @@ bool IsCopy(ExecStatusType status) {
 }  // namespace
 
 struct Connection::State {
-  State(const ConnectRequest& request, std::stop_token token)
-      : stop(std::move(token)), link(Dial(request, stop)) {}
+  State(const ConnectRequest& request, const WaitContext& wait)
+      : stop(wait), link(Dial(request, stop)) {}
 
   void Send(const std::string& sql, const std::vector<std::string>& parameters) const {
     stop.Check(Instant::max(), kAwaited);
@@ -60,7 +60,9 @@ struct Connection::State {
     while (PQisBusy(link->get()) != 0) {
       if (link->broken()) throw link->Failure();
       stop.Check(deadline, kAwaited);
-      const short ready = link->Wait(flushed ? POLLIN : POLLIN | POLLOUT, deadline, stop.waker());
+      const short ready = stop.Watch(deadline, [&] {
+        return link->Wait(flushed ? POLLIN : POLLIN | POLLOUT, deadline, stop.waker());
+      });
       if ((ready & POLLIN) != 0) link->Read();
       if (!flushed) flushed = link->Flush();
     }
@@ -107,8 +109,8 @@ struct Connection::State {
   std::optional<CopyStream> stream;
 };
 
-Connection::Connection(const ConnectRequest& request, std::stop_token stop)
-    : state_(std::make_unique<State>(request, std::move(stop))) {}
+Connection::Connection(const ConnectRequest& request, const WaitContext& wait)
+    : state_(std::make_unique<State>(request, wait)) {}
 
 Connection::~Connection() = default;
 
@@ -132,7 +134,7 @@ void Connection::StartStream(const std::string& command) {
   CopyStream& stream = state_->stream.emplace(*state_->link, command);
   while (!stream.HasStarted()) {
     state_->stop.Check(deadline, kAwaited);
-    stream.Receive(deadline, state_->stop.waker());
+    state_->stop.Watch(deadline, [&] { return stream.Receive(deadline, state_->stop.waker()); });
   }
 }
 

@@ -4,12 +4,12 @@
 #include <memory>
 #include <optional>
 #include <span>
-#include <stop_token>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "common/base/clock.h"
+#include "common/base/wait_context.h"
 #include "common/base/waker.h"
 #include "common/db/postgres/client/connect_request.h"
 
@@ -25,11 +25,11 @@ using RowHandler = std::function<void(std::span<const std::optional<std::string_
 inline constexpr std::string_view kApplicationName = "vastcdc";
 
 // One logged-in libpq connection, for one thread at a time. No call blocks past its deadline
-// (DatabaseSilent) or a request on `stop` (Interrupted); after either, discard the connection.
+// (DatabaseSilent) or a request to stop (Interrupted); after either, discard the connection.
 // Failures throw the causes of causes.h.
 class Connection {
  public:
-  Connection(const ConnectRequest& request, std::stop_token stop);
+  Connection(const ConnectRequest& request, const WaitContext& wait);
   ~Connection();
 
   // Without parameters it uses the simple protocol, which a replication connection requires,
@@ -40,7 +40,7 @@ class Connection {
   // Holds one row at a time. If `handler` throws, discard the connection.
   void ForEachRow(const std::string& sql, Duration timeout, const RowHandler& handler);
 
-  // Runs START_REPLICATION. The calls below are valid from then on, and ignore `stop`, so that a
+  // Runs START_REPLICATION. The calls below are valid from then on, and ignore a stop, so that a
   // last position can be confirmed during shutdown.
   void StartStream(const std::string& command);
   // Waits for bytes, `waker` or the timeout, and reads what has arrived. True if bytes arrived.

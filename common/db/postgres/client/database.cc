@@ -4,8 +4,8 @@
 
 #include "common/base/printable.h"
 #include "common/base/text.h"
-#include "common/db/postgres/admin/setup_causes.h"
 #include "common/db/causes.h"
+#include "common/db/postgres/admin/setup_causes.h"
 #include "common/db/postgres/client/session_settings.h"
 
 namespace vastcdc::db {
@@ -22,7 +22,7 @@ Duration ServersShare(Duration timeout) { return timeout * 4 / 5; }
 }  // namespace
 
 Database Database::Open(const SourceSpec& source, const SecretReader& secrets, LoginGate& gate,
-                        const std::stop_token& stop) {
+                        const WaitContext& wait) {
   ConnectRequest request{.database = source.database,
                          .user = source.user,
                          .password = ReadSecret(secrets, source.password),
@@ -36,7 +36,7 @@ Database Database::Open(const SourceSpec& source, const SecretReader& secrets, L
     request.port = endpoint.port;
     gate.Admit(request, Now());
     try {
-      Database database(request, endpoint.replication_port, source.encoding, stop);
+      Database database(request, endpoint.replication_port, source.encoding, wait);
       gate.Accepted(request);
       database.RequirePrimary();
       return database;
@@ -52,11 +52,11 @@ Database Database::Open(const SourceSpec& source, const SecretReader& secrets, L
 }
 
 Database::Database(ConnectRequest request, std::uint16_t replication_port,
-                   const std::string& encoding, std::stop_token stop)
+                   const std::string& encoding, WaitContext wait)
     : request_(std::move(request)),
       replication_port_(replication_port),
-      stop_(std::move(stop)),
-      connection_(std::make_unique<Connection>(request_, stop_)),
+      wait_(std::move(wait)),
+      connection_(std::make_unique<Connection>(request_, wait_)),
       server_{.settings = ProbeSettings(*connection_)} {
   Set(SqlSettings(server_));
   SetLockTimeout(kLockTimeout);
@@ -70,8 +70,8 @@ Database::Database(ConnectRequest request, std::uint16_t replication_port,
   }
 }
 
-Database Database::OpenAnother() const {
-  Database another(request_, replication_port_, raw_encoding_, stop_);
+Database Database::OpenAnother(const WaitContext& wait) const {
+  Database another(request_, replication_port_, raw_encoding_, wait);
   another.RequirePrimary();
   return another;
 }
@@ -86,7 +86,7 @@ std::unique_ptr<Connection> Database::OpenReplication() const {
   request.port = replication_port_;
   request.replication = true;
   request.settings = ReplicationSettings(server_);
-  return std::make_unique<Connection>(request, stop_);
+  return std::make_unique<Connection>(request, wait_);
 }
 
 Rows Database::Query(const std::string& sql, const std::vector<std::string>& parameters,

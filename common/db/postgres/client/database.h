@@ -1,10 +1,10 @@
 #pragma once
 
 #include <memory>
-#include <stop_token>
 #include <string>
 #include <vector>
 
+#include "common/base/wait_context.h"
 #include "common/db/postgres/client/connection.h"
 #include "common/db/postgres/client/login_gate.h"
 #include "common/db/postgres/client/server.h"
@@ -21,10 +21,11 @@ class Database {
  public:
   // Reads the secrets, and tries the host and then each standby until it finds the primary.
   [[nodiscard]] static Database Open(const SourceSpec& source, const SecretReader& secrets,
-                                     LoginGate& gate, const std::stop_token& stop);
+                                     LoginGate& gate, const WaitContext& wait);
 
   // Another session on the same server. From any thread.
-  [[nodiscard]] Database OpenAnother() const;
+  [[nodiscard]] Database OpenAnother() const { return OpenAnother(wait_); }
+  [[nodiscard]] Database OpenAnother(const WaitContext& wait) const;
   // A replication connection to the same server, whose values come in the forms that we parse.
   [[nodiscard]] std::unique_ptr<Connection> OpenReplication() const;
 
@@ -44,6 +45,7 @@ class Database {
   void SetLockTimeout(Duration timeout);
 
   [[nodiscard]] const Server& server() const { return server_; }
+  [[nodiscard]] const WaitContext& wait() const { return wait_; }
   // The character set that text arrives in if the server cannot convert it, or else empty.
   [[nodiscard]] const std::string& raw_encoding() const { return raw_encoding_; }
   // From UTF-8 to what the server expects. Query does this by itself.
@@ -51,7 +53,7 @@ class Database {
 
  private:
   Database(ConnectRequest request, std::uint16_t replication_port, const std::string& encoding,
-           std::stop_token stop);
+           WaitContext wait);
 
   void RequirePrimary();
   void SetStatementTimeout(Duration timeout);
@@ -59,7 +61,7 @@ class Database {
 
   ConnectRequest request_;
   std::uint16_t replication_port_;
-  std::stop_token stop_;
+  WaitContext wait_;
   std::unique_ptr<Connection> connection_;
   Server server_;
   Duration statement_timeout_{};

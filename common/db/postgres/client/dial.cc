@@ -187,7 +187,9 @@ class Dialer {
       reached_ = reached_ || !connecting;
       stop_.Check(TcpDeadline(), connecting ? "the TCP connection" : "the login");
       const short events = state == PGRES_POLLING_READING ? POLLIN : POLLOUT;
-      if (link.Wait(events, TcpDeadline(), stop_.waker()) != 0) state = PQconnectPoll(link.get());
+      const Instant deadline = TcpDeadline();
+      const auto wait = [&] { return link.Wait(events, deadline, stop_.waker()); };
+      if (stop_.Watch(deadline, wait) != 0) state = PQconnectPoll(link.get());
     }
     return PQsetnonblocking(link.get(), 1) == 0;
   }

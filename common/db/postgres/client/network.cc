@@ -12,7 +12,6 @@
 #include <memory>
 #include <thread>
 
-#include "common/base/watchdog.h"
 #include "common/db/causes.h"
 
 namespace vastcdc::db {
@@ -41,9 +40,7 @@ void SetOption(int fd, int level, int option, int value) {
 bool PollUntil(std::span<pollfd> fds, Instant deadline) {
   while (true) {
     const Duration wait = std::min<Duration>(TimeUntil(deadline), 1h);
-    Watchdog::Reset(wait);  // A server may sort for long, and that is no sign of a stuck thread.
     const int ready = poll(fds.data(), fds.size(), static_cast<int>(wait.count()));
-    Watchdog::Reset();
     if (ready > 0) return true;
     if (ready < 0 && errno != EINTR) throw Error(kInternalError, "poll: {}", ErrnoText(errno));
     if (Now() >= deadline) return false;
@@ -51,7 +48,8 @@ bool PollUntil(std::span<pollfd> fds, Instant deadline) {
 }
 
 void StopSignal::Check(Instant deadline, std::string_view awaited) const {
-  if (stop_.stop_requested()) throw Error(kInterrupted, "stopped while waiting for {}", awaited);
+  if (wait_.stop.stop_requested())
+    throw Error(kInterrupted, "stopped while waiting for {}", awaited);
   if (Now() >= deadline) throw Error(kDatabaseSilent, "timed out waiting for {}", awaited);
 }
 
@@ -59,7 +57,7 @@ void StopSignal::Await(int fd, short events, Instant deadline, std::string_view 
   std::array<pollfd, 2> fds{{{fd, events, 0}, {waker_.fd(), POLLIN, 0}}};
   while (fds[0].revents == 0) {
     Check(deadline, awaited);
-    PollUntil(fds, deadline);
+    Watch(deadline, [&] { return PollUntil(fds, deadline); });
   }
 }
 

@@ -11,6 +11,7 @@
 
 #include "common/base/clock.h"
 #include "common/base/file.h"
+#include "common/base/wait_context.h"
 #include "common/base/waker.h"
 
 // Waiting, name lookup and TCP, none of which outlasts a deadline or a request to stop.
@@ -24,17 +25,25 @@ inline constexpr int kKeepaliveCount = 3;
 // poll() until `deadline`. False if nothing became ready.
 bool PollUntil(std::span<pollfd> fds, Instant deadline);
 
-// A stop token as a descriptor.
+// A WaitContext whose stop can be polled as a descriptor.
 class StopSignal {
  public:
-  explicit StopSignal(std::stop_token stop)
-      : stop_(std::move(stop)), callback_(stop_, WakeUp{&waker_}) {}
+  explicit StopSignal(WaitContext wait)
+      : wait_(std::move(wait)), callback_(wait_.stop, WakeUp{&waker_}) {}
 
   // Throws Interrupted after a request to stop, and DatabaseSilent after the deadline.
   // `awaited` completes "timed out waiting for".
   void Check(Instant deadline, std::string_view awaited) const;
   // Returns once `fd` is ready, or throws as Check does.
   void Await(int fd, short events, Instant deadline, std::string_view awaited) const;
+  // Runs `poll`, which returns by `deadline`. A server may sort for long, and the watchdog must not
+  // take that for a stuck thread.
+  auto Watch(Instant deadline, const auto& poll) const {
+    wait_.ResetWatchdog(TimeUntil(deadline));
+    const auto result = poll();
+    wait_.ResetWatchdog();
+    return result;
+  }
 
   [[nodiscard]] const Waker& waker() const { return waker_; }
 
@@ -44,7 +53,7 @@ class StopSignal {
     void operator()() const { waker->Wake(); }
   };
 
-  std::stop_token stop_;
+  WaitContext wait_;
   Waker waker_;
   std::stop_callback<WakeUp> callback_;
 };

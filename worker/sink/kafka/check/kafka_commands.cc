@@ -1,11 +1,11 @@
-#include "worker/check/kafka_commands.h"
+#include "worker/sink/kafka/check/kafka_commands.h"
 
 #include <algorithm>
 #include <vector>
 
 #include "common/base/text.h"
 
-namespace vastcdc::check {
+namespace vastcdc::kafka {
 namespace {
 
 using Words = std::vector<std::string>;
@@ -39,7 +39,7 @@ Fix Allow(const KafkaSpec& spec, const Words& operations, const Words& resource)
 
 }  // namespace
 
-Fix CreateTopic(const KafkaSpec& spec, const kafka::TopicShape& shape) {
+Fix CreateTopic(const KafkaSpec& spec, const TopicShape& shape) {
   Words words{"--create", "--if-not-exists", "--topic",
               shape.name, "--partitions",    std::to_string(shape.partitions)};
   if (shape.replication_factor) {
@@ -55,7 +55,7 @@ Fix AddPartitions(const KafkaSpec& spec, const std::string& topic) {
   // Here the tool takes a regular expression, and partitions cannot be taken away again.
   return Command("kafka-topics.sh", spec,
                  {"--alter", "--topic", R"(\Q)" + topic + R"(\E)", "--partitions",
-                  std::to_string(kafka::ShapeOf(spec, topic, {}).partitions)});
+                  std::to_string(ShapeOf(spec, topic, {}).partitions)});
 }
 
 Fix ConfigureTopic(const KafkaSpec& spec, const std::string& topic, const std::string& setting) {
@@ -77,4 +77,4 @@ Fix AllowTransactions(const KafkaSpec& spec) {
   return Allow(spec, {"Write"}, {"--transactional-id", spec.transactional_id});
 }
 
-}  // namespace vastcdc::check
+}  // namespace vastcdc::kafka

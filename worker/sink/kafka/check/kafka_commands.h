@@ -7,7 +7,7 @@
 #include "worker/sink/kafka/topic_shape.h"
 
 // What Kafka's administrator is asked to run, in terms of Kafka's own tools.
-namespace vastcdc::check {
+namespace vastcdc::kafka {
 
 // A topic, or all whose names begin with `name`.
 struct TopicScope {
@@ -17,7 +17,7 @@ struct TopicScope {
   friend auto operator<=>(const TopicScope&, const TopicScope&) = default;
 };
 
-[[nodiscard]] Fix CreateTopic(const KafkaSpec& spec, const kafka::TopicShape& shape);
+[[nodiscard]] Fix CreateTopic(const KafkaSpec& spec, const TopicShape& shape);
 [[nodiscard]] Fix AddPartitions(const KafkaSpec& spec, const std::string& topic);
 [[nodiscard]] Fix ConfigureTopic(const KafkaSpec& spec, const std::string& topic,
                                  const std::string& setting);
@@ -26,4 +26,4 @@ struct TopicScope {
 [[nodiscard]] Fix AllowTopics(const KafkaSpec& spec, const TopicScope& topics);
 [[nodiscard]] Fix AllowTransactions(const KafkaSpec& spec);
 
-}  // namespace vastcdc::check
+}  // namespace vastcdc::kafka

@@ -1,40 +1,42 @@
-#include "worker/check/kafka_check.h"
+#include "worker/sink/kafka/check/kafka_check.h"
 
 #include <algorithm>
 
-#include "worker/check/causes.h"
-#include "worker/check/kafka_commands.h"
 #include "worker/sink/kafka/admin_client.h"
+#include "worker/sink/kafka/check/causes.h"
+#include "worker/sink/kafka/check/kafka_commands.h"
 #include "worker/sink/kafka/probes.h"
 #include "worker/sink/kafka/state_topic.h"
 #include "worker/sink/kafka/topic_creation.h"
 
-namespace vastcdc::check {
+namespace vastcdc::kafka {
 namespace {
 
 class KafkaCheck {
  public:
-  KafkaCheck(Checklist& list, const KafkaSpec& spec, const SecretReader& secrets)
+  KafkaCheck(Checklist& list, const KafkaSpec& spec, const SecretReader& secrets,
+             const WaitContext& wait)
       : list_(list),
         spec_(spec),
+        wait_(wait),
         access_(spec, secrets),
-        admin_(access_, hooks_),
+        admin_(access_, wait_),
         cluster_(admin_.Describe()) {}
 
   void Run(const std::set<std::string>& topics) {
     list_.Guard("kafka.properties", [&] {
-      const kafka::Client producer(RD_KAFKA_PRODUCER, access_,
-                                   kafka::ProducerSettings(spec_, spec_.max_message_bytes), hooks_);
+      const Client producer(RD_KAFKA_PRODUCER, access_,
+                            ProducerSettings(spec_, spec_.max_message_bytes), wait_);
     });
     // What follows would wait for each of them again.
     if (!CheckBrokers()) return list_.Skip("topics", "not every broker answers");
     std::set<std::string> existing;
-    std::vector<kafka::TopicShape> missing;
+    std::vector<TopicShape> missing;
     for (const std::string& topic : topics) {
       if (cluster_.topics.contains(topic)) {
         existing.insert(topic);
       } else {
-        missing.push_back(kafka::ShapeOf(spec_, topic, {BrokerCount(), broker_settings_}));
+        missing.push_back(ShapeOf(spec_, topic, {BrokerCount(), broker_settings_}));
       }
     }
     list_.Guard("topics", [&] { CheckMissing(missing); });
@@ -50,7 +52,7 @@ class KafkaCheck {
       const std::string subject = "broker " + address;
       // A client of its own, since one that has given up a wait is of no more use.
       const bool answers = list_.Guard(subject, [this, broker = id] {
-        broker_settings_ = kafka::AdminClient(access_, hooks_).BrokerSettings(broker);
+        broker_settings_ = AdminClient(access_, wait_).BrokerSettings(broker);
       });
       if (answers) list_.Pass(subject, "answers at the address that it advertises");
       all = all && answers;
@@ -58,15 +60,15 @@ class KafkaCheck {
     return all;
   }
 
-  void CheckMissing(const std::vector<kafka::TopicShape>& topics) {
+  void CheckMissing(const std::vector<TopicShape>& topics) {
     if (spec_.create_topics) {
-      const auto request = std::bind_front(&kafka::AdminClient::Rehearse, &admin_);
-      for (const kafka::NewTopic& topic : kafka::AskForTopics(spec_, topics, request)) {
+      const auto request = std::bind_front(&AdminClient::Rehearse, &admin_);
+      for (const NewTopic& topic : AskForTopics(spec_, topics, request)) {
         CheckNew(topic);
       }
       return;
     }
-    for (const kafka::TopicShape& topic : topics) {
+    for (const TopicShape& topic : topics) {
       std::vector<Fix> fixes{CreateTopic(spec_, topic)};
       if (MayHaveAcls()) fixes.push_back(AllowTopics(spec_, {topic.name}));
       list_.Fail("topic " + topic.name,
@@ -75,15 +77,15 @@ class KafkaCheck {
     }
   }
 
-  void CheckNew(const kafka::NewTopic& topic) {
-    const kafka::TopicShape& shape = topic.shape;
+  void CheckNew(const NewTopic& topic) {
+    const TopicShape& shape = topic.shape;
     const std::string subject = "topic " + shape.name;
     if (!topic.accepted) {
       return list_.Fail(subject, WithAcl(*topic.refusal, AllowTopics(spec_, {shape.name})));
     }
     const std::size_t items_before = list_.items().size();
-    const auto limit = shape.settings.contains(kafka::kSizeSetting)
-                           ? kafka::NumberIn(shape.settings, kafka::kSizeSetting)
+    const auto limit = shape.settings.contains(kSizeSetting)
+                           ? NumberIn(shape.settings, kSizeSetting)
                            : BrokerNumber("message.max.bytes");
     if (topic.refusal && shape.name != spec_.state_topic &&
         limit.value_or(0) < spec_.max_message_bytes) {
@@ -92,8 +94,8 @@ class KafkaCheck {
                   fmt::format("it will have the brokers' message.max.bytes, as they said: {}",
                               topic.refusal->detail())});
     }
-    kafka::Settings settings = shape.settings;
-    settings.merge(kafka::Settings(broker_settings_));
+    Settings settings = shape.settings;
+    settings.merge(Settings(broker_settings_));
     const auto usual = static_cast<int>(BrokerNumber("default.replication.factor").value_or(0));
     CheckDurability(subject, shape.name, shape.replication_factor.value_or(usual), settings);
     if (list_.items().size() > items_before) return;
@@ -102,8 +104,8 @@ class KafkaCheck {
   }
 
   void CheckExisting(const std::set<std::string>& topics) {
-    const std::set<std::string> unwritable = kafka::FindUnwritable(topics, access_, hooks_);
-    std::map<std::string, kafka::Settings> settings = admin_.TopicSettings(topics);
+    const std::set<std::string> unwritable = FindUnwritable(topics, access_, wait_);
+    std::map<std::string, Settings> settings = admin_.TopicSettings(topics);
     for (const std::string& topic : topics) {
       const std::string subject = "topic " + topic;
       const std::size_t items_before = list_.items().size();
@@ -123,17 +125,15 @@ class KafkaCheck {
     }
   }
 
-  void CheckShape(const std::string& subject, const std::string& topic,
-                  const kafka::Settings& settings) {
-    if (auto few =
-            kafka::FindTooFewPartitions(spec_, topic, cluster_.topics.at(topic).partitions)) {
+  void CheckShape(const std::string& subject, const std::string& topic, const Settings& settings) {
+    if (auto few = FindTooFewPartitions(spec_, topic, cluster_.topics.at(topic).partitions)) {
       list_.Fail(subject, Problem::Of(*few, {AddPartitions(spec_, topic)}));
     }
-    if (auto wrong = kafka::FindWrongPolicy(spec_, topic, settings)) {
+    if (auto wrong = FindWrongPolicy(spec_, topic, settings)) {
       list_.Fail(subject,
                  Problem::Of(*wrong, {ConfigureTopic(spec_, topic, "cleanup.policy=compact")}));
     }
-    const std::size_t limit = kafka::BatchLimit(spec_, settings);
+    const std::size_t limit = BatchLimit(spec_, settings);
     if (limit == spec_.max_message_bytes || topic == spec_.state_topic) return;
     list_.Warn(
         subject,
@@ -145,8 +145,8 @@ class KafkaCheck {
 
   // Zero replicas, and a setting that is missing, mean that it is not known.
   void CheckDurability(const std::string& subject, const std::string& topic, int replicas,
-                       const kafka::Settings& settings) {
-    if (replicas > 0 && replicas < std::min(BrokerCount(), kafka::kSafeReplicas)) {
+                       const Settings& settings) {
+    if (replicas > 0 && replicas < std::min(BrokerCount(), kSafeReplicas)) {
       list_.Warn(subject, {kTopicNotDurable,
                            fmt::format("the topic {} has a replication factor of {} on {} brokers",
                                        topic, replicas, BrokerCount())});
@@ -157,9 +157,9 @@ class KafkaCheck {
                                        setting, settings.at(setting), topic),
                            {ConfigureTopic(spec_, topic, setting + "=" + better)}});
     };
-    const int in_sync = kafka::InSyncReplicasFor(replicas);
-    if (in_sync > 1 && kafka::NumberIn(settings, kafka::kInSyncSetting) == 1U) {
-      warn_of(kafka::kInSyncSetting, std::to_string(in_sync));
+    const int in_sync = InSyncReplicasFor(replicas);
+    if (in_sync > 1 && NumberIn(settings, kInSyncSetting) == 1U) {
+      warn_of(kInSyncSetting, std::to_string(in_sync));
     }
     const auto unclean = settings.find("unclean.leader.election.enable");
     if (replicas > 1 && unclean != settings.end() && unclean->second == "true") {
@@ -181,7 +181,7 @@ class KafkaCheck {
 
   void CheckStateIsReadable(const std::string& subject) {
     try {
-      std::ignore = kafka::ReadState(spec_, access_, hooks_);
+      std::ignore = ReadState(spec_, access_, wait_);
     } catch (const Error& error) {
       list_.Fail(subject, WithAcl(error, AllowTopics(spec_, {spec_.state_topic})));
     }
@@ -190,16 +190,16 @@ class KafkaCheck {
   void CheckTransactions() {
     if (const auto problem = FindTooFewBrokers()) return list_.Fail("transactions", *problem);
     const auto longest = BrokerNumber("transaction.max.timeout.ms");
-    if (longest >= kafka::kEndlessTransactionMs) {
+    if (longest >= kEndlessTransactionMs) {
       return list_.Skip("transactions", "with no limit on their time, a test would fence a worker");
     }
     try {
-      kafka::ProbeTransactions(spec_.transactional_id, access_, hooks_);
+      ProbeTransactions(spec_.transactional_id, access_, wait_);
       list_.Pass("transactions", "a coordinator accepts the id " + spec_.transactional_id);
     } catch (const Error& error) {
       list_.Fail("transactions", WithAcl(error, AllowTransactions(spec_)));
     }
-    const auto timeout = static_cast<std::size_t>(kafka::TransactionTimeout(spec_).count());
+    const auto timeout = static_cast<std::size_t>(TransactionTimeout(spec_).count());
     if (!longest) return list_.Skip("transaction timeout", "we may not read the brokers' limit");
     if (timeout <= *longest) return list_.Pass("transaction timeout", "within the brokers' limit");
     list_.Fail(
@@ -226,7 +226,7 @@ class KafkaCheck {
   }
 
   [[nodiscard]] std::optional<std::size_t> BrokerNumber(const std::string& name) const {
-    return kafka::NumberIn(broker_settings_, name);
+    return NumberIn(broker_settings_, name);
   }
 
   [[nodiscard]] int BrokerCount() const { return static_cast<int>(cluster_.brokers.size()); }
@@ -244,27 +244,21 @@ class KafkaCheck {
 
   Checklist& list_;
   const KafkaSpec& spec_;
-  const SinkHooks hooks_ = ImpatientHooks();
-  const kafka::Access access_;
-  kafka::AdminClient admin_;
-  const kafka::ClusterFacts cluster_;
-  kafka::Settings broker_settings_;  // Empty if we may not read them.
+  const WaitContext& wait_;
+  const Access access_;
+  AdminClient admin_;
+  const ClusterFacts cluster_;
+  Settings broker_settings_;  // Empty if we may not read them.
 };
 
 }  // namespace
 
-SinkHooks ImpatientHooks() {
-  return {[] {},
-          [](const std::optional<Error>& stall) {
-            if (stall) throw Error(*stall);
-          }};
-}
-
 void CheckKafka(Checklist& list, const KafkaSpec& spec, const SecretReader& secrets,
-                const std::set<std::string>& topics) {
-  if (!list.Guard("brokers", [&] { KafkaCheck(list, spec, secrets).Run(topics); })) {
+                std::set<std::string> topics, const WaitContext& wait) {
+  if (spec.exactly_once) topics.insert(spec.state_topic);
+  if (!list.Guard("brokers", [&] { KafkaCheck(list, spec, secrets, wait).Run(topics); })) {
     list.Skip("topics", "no broker answers");
   }
 }
 
-}  // namespace vastcdc::check
+}  // namespace vastcdc::kafka

@@ -1,60 +1,58 @@
-#include "common/db/postgres/admin/plugin.h"
-#include "common/db/postgres/client/database.h"
-#include "worker/check/tables_block.h"
-#include "worker/check/tickets.h"
+#include "common/db/postgres/admin/setup_script.h"
 
-namespace vastcdc::check {
+#include "common/db/postgres/admin/plugin.h"
+#include "common/db/postgres/admin/tables_block.h"
+#include "common/db/postgres/client/database.h"
+
+namespace vastcdc::db {
 namespace {
 
-using db::Family;
-using db::Sql;
-
-class DatabaseTicketWriter {
+class SetupScriptWriter {
  public:
-  DatabaseTicketWriter(const Pipeline& pipeline, Family family)
+  SetupScriptWriter(const Pipeline& pipeline, Family family)
       : pipeline_(pipeline),
         source_(pipeline.source),
         family_(family),
         gauss_(family == Family::kGauss) {}
 
-  Ticket Write() {
+  SetupScript Write() {
     const Endpoint& primary = source_.endpoints.front();
-    ticket_.title =
+    script_.title =
         fmt::format("For the DBA of {}:{}, database {} ({})", primary.host, primary.port,
                     source_.database, gauss_ ? "VastBase or openGauss" : "PostgreSQL");
     if (gauss_) {
       Ask("Start each session for this ticket as follows. With the extension dolphin, quoted names "
           "would otherwise depend on its sql_mode.",
-          {db::PinSqlMode()});
+          {PinSqlMode()});
     }
     AskForSettings();
     AskForRole();
     Ask("Admit it from the addresses of the worker and, on Kubernetes, of the operator: usually "
         "the "
         "range of the pods or of the nodes.",
-        db::HbaLines(source_, family_, "<ADDRESS>/<BITS>"));
+        HbaLines(source_, family_, "<ADDRESS>/<BITS>"));
     AskForTables();
     if (!source_.slot.manage) {
       Ask(fmt::format(
               "Make the slot last{}. From then on it keeps WAL until the pipeline reads it.",
               gauss_ ? ", once every transaction that was open before has ended" : ""),
-          {CreateSlot()});
+          {MakeSlot()});
     }
     OfferOwnership();
-    return std::move(ticket_);
+    return std::move(script_);
   }
 
  private:
   void Ask(std::string text, std::vector<Fix> fixes = {}) {
-    ticket_.requests.push_back({std::move(text), std::move(fixes)});
+    script_.requests.push_back({std::move(text), std::move(fixes)});
   }
 
   void AskForSettings() {
     Ask("Turn on logical decoding, unless it is on.",
-        db::ChangeSetting("wal_level", "logical", db::TakesEffect::kOnRestart));
+        ChangeSetting("wal_level", "logical", TakesEffect::kOnRestart));
     Ask("Leave room for one more slot under max_replication_slots, and two more senders under "
         "max_wal_senders.");
-    if (source_.plugin == db::kWal2json) {
+    if (source_.plugin == kWal2json) {
       Ask("Install wal2json 2.6, or at least 2.5, and list it in output_plugin_libraries if the "
           "server has that setting.");
     }
@@ -64,7 +62,7 @@ class DatabaseTicketWriter {
           "would otherwise wait for the pipeline.");
     }
     Ask("If the server has standbys, let the slot survive a failover, on each of them too.",
-        {db::LogSlots()});
+        {LogSlots()});
     Ask(fmt::format(
         "We replicate through port {}. If enable_thread_pool is on, that must be the HA "
         "port: tell us its number, and open it to us.",
@@ -75,14 +73,14 @@ class DatabaseTicketWriter {
     const bool needs_password = gauss_ || source_.password;
     Ask("Make the role. Guard its login as an administrator's: one that replicates can read every "
         "table's changes.",
-        {Sql(fmt::format("CREATE ROLE {} LOGIN REPLICATION{};", db::QuoteName(source_.user),
+        {Sql(fmt::format("CREATE ROLE {} LOGIN REPLICATION{};", QuoteName(source_.user),
                          needs_password ? " PASSWORD <PASSWORD IN SINGLE QUOTES>" : "")),
-         Sql(db::GrantOnDatabase("CONNECT", source_))});
+         Sql(GrantOnDatabase("CONNECT", source_))});
   }
 
   void AskForTables() {
     const bool keys_suffice = pipeline_.tables.identity == IdentityPolicy::kKeyOnly;
-    const bool publishes = db::UsesPublication(source_);
+    const bool publishes = UsesPublication(source_);
     std::vector<Fix> fixes;
     if (publishes) fixes.push_back(CreatePublication());
     fixes.push_back(TablesBlock(pipeline_, family_));
@@ -101,11 +99,11 @@ class DatabaseTicketWriter {
   // The server's version is not known here.
   [[nodiscard]] Fix CreatePublication() const {
     const auto statement = [&](std::set<std::string> features) {
-      return db::CreatePublicationStatement(source_.publication.name,
-                                            {.features = std::move(features)});
+      return CreatePublicationStatement(source_.publication.name,
+                                        {.features = std::move(features)});
     };
     if (gauss_) return Sql(statement({}));
-    return db::DoBlock(fmt::format(
+    return DoBlock(fmt::format(
         R"(BEGIN
   IF current_setting('server_version_num')::int >= 180000 THEN
     {}
@@ -119,22 +117,22 @@ END)",
         statement({"pg_publication.pubviaroot"}), statement({})));
   }
 
-  [[nodiscard]] Fix CreateSlot() const {
-    const std::string plain = db::CreateSlotCall(source_, /*failover=*/false);
+  [[nodiscard]] Fix MakeSlot() const {
+    const std::string plain = CreateSlotCall(source_, /*failover=*/false);
     if (gauss_ || source_.endpoints.size() == 1) return Sql("SELECT " + plain + ";");
-    return db::DoBlock(fmt::format(R"(BEGIN
+    return DoBlock(fmt::format(R"(BEGIN
   IF current_setting('server_version_num')::int >= 170000 THEN
     PERFORM {};
   ELSE
     PERFORM {};
   END IF;
 END)",
-                                   db::CreateSlotCall(source_, /*failover=*/true), plain));
+                               CreateSlotCall(source_, /*failover=*/true), plain));
   }
 
-  // It has no statements, so that carrying out the whole ticket never grants this.
+  // It has no statements, so that carrying out the whole script never grants this.
   void OfferOwnership() {
-    const bool publish = db::UsesPublication(source_) && source_.publication.manage;
+    const bool publish = UsesPublication(source_) && source_.publication.manage;
     const bool alter = pipeline_.tables.identity == IdentityPolicy::kSetFull;
     if (!publish && !alter) return;
     Ask(fmt::format(
@@ -149,13 +147,13 @@ END)",
   const SourceSpec& source_;
   const Family family_;
   const bool gauss_;
-  Ticket ticket_;
+  SetupScript script_;
 };
 
 }  // namespace
 
-Ticket DatabaseTicket(const Pipeline& pipeline, Family family) {
-  return DatabaseTicketWriter(pipeline, family).Write();
+SetupScript WriteSetupScript(const Pipeline& pipeline, Family family) {
+  return SetupScriptWriter(pipeline, family).Write();
 }
 
-}  // namespace vastcdc::check
+}  // namespace vastcdc::db

@@ -1,14 +1,14 @@
+#include "worker/sink/kafka/check/setup_script.h"
+
 #include <algorithm>
 #include <set>
 
 #include "common/base/text.h"
 #include "common/spec/names.h"
-#include "worker/check/kafka_commands.h"
-#include "worker/check/tickets.h"
-#include "worker/pipeline/formats.h"
+#include "worker/sink/kafka/check/kafka_commands.h"
 #include "worker/sink/kafka/kafka_settings.h"
 
-namespace vastcdc::check {
+namespace vastcdc::kafka {
 namespace {
 
 // It stands for a *, and passes through the naming of topics unchanged.
@@ -20,7 +20,7 @@ TopicScope ScopeOf(const Pipeline& pipeline, const TablePattern& tables) {
   return {topic.substr(0, open_from), open_from != std::string::npos};
 }
 
-std::set<TopicScope> ScopesOf(const Pipeline& pipeline) {
+std::set<TopicScope> ScopesOf(const Pipeline& pipeline, const std::set<std::string>& side_topics) {
   const TableSelection& selection = pipeline.tables.selection;
   std::set<TopicScope> scopes;
   for (const TablePattern& pattern : selection.include) scopes.insert(ScopeOf(pipeline, pattern));
@@ -29,13 +29,12 @@ std::set<TopicScope> ScopesOf(const Pipeline& pipeline) {
     if (!rule.topic.empty() || selection.Selects(rule.match.Example(kAnyText)))
       scopes.insert(ScopeOf(pipeline, rule.match));
   }
-  for (const std::string& topic : SideTopics(pipeline, *MakeFormat(pipeline)))
-    scopes.insert({topic});
+  for (const std::string& topic : side_topics) scopes.insert({topic});
   if (pipeline.kafka.exactly_once) scopes.insert({pipeline.kafka.state_topic});
   return scopes;
 }
 
-// Where the topics begin with the pipeline's name, one prefix saves a ticket for each later table.
+// Where the topics begin with the pipeline's name, one prefix saves a request for each later table.
 std::set<TopicScope> Widen(const Pipeline& pipeline, std::set<TopicScope> scopes) {
   const TopicScope all = ScopeOf(pipeline, TablePattern::Parse("*.*").value());
   if (Contains(pipeline.kafka.topic, "{pipeline}") && Contains(all.name, pipeline.name)) {
@@ -51,32 +50,32 @@ std::set<TopicScope> Widen(const Pipeline& pipeline, std::set<TopicScope> scopes
   return widest;
 }
 
-Ticket::Request AskForTopics(const KafkaSpec& spec, const std::set<TopicScope>& scopes) {
-  Ticket::Request request{
+SetupScript::Request RequestTopics(const KafkaSpec& spec, const std::set<TopicScope>& scopes) {
+  SetupScript::Request request{
       "Make the topics. With fewer brokers than replicas, use one replica for each broker and "
       "min.insync.replicas=1."};
   for (const TopicScope& scope : scopes) {
     const std::string name = scope.name + (scope.prefix ? "<TABLE>" : "");
-    request.fixes.push_back(CreateTopic(spec, kafka::ShapeOf(spec, name, {})));
+    request.fixes.push_back(CreateTopic(spec, ShapeOf(spec, name, {})));
   }
   return request;
 }
 
 }  // namespace
 
-Ticket KafkaTicket(const Pipeline& pipeline) {
+SetupScript WriteSetupScript(const Pipeline& pipeline, const std::set<std::string>& side_topics) {
   const KafkaSpec& spec = pipeline.kafka;
-  const std::set<TopicScope> scopes = ScopesOf(pipeline);
-  Ticket ticket{"For the administrator of Kafka at " + Join(spec.brokers, ", ")};
-  std::vector<Ticket::Request>& requests = ticket.requests;
+  const std::set<TopicScope> scopes = ScopesOf(pipeline, side_topics);
+  SetupScript script{"For the administrator of Kafka at " + Join(spec.brokers, ", ")};
+  std::vector<SetupScript::Request>& requests = script.requests;
   requests.push_back({fmt::format(
       "Let the worker reach the address that each broker advertises, {} TLS{}.",
       spec.tls ? "with" : "without",
       spec.sasl ? fmt::format(", and log in as {} by {}", spec.sasl->user, spec.sasl->mechanism)
                 : "")});
-  if (!spec.create_topics) requests.push_back(AskForTopics(spec, scopes));
+  if (!spec.create_topics) requests.push_back(RequestTopics(spec, scopes));
 
-  Ticket::Request rights{
+  SetupScript::Request rights{
       "If the cluster has ACLs, grant these. No consumer group is used. The tables' topics are "
       "read "
       "only to verify and to mend them. Kafka before 2.8 also wants IdempotentWrite on the "
@@ -87,24 +86,24 @@ Ticket KafkaTicket(const Pipeline& pipeline) {
   if (spec.exactly_once) rights.fixes.push_back(AllowTransactions(spec));
   requests.push_back(std::move(rights));
 
-  const int replicas = spec.replication_factor.value_or(kafka::kSafeReplicas);
+  const int replicas = spec.replication_factor.value_or(kSafeReplicas);
   requests.push_back({fmt::format(
       "{} a replication factor of {}, if there are as many brokers, with min.insync.replicas={} "
       "and no unclean leader elections. They must take messages of {} bytes (max.message.bytes); "
       "if they may not, tell us their limit.",
       spec.create_topics ? "Let us make topics that have" : "Topics that exist should have",
-      replicas, kafka::InSyncReplicasFor(replicas), spec.max_message_bytes)});
+      replicas, InSyncReplicasFor(replicas), spec.max_message_bytes)});
   if (spec.exactly_once) {
     requests.push_back({fmt::format(
         "Allow transactions of {} ms (transaction.max.timeout.ms), and keep "
         "transaction.state.log.replication.factor within the number of brokers. Consumers should "
         "set isolation.level=read_committed.",
-        kafka::TransactionTimeout(spec).count())});
+        TransactionTimeout(spec).count())});
   }
   requests.push_back(
       {"The names above come from our manifest, with its unquoted table names in lower case. Once "
        "the database admits us, `vastcdc check` shows any topic that they miss."});
-  return ticket;
+  return script;
 }
 
-}  // namespace vastcdc::check
+}  // namespace vastcdc::kafka

@@ -1,4 +1,4 @@
-#include "worker/check/tables_block.h"
+#include "common/db/postgres/admin/tables_block.h"
 
 #include <algorithm>
 
@@ -6,7 +6,7 @@
 #include "common/db/postgres/admin/plugin.h"
 #include "common/db/postgres/client/database.h"
 
-namespace vastcdc::check {
+namespace vastcdc::db {
 namespace {
 
 // Each test for a reason to pass over a table is one of the planner's, in PL/pgSQL.
@@ -109,8 +109,8 @@ std::string AnyPatternFits(const std::vector<TablePattern>& patterns) {
   std::vector<std::string> tests;
   for (const TablePattern& pattern : patterns) {
     const TableName regexes = pattern.ToRegexes();
-    tests.push_back(fmt::format("n.nspname ~ {} AND c.relname ~ {}", db::Literal(regexes.schema),
-                                db::Literal(regexes.table)));
+    tests.push_back(fmt::format("n.nspname ~ {} AND c.relname ~ {}", Literal(regexes.schema),
+                                Literal(regexes.table)));
   }
   return "(" + Join(tests, "\n           OR ") + ")";
 }
@@ -128,10 +128,10 @@ std::string RuleKeyColumn(const std::vector<TableRule>& rules) {
 
 }  // namespace
 
-Fix TablesBlock(const Pipeline& pipeline, db::Family family) {
+Fix TablesBlock(const Pipeline& pipeline, Family family) {
   using fmt::arg;
-  const bool gauss = family == db::Family::kGauss;
-  const bool publishes = db::UsesPublication(pipeline.source);
+  const bool gauss = family == Family::kGauss;
+  const bool publishes = UsesPublication(pipeline.source);
   const std::string& publication = pipeline.source.publication.name;
   const TableSelection& selection = pipeline.tables.selection;
 
@@ -149,22 +149,20 @@ Fix TablesBlock(const Pipeline& pipeline, db::Family family) {
   std::string conflicts;
   if (!gauss) {
     if (publishes) conflicts = kRootWithoutKey;
-    conflicts += fmt::format(
-        kConflicts, arg("keyless", keyless),
-        arg("ours", publishes ? "p.pubname = " + db::Literal(publication) + " OR " : ""));
+    conflicts +=
+        fmt::format(kConflicts, arg("keyless", keyless),
+                    arg("ours", publishes ? "p.pubname = " + Literal(publication) + " OR " : ""));
   }
-  const std::string add = "ALTER PUBLICATION " + db::QuoteName(publication) + " ADD TABLE ONLY (";
-  return db::DoBlock(fmt::format(
+  const std::string add = "ALTER PUBLICATION " + QuoteName(publication) + " ADD TABLE ONLY (";
+  return DoBlock(fmt::format(
       kBlock, arg("selected", selected), arg("ruled", ruled),
       arg("without_partitions", gauss ? "" : kWithoutPartitions),
       arg("relatives",
           gauss ? "ARRAY[t.id]" : "t.id || ARRAY(SELECT relid::oid FROM pg_partition_tree(t.id))"),
       arg("column_store", gauss ? " OR reloptions::text ~* 'orientation=[^r]'" : ""),
       arg("conflicts", conflicts),
-      arg("to_role", db::Literal(" TO " + db::QuoteName(pipeline.source.user))),
-      arg("keyless", keyless),
-      arg("publish",
-          publishes ? fmt::format(kPublish, db::Literal(publication), db::Literal(add)) : "")));
+      arg("to_role", Literal(" TO " + QuoteName(pipeline.source.user))), arg("keyless", keyless),
+      arg("publish", publishes ? fmt::format(kPublish, Literal(publication), Literal(add)) : "")));
 }
 
-}  // namespace vastcdc::check
+}  // namespace vastcdc::db

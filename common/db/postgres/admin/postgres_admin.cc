@@ -1,0 +1,93 @@
+#include "common/db/postgres/admin/postgres_admin.h"
+
+#include "common/db/postgres/admin/plugin.h"
+#include "common/db/postgres/admin/preflight.h"
+#include "common/db/postgres/admin/provision.h"
+#include "common/db/postgres/admin/slot.h"
+
+namespace vastcdc::db {
+namespace {
+
+// They stand in for a publication, with a plugin that has none.
+std::set<Oid> TablesTakenIn(const Checkpoint& stored) {
+  std::set<Oid> tables;
+  if (!stored.progress || !stored.progress->tables) return tables;
+  for (const auto& [id, fingerprint] : stored.progress->tables->fingerprints) tables.insert(id);
+  for (const auto& [id, history] : stored.progress->tables->names) {
+    if (history.left_out_for) tables.insert(id);
+  }
+  return tables;
+}
+
+class PostgresAdmin : public SourceAdmin {
+ public:
+  PostgresAdmin(const Pipeline& pipeline, Database database)
+      : pipeline_(pipeline), source_(pipeline.source), database_(std::move(database)) {}
+
+  [[nodiscard]] std::string product() const override {
+    const Server& server = database_.server();
+    if (!server.is_gauss()) return "PostgreSQL";
+    return server.Has("vb_version") ? "VastBase" : "openGauss";
+  }
+
+  SourceIdentity Identify() override {
+    return IdentityOf(IdentifySystem(*database_.OpenReplication()), source_);
+  }
+
+  std::set<TableName> ListSelected() override {
+    std::set<TableName> names;
+    for (const TableFacts& table : ReadTables(database_)) {
+      if (pipeline_.tables.selection.Selects(table.name)) names.insert(table.name);
+    }
+    return names;
+  }
+
+  PublicationState FindPublication() override {
+    if (!UsesPublication(source_) || !source_.publication.manage) return PublicationState::kNotOurs;
+    const auto publication = ReadPublication(database_, source_.publication.name);
+    if (!publication) return PublicationState::kMissing;
+    return publication->owned ? PublicationState::kOwned : PublicationState::kNotOurs;
+  }
+
+  void CheckServer() override { db::CheckServer(database_, source_); }
+
+  std::map<TableId, TableName> Check(Checklist& list, const Checkpoint& stored) override {
+    return CheckSource(list, database_, pipeline_, stored.selection, TablesTakenIn(stored));
+  }
+
+  void Provision() override {
+    SyncPublication(database_, pipeline_, std::nullopt);
+    EnsureSlot(database_, source_);
+  }
+
+  LogRetention Retention() override {
+    const std::optional<SlotFacts> slot = ReadSlot(database_, source_);
+    if (!slot) return {};
+    return {.exists = true,
+            .usable = !slot->invalidated,
+            .bytes = slot->RetainedBytes(ReadWalEnd(database_))};
+  }
+
+  void RequireIdle(Duration timeout) override { RequireIdleSlot(database_, source_, timeout); }
+
+  void DropLog() override { DropSlot(database_, source_); }
+
+  void Drop(bool keep_publication) override {
+    if (source_.slot.manage) DropLog();
+    if (keep_publication || FindPublication() != PublicationState::kOwned) return;
+    database_.Query("DROP PUBLICATION IF EXISTS " + QuoteName(source_.publication.name));
+  }
+
+ private:
+  const Pipeline& pipeline_;
+  const SourceSpec& source_;
+  Database database_;
+};
+
+}  // namespace
+
+std::unique_ptr<SourceAdmin> OpenPostgresAdmin(const Pipeline& pipeline, Database database) {
+  return std::make_unique<PostgresAdmin>(pipeline, std::move(database));
+}
+
+}  // namespace vastcdc::db

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <map>
+#include <optional>
+
+#include "common/base/checklist.h"
+#include "common/state/tracked_tables.h"
+#include "worker/model/schema.h"
+
+namespace vastcdc {
+
+// A table as the stream would describe it now.
+struct InspectedTable {
+  TableSchema schema;
+  std::optional<Problem> unreadable;  // Why it could not be copied.
+};
+
+using InspectedTables = std::map<TableId, InspectedTable>;
+
+}  // namespace vastcdc
