@@ -7,42 +7,30 @@
 #include <vector>
 
 #include "common/base/clock.h"
+#include "worker/model/batch.h"
 #include "worker/model/change.h"
 #include "worker/model/record.h"
 #include "worker/model/table_plan.h"
 
 namespace vastcdc {
 
-// Where a change comes from: the stream, a table's copy, or a resync.
-enum class Origin { kStream, kCopy, kRepair };
-
-// Where a row stands in a copy. "All" is every table that is owed one at the time.
-struct CopyMarks {
-  bool first_of_table = false;
-  bool last_of_table = false;
-  bool first_of_all = false;
-  bool last_of_all = false;
-};
-
 // What a message says of a change besides its rows.
 struct ChangeContext {
-  Position position;      // The first of the change's Format::stride() positions.
-  WallTime committed_at;  // Of a copy's row, when it was read.
+  Position position;  // The first of the change's Format::stride() positions.
+  SourceInfo source;  // A snapshot's row has only `committed_at`, which is when it is sent.
   WallTime sent_at;
   Origin origin = Origin::kStream;
   CopyMarks marks;
-  // These are of streamed transactions only.
-  std::uint64_t xid = 0;
-  Lsn commit_start;
-  std::optional<Lsn> previous_commit;  // Its end.
 
-  // A row that was copied has no place in the log but that of its cut.
-  [[nodiscard]] Lsn OrCut(Lsn lsn) const { return lsn == Lsn() ? position.commit_end : lsn; }
+  // A snapshot's row has no place in the log but that of its chunk.
+  [[nodiscard]] std::uint64_t OrChunk(std::uint64_t log_position) const {
+    return log_position == 0 ? position.sequence : log_position;
+  }
 
   // A record without content, at the change's position plus `step`.
   [[nodiscard]] Record RecordAt(std::string_view topic, std::uint64_t step = 0) const {
     return {.topic = topic,
-            .position = {position.generation, position.commit_end, position.ordinal + step},
+            .position = {position.generation, position.sequence, position.ordinal + step},
             .snapshot = origin != Origin::kStream};
   }
 };
@@ -57,39 +45,53 @@ class RecordOutput {
   virtual void Write(const Record& record) = 0;
 };
 
-// Turns the changes of one table version into records.
-class TableEncoder {
+// What a format has worked out for one version of a table. Immutable.
+class PreparedTable {
  public:
-  virtual ~TableEncoder() = default;
+  virtual ~PreparedTable() = default;
 
-  // The first column with a value that the format's options leave no form for. Such a change must
-  // not be encoded.
-  [[nodiscard]] virtual std::optional<std::size_t> FindUnsupported(const Change& /*change*/) {
-    return std::nullopt;
-  }
-  // False if FindUnsupported never finds any.
+  // False if Encoder::FindUnsupported never finds any.
   [[nodiscard]] virtual bool can_refuse() const { return false; }
-
-  // The records that the change would make by itself. It may be called just to measure them, so it
-  // must not count the change as sent. They last until any encoder of the Format is called again.
-  [[nodiscard]] virtual std::span<const Record> Encode(const Change& change,
-                                                       const ChangeContext& context) = 0;
-
-  // Sends what Encode has just made. A format can instead hold the change back until
-  // Format::Finish, to share a record with others; that record has its first change's position.
-  virtual void Emit(std::span<const Record> records, const Change& /*change*/,
-                    const ChangeContext& /*context*/, RecordOutput& output) {
-    for (const Record& record : records) output.Write(record);
-  }
-
   // What a record may need beyond a kilobyte for each column and 16 times its names and values.
   [[nodiscard]] virtual std::size_t extra_bytes() const { return 0; }
 };
 
-// Reads a format's records back, in terms of their tables' present columns.
+// Turns changes into records, for one thread. Each table must come from the encoder's own Format,
+// and last until the batch is finished.
+class Encoder {
+ public:
+  virtual ~Encoder() = default;
+
+  // The first column with a value that the format's options leave no form for. Such a change must
+  // not be encoded.
+  [[nodiscard]] virtual std::optional<std::size_t> FindUnsupported(const PreparedTable& /*table*/,
+                                                                   const Change& /*change*/) {
+    return std::nullopt;
+  }
+
+  // The records that the change would make by itself. It may be called just to measure them, so it
+  // must not count the change as sent. They last until the next call.
+  [[nodiscard]] virtual std::span<const Record> Encode(const PreparedTable& table,
+                                                       const Change& change,
+                                                       const ChangeContext& context) = 0;
+
+  // Sends what Encode has just made. A format can instead hold the change back until Finish, to
+  // share a record with others; that record has its first change's position.
+  virtual void Emit(const PreparedTable& /*table*/, std::span<const Record> records,
+                    const Change& /*change*/, const ChangeContext& /*context*/,
+                    RecordOutput& output) {
+    for (const Record& record : records) output.Write(record);
+  }
+
+  // Ends a batch, of which nothing may have been emitted. The context has the position after the
+  // last change's.
+  virtual void Finish(const ChangeContext& /*context*/, RecordOutput& /*output*/) {}
+};
+
+// Reads a format's records back, in terms of their tables' present columns. For one thread.
 class Decoder {
  public:
-  // Gets the table's place among the reader's plans, and a change whose values are null, formatted
+  // Gets the table's place among the decoder's plans, and a change whose values are null, formatted
   // or absent. Encoding that change gives the same values again.
   using Take = std::function<void(std::size_t, const Change&)>;
 
@@ -100,18 +102,15 @@ class Decoder {
   [[nodiscard]] virtual bool Read(const Record& record, const Take& take) = 0;
 };
 
-// A message format, for one thread. It must outlive its encoders, which share its buffers.
+// A message format. Immutable, so any thread may use it. It must outlive what it makes.
 class Format {
  public:
   virtual ~Format() = default;
 
   // Does once all the work that does not depend on a row.
-  [[nodiscard]] virtual std::unique_ptr<TableEncoder> Prepare(TablePlan plan) = 0;
-  [[nodiscard]] virtual std::unique_ptr<Decoder> NewDecoder(std::vector<TablePlan> plans) = 0;
-
-  // Ends a transaction or a batch of copied rows, of which nothing may have been emitted. The
-  // context has the position after the last change's.
-  virtual void Finish(const ChangeContext& /*context*/, RecordOutput& /*output*/) {}
+  [[nodiscard]] virtual std::unique_ptr<const PreparedTable> Prepare(TablePlan plan) const = 0;
+  [[nodiscard]] virtual std::unique_ptr<Encoder> NewEncoder() const = 0;
+  [[nodiscard]] virtual std::unique_ptr<Decoder> NewDecoder(std::vector<TablePlan> plans) const = 0;
 
   // How many positions a change takes, however many records it makes. So a record's position does
   // not depend on which changes were dropped before it.

@@ -27,5 +27,8 @@ inline constexpr Cause kSpillFailed{
     "Free space in the folder that large transactions spill to, or set TMPDIR to a larger one."};
 inline constexpr Cause kTransactionTooLarge{"TransactionTooLarge", Recovery::kNeedsPerson,
                                             "Raise worker.spillLimit."};
+inline constexpr Cause kComparisonTooLarge{
+    "ComparisonTooLarge", Recovery::kNeedsPerson,
+    "Raise worker.spillLimit, and see that TMPDIR has the room."};
 
 }  // namespace vastcdc

@@ -11,9 +11,10 @@ bool ChangesKey(const Change& change) {
   return change.operation == Operation::kUpdate && ChangesAny(change, change.schema->key);
 }
 
-Error ErrorFor(const Change& change, const Position& position) {
+Error ErrorFor(const Change& change, const Position& position, std::string_view commit) {
   const TableSchema& schema = *change.schema;
-  const std::string where = fmt::format("in {}, {}", schema.name.ToString(), position.Describe());
+  const std::string where =
+      fmt::format("in {}, {}", schema.name.ToString(), position.Describe(commit));
   const auto column = [&] { return schema.columns.at(change.error_column).name; };
   switch (change.row_error) {
     case RowError::kShape:
@@ -27,7 +28,7 @@ Error ErrorFor(const Change& change, const Position& position) {
     case RowError::kNone:
       break;
   }
-  return {kInternalError, "{} has no row_error", where};
+  return {kInternalError, "{} has no row error", where};
 }
 
 }  // namespace vastcdc

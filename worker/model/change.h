@@ -38,7 +38,7 @@ enum class Operation : std::uint8_t { kInsert, kUpdate, kDelete, kTruncate };
 // The content check that a change has failed. Such a change is for errors and dead letters only.
 enum class RowError : std::uint8_t { kNone, kShape, kNoKey, kEncoding, kValue };
 
-// One change, borrowed from whoever hands it out. Unless it is flawed, its values fit their types
+// One change, borrowed from whoever hands it out. Without a row error, its values fit their types
 // and its key columns are known in both rows.
 struct Change {
   Operation operation = Operation::kInsert;
@@ -47,13 +47,16 @@ struct Change {
   RowView after;   // For inserts and updates; otherwise empty.
   RowError row_error = RowError::kNone;
   std::uint16_t error_column = 0;
-  Lsn lsn;  // Where the source logged it. Formats may show it; it is never a position.
+  // Where the source logged it, as Offset::sequence counts. Only formats use it, to show it.
+  std::uint64_t log_position = 0;
 };
 
 // Whether an update gives its row another key.
 [[nodiscard]] bool ChangesKey(const Change& change);
 
-// Names the table, the column and the position of a flawed change, and none of its values.
-[[nodiscard]] Error ErrorFor(const Change& change, const Position& position);
+// For a change with a row error: names its table, column and position, and none of its values.
+// `commit` is as in Position::Describe.
+[[nodiscard]] Error ErrorFor(const Change& change, const Position& position,
+                             std::string_view commit);
 
 }  // namespace vastcdc

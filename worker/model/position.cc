@@ -23,7 +23,7 @@ Position::Text Position::ToText() const {
   Text text;
   const std::span all(text);
   FillHex(all.first(8), generation);
-  FillHex(all.subspan(8, 16), commit_end.offset());
+  FillHex(all.subspan(8, 16), sequence);
   FillHex(all.last(16), ordinal);
   return text;
 }
@@ -31,15 +31,14 @@ Position::Text Position::ToText() const {
 std::optional<Position> Position::Parse(std::string_view text) {
   if (text.size() != Text().size()) return std::nullopt;
   const auto generation = ParseInteger<std::uint32_t>(text.substr(0, 8), 16);
-  const auto commit_end = ParseInteger<std::uint64_t>(text.substr(8, 16), 16);
+  const auto sequence = ParseInteger<std::uint64_t>(text.substr(8, 16), 16);
   const auto ordinal = ParseInteger<std::uint64_t>(text.substr(24), 16);
-  if (!generation || !commit_end || !ordinal) return std::nullopt;
-  return Position{*generation, Lsn(*commit_end), *ordinal};
+  if (!generation || !sequence || !ordinal) return std::nullopt;
+  return Position{*generation, *sequence, *ordinal};
 }
 
-std::string Position::Describe() const {
-  return fmt::format("change {} of the transaction that committed at {}", ordinal + 1,
-                     commit_end.ToString());
+std::string Position::Describe(std::string_view commit) const {
+  return fmt::format("change {} of the transaction that committed at {}", ordinal + 1, commit);
 }
 
 }  // namespace vastcdc

@@ -9,7 +9,7 @@ namespace {
 
 // An item is this, and then each value's state, length and text. It never leaves the process.
 struct ItemHead {
-  Lsn lsn;
+  std::uint64_t log_position;
   std::uint32_t schema;
   std::uint16_t before_count;
   std::uint16_t after_count;
@@ -52,7 +52,7 @@ void Transaction::Add(const std::shared_ptr<const TableSchema>& schema, const Ch
   }
   if (item_.size() < gathered) item_.resize(gathered);
   char* out = item_.data();
-  Put(out, ItemHead{.lsn = change.lsn,
+  Put(out, ItemHead{.log_position = change.log_position,
                     .schema = IndexOf(schema),
                     .before_count = static_cast<std::uint16_t>(change.before.size()),
                     .after_count = static_cast<std::uint16_t>(change.after.size()),
@@ -134,7 +134,7 @@ const Change* Transaction::Cursor::Next() {
              .after = RowView(values_).last(head.after_count),
              .row_error = head.row_error,
              .error_column = head.error_column,
-             .lsn = head.lsn};
+             .log_position = head.log_position};
   return &change_;
 }
 

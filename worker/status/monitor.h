@@ -6,13 +6,17 @@
 
 namespace vastcdc {
 
-// The worker's metrics and probes, read from the tracker when they are asked for. Make it on the
-// pipeline thread, whose turns it watches.
+// The worker's metrics and probes, read from the tracker when they are asked for.
 class WorkerMonitor : public metrics::Subject {
  public:
-  // `pipeline` is NAMESPACE/NAME. The tracker must outlive it.
-  WorkerMonitor(std::string pipeline, const StatusTracker& tracker, Duration stuck_after)
-      : pipeline_(std::move(pipeline)), tracker_(tracker), stuck_after_(stuck_after) {}
+  // `pipeline` is NAMESPACE/NAME. `watchdog` is the pipeline thread's. It and the tracker must
+  // outlive the monitor.
+  WorkerMonitor(std::string pipeline, const StatusTracker& tracker, const Watchdog& watchdog,
+                Duration stuck_after)
+      : pipeline_(std::move(pipeline)),
+        tracker_(tracker),
+        watchdog_(watchdog),
+        stuck_after_(stuck_after) {}
 
   [[nodiscard]] metrics::Page Measure() const override;
   [[nodiscard]] std::optional<std::string> WhyStuck() const override;
@@ -21,8 +25,8 @@ class WorkerMonitor : public metrics::Subject {
  private:
   std::string pipeline_;
   const StatusTracker& tracker_;
+  const Watchdog& watchdog_;
   Duration stuck_after_;
-  Watchdog watchdog_;
 };
 
 }  // namespace vastcdc

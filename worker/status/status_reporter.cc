@@ -32,7 +32,7 @@ kube::Json ReportJson(WorkerReport report) {
                   {"transactions", report.transactions},
                   {"rows", report.rows},
                   {"deadLetters", report.dead_letters}};
-  if (report.position) json["position"] = report.position->ToString();
+  if (report.position) json["position"] = report.position->token;
   if (report.lag_bytes) json["lagBytes"] = *report.lag_bytes;
   if (report.lag_seconds) json["lagSeconds"] = *report.lag_seconds;
   if (!report.failures.empty()) json["failures"] = report.failures;

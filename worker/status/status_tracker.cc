@@ -47,7 +47,7 @@ void StatusTracker::NoteGap(const Incident& gap) {
   Announce();
 }
 
-void StatusTracker::NoteMendedGap(const Error& gap) {
+void StatusTracker::NoteRepairedGap(const Error& gap) {
   log::Warn("{}", gap.what());
   NoteGap(IncidentOf(gap, WallNow()));
 }
@@ -67,15 +67,15 @@ void StatusTracker::NoteColumnChanges(const std::vector<std::string>& changes) {
 
 void StatusTracker::NoteStored(const Checkpoint& checkpoint) {
   const std::scoped_lock lock(mutex_);
-  const auto& gap = checkpoint.last_gap;
-  if (gap && (!report_.last_gap || report_.last_gap->time < gap->time)) {
+  const Incident* gap = checkpoint.gap ? &checkpoint.gap->incident : nullptr;
+  if (gap != nullptr && (!report_.last_gap || report_.last_gap->time < gap->time)) {
     const bool known = report_.last_gap && report_.last_gap->message == gap->message;
     if (!known && gap->time >= started_at_) ++report_.gaps;
-    report_.last_gap = gap;
+    report_.last_gap = *gap;
     Announce();
   }
   if (!checkpoint.progress) return;
-  report_.position = checkpoint.progress->position;
+  report_.position = checkpoint.progress->offset;
   if (report_.request_id != checkpoint.progress->request_id) {
     report_.request_id = checkpoint.progress->request_id;
     Announce();
@@ -114,7 +114,7 @@ void StatusTracker::SetCopyReport(const std::optional<CopyReport>& copy) {
   if (std::exchange(report_.snapshot, copy).has_value() != copy.has_value()) Announce();
 }
 
-void StatusTracker::SetLogEnd(Lsn end) {
+void StatusTracker::SetLogEnd(const Offset& end) {
   const std::scoped_lock lock(mutex_);
   if (!std::exchange(log_end_, end)) Announce();
 }
@@ -122,7 +122,7 @@ void StatusTracker::SetLogEnd(Lsn end) {
 void StatusTracker::ForgetLag() {
   const std::scoped_lock lock(mutex_);
   log_end_.reset();
-  delivered_ = Lsn();
+  delivered_ = 0;
 }
 
 void StatusTracker::SetRetainedWal(std::uint64_t bytes) {
@@ -153,7 +153,8 @@ WorkerReport StatusTracker::Read() const {
   report.bytes = bytes_;
   report.transactions = transactions_;
   if (log_end_ && report.position) {
-    report.lag_bytes = log_end_->BytesSince(std::max(*report.position, delivered_.load()));
+    report.lag_bytes =
+        log_end_->BytesSince({std::max(report.position->sequence, delivered_.load())});
   }
   if (report_.state == State::kStreaming) {
     const WallTime now = WallNow();

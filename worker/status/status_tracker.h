@@ -30,7 +30,7 @@ class StatusTracker {
   void SetTrouble(Part part, const std::optional<Error>& error);
   void NoteGap(const Incident& gap);
   // For one that stops nothing.
-  void NoteMendedGap(const Error& gap);
+  void NoteRepairedGap(const Error& gap);
   void NoteColumnChanges(const std::vector<std::string>& changes);
   void NoteStored(const Checkpoint& checkpoint);
   // For one that the running stream has just stored.
@@ -38,7 +38,7 @@ class StatusTracker {
   void SetTableWarnings(const std::vector<std::string>& warnings);
   void SetCopyWarnings(const std::vector<std::string>& warnings);
   void SetCopyReport(const std::optional<CopyReport>& copy);
-  void SetLogEnd(Lsn end);
+  void SetLogEnd(const Offset& end);
   // Nobody measures it any more, and a value that stands still would read as good news.
   void ForgetLag();
   void SetRetainedWal(std::uint64_t bytes);
@@ -53,8 +53,8 @@ class StatusTracker {
   }
   void CountTransaction() { ++transactions_; }
   // The sink has all up to here, though the checkpoint may not say so yet. For the pipeline thread.
-  void NoteDelivered(Lsn position) {
-    if (position > delivered_.load()) delivered_ = position;
+  void NoteDelivered(const Offset& offset) {
+    if (offset.sequence > delivered_.load()) delivered_ = offset.sequence;
   }
   void SetOldestUndelivered(std::optional<WallTime> commit_time) {
     oldest_undelivered_ = commit_time.value_or(WallTime::max());
@@ -78,12 +78,12 @@ class StatusTracker {
   WorkerReport report_;
   std::vector<std::string> copy_warnings_;
   std::set<Part> troubled_;
-  std::optional<Lsn> log_end_;
+  std::optional<Offset> log_end_;
 
   std::atomic<std::uint64_t> rows_ = 0;
   std::atomic<std::uint64_t> bytes_ = 0;
   std::atomic<std::uint64_t> transactions_ = 0;
-  std::atomic<Lsn> delivered_;
+  std::atomic<std::uint64_t> delivered_ = 0;  // An Offset::sequence.
   std::atomic<WallTime> oldest_undelivered_ = WallTime::max();
 };
 

@@ -1,1 +1,1 @@
-vastcdc_library(subscription vastcdc_model OpenSSL::Crypto)
+vastcdc_library(subscription vastcdc_model vastcdc_spec OpenSSL::Crypto)

@@ -164,7 +164,7 @@ std::optional<std::string> FindHiddenName(const std::vector<TableRule>& rules,
 }
 
 void FollowNames(NameHistories& histories, const std::vector<TableRule>& rules,
-                 const CapturedTables& captured, Lsn delivered) {
+                 const CapturedTables& captured, const Offset& delivered) {
   if (!HidesAny(rules)) return histories.clear();
   NoteRenames(histories, rules, captured);
   const std::vector<HiddenNames> hidden = GatherHiddenNames(rules, histories);
@@ -175,14 +175,14 @@ void FollowNames(NameHistories& histories, const std::vector<TableRule>& rules,
   }
   NoteRenames(histories, rules, captured);  // Of the tables that have just been admitted.
   std::erase_if(histories, [&](const auto& entry) {
-    const std::optional<Lsn>& dropped_by = entry.second.dropped_by;
-    return !captured.names.contains(entry.first) && dropped_by && *dropped_by <= delivered;
+    const std::optional<std::uint64_t>& dropped_by = entry.second.dropped_by;
+    return !captured.names.contains(entry.first) && dropped_by && *dropped_by <= delivered.sequence;
   });
   for (auto& [id, history] : histories) {
     if (captured.names.contains(id)) {
       history.dropped_by.reset();
     } else if (!history.dropped_by) {
-      history.dropped_by = captured.read_by;
+      history.dropped_by = captured.read_by.sequence;
     }
   }
 }

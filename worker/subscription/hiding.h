@@ -7,8 +7,8 @@
 
 #include "common/base/checklist.h"
 #include "common/spec/table_rule.h"
-#include "common/state/checkpoint.h"
-#include "worker/source/source.h"
+#include "common/state/tracked_tables.h"
+#include "worker/model/captured_tables.h"
 
 // Which tables the rules that hide columns concern, whatever is renamed or copied. No I/O.
 namespace vastcdc {
@@ -31,7 +31,7 @@ using NameHistories = std::map<TableId, NameHistory>;
 // Takes in today's names, and admits or leaves out the tables that came later. No change up to
 // `delivered` will be sent again.
 void FollowNames(NameHistories& histories, const std::vector<TableRule>& rules,
-                 const CapturedTables& captured, Lsn delivered);
+                 const CapturedTables& captured, const Offset& delivered);
 
 // The histories for another server, whose tables and columns have the same names but other numbers.
 [[nodiscard]] NameHistories CarryNames(const NameHistories& former, const CapturedTables& captured);

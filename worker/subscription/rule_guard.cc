@@ -8,17 +8,19 @@
 namespace vastcdc {
 
 void GuardHiddenValues(const std::vector<TableRule>& rules, const CapturedTables& captured,
-                       const SharedPlan& plan) {
+                       const SharedTables& tracked) {
   std::set<const TableRule*> used;
   const TableName* newcomer = nullptr;
   for (const auto& [id, table] : captured.tables) {
-    const bool has_history = plan && plan->names.contains(id);
-    const auto hiding = HidingRules(rules, table.name, has_history ? &plan->names.at(id) : nullptr);
+    const bool has_history = tracked && tracked->names.contains(id);
+    const auto hiding =
+        HidingRules(rules, table.name, has_history ? &tracked->names.at(id) : nullptr);
     used.insert(hiding.begin(), hiding.end());
-    // A plan of version 1 has no names, so a renamed table may be the one that a rule means.
-    const bool is_renamed = plan && plan->names.empty() && plan->memberships.contains(id) &&
-                            plan->memberships.at(id) != table.membership;
-    const bool is_new = !plan || is_renamed || (table.asked_for && !plan->known.contains(id));
+    // State from before names were stored has none, so a renamed table may be the one that a rule
+    // means.
+    const bool is_renamed = tracked && tracked->names.empty() && tracked->knows(id) &&
+                            HasChanged(tracked->fingerprints.at(id), table.fingerprint);
+    const bool is_new = !tracked || is_renamed || (table.asked_for && !tracked->knows(id));
     if (is_new && hiding.empty()) newcomer = &table.name;
   }
   if (newcomer == nullptr) return;

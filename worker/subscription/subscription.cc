@@ -85,51 +85,69 @@ bool Route::SaysWhichRow(const Change& change) const {
 }
 
 Subscription::Subscription(const Pipeline& pipeline, const SecretReader& secrets)
-    : pipeline_(pipeline) {
+    : pipeline_(&pipeline) {
   if (!pipeline.tables.mask_key) return;
-  const std::string key = ReadSecret(secrets, pipeline.tables.mask_key);
+  std::string key = ReadSecret(secrets, pipeline.tables.mask_key);
   if (key.size() < kShortestMaskKey) {
     throw Error(
         kSecretUnreadable,
         "spec.tables.maskKey has fewer than {} bytes; `openssl rand -hex 32` makes a good one",
         kShortestMaskKey);
   }
-  hash_.emplace(key);
+  mask_key_ = std::make_shared<const std::string>(std::move(key));
+}
+
+Subscription Subscription::With(SharedTables tables) const {
+  Subscription revised = *this;
+  revised.state_ = tables ? &tables->subscriptions.at(name_) : nullptr;
+  revised.tables_ = std::move(tables);
+  return revised;
+}
+
+const TableSnapshot* Subscription::SnapshotOf(TableId table) const {
+  if (state_ == nullptr) return nullptr;
+  const auto found = state_->snapshots.find(table);
+  return found == state_->snapshots.end() ? nullptr : &found->second;
+}
+
+bool Subscription::HasAllRows(TableId table) const {
+  return state_ == nullptr ? pipeline_->snapshot.initial : !state_->changes_only.contains(table);
 }
 
 std::optional<std::string> Subscription::LeftOutFor(const TableSchema& schema,
                                                     const NameHistory* history) const {
   if (history != nullptr && !history->names.empty()) return history->left_out_for;
-  if (!tables_ || tables_->known.contains(schema.id)) return std::nullopt;
+  if (!tables_ || tables_->knows(schema.id)) return std::nullopt;
   // No poll has judged it, as when it was dropped before the next one.
   std::vector<std::string> columns;
   columns.reserve(schema.columns.size());
   for (const Column& column : schema.columns) columns.push_back(column.name);
-  return FindHiddenName(pipeline_.tables.rules, tables_->names, schema.name, columns);
+  return FindHiddenName(pipeline_->tables.rules, tables_->names, schema.name, columns);
 }
 
-Route Subscription::Plan(const TableSchema& schema) {
+Route Subscription::Plan(const TableSchema& schema) const {
   static const TableRule no_rule;
   const bool has_history = tables_ && tables_->names.contains(schema.id);
   const NameHistory* history = has_history ? &tables_->names.at(schema.id) : nullptr;
   const std::optional<std::string> left_out_for = LeftOutFor(schema, history);
-  const TableRule* found = FindRule(pipeline_.tables.rules, schema.name);
+  const TableRule* found = FindRule(pipeline_->tables.rules, schema.name);
   const TableRule& rule = found != nullptr && !left_out_for ? *found : no_rule;
-  ColumnPlan columns =
-      PlanColumns(rule, HidingRules(pipeline_.tables.rules, schema.name, history), schema, history);
-  columns.schema.name = PresentedName(pipeline_, schema.name);
+  ColumnPlan columns = PlanColumns(rule, HidingRules(pipeline_->tables.rules, schema.name, history),
+                                   schema, history);
+  columns.schema.name = PresentedName(*pipeline_, schema.name);
 
   Route route;
   route.left_out_for_ = left_out_for;
-  if (!route.left_out_for_) route.sends_ = SentOperations(rule, pipeline_.kafka);
+  if (!route.left_out_for_) route.sends_ = SentOperations(rule, pipeline_->kafka);
   route.hides_key_ = columns.hides_key;
   route.needs_more_than_key_ = !rule.key.empty() || columns.hides_key;
   if (columns.hides_values) route.sources_ = std::move(columns.sources);
-  if (hash_) route.hash_ = &*hash_;
+  const auto is_hashed = [](const auto& source) { return source.mask == TableRule::Mask::kHash; };
+  if (std::ranges::any_of(route.sources_, is_hashed)) route.hash_.emplace(*mask_key_);
   route.before_.hashes.resize(route.sources_.size());
   route.after_.hashes.resize(route.sources_.size());
   route.plan_ = {std::make_shared<const TableSchema>(std::move(columns.schema)),
-                 TopicFor(pipeline_, schema.name),
+                 TopicFor(*pipeline_, schema.name),
                  std::move(columns.identity),
                  schema.name,
                  route.Sends(Operation::kDelete),

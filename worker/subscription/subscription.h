@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "common/spec/pipeline.h"
-#include "common/state/checkpoint.h"
+#include "common/state/tracked_tables.h"
 #include "worker/model/change.h"
 #include "worker/model/table_plan.h"
 #include "worker/subscription/column_plan.h"
@@ -14,7 +14,7 @@
 
 namespace vastcdc {
 
-// How the changes of one version of a table are presented. Its Subscription must outlive it.
+// How the changes of one version of a table are presented. For one thread.
 class Route {
  public:
   [[nodiscard]] const TablePlan& plan() const { return plan_; }
@@ -26,7 +26,7 @@ class Route {
   [[nodiscard]] bool hides_key() const { return hides_key_; }
   // As in NameHistory. If it is set, nothing is sent.
   [[nodiscard]] const std::optional<std::string>& left_out_for() const { return left_out_for_; }
-  // Whether Transform can find a row_error that the source did not.
+  // Whether Transform can find a row error that the source did not.
   [[nodiscard]] bool needs_more_than_key() const { return needs_more_than_key_; }
 
   // The change in terms of the plan's schema. Its rows last until the next call.
@@ -52,29 +52,40 @@ class Route {
   std::optional<std::string> left_out_for_;
   bool hides_key_ = false;
   bool needs_more_than_key_ = false;
-  KeyedHash* hash_ = nullptr;
+  std::optional<KeyedHash> hash_;
   Row before_;
   Row after_;
 };
 
-// Applies the manifest's rules to tables, for one thread.
+// What one set of consumers gets of the captured tables, as of one revision of the tracked tables.
+// Immutable, and cheap to copy.
 class Subscription {
  public:
-  // The pipeline must outlive it. Throws SecretUnreadable.
+  // It knows no former names yet, and takes each table for one that was asked for. The pipeline
+  // must outlive it and its copies. Throws SecretUnreadable.
   Subscription(const Pipeline& pipeline, const SecretReader& secrets);
 
-  // Until then it knows no former names, and takes each table for one that was asked for.
-  void Follow(SharedPlan tables) { tables_ = std::move(tables); }
+  [[nodiscard]] Subscription With(SharedTables tables) const;
+
+  [[nodiscard]] const std::string& name() const { return name_; }
   // Throws RuleMismatch.
-  [[nodiscard]] Route Plan(const TableSchema& schema);
+  [[nodiscard]] Route Plan(const TableSchema& schema) const;
+  // Whether the pipeline has taken the table in. It may have been left out before.
+  [[nodiscard]] bool Tracks(TableId table) const { return tables_ && tables_->knows(table); }
+  // Null if none is unfinished.
+  [[nodiscard]] const TableSnapshot* SnapshotOf(TableId table) const;
+  // False if the table's topic never got the rows from before the first streamed change.
+  [[nodiscard]] bool HasAllRows(TableId table) const;
 
  private:
   [[nodiscard]] std::optional<std::string> LeftOutFor(const TableSchema& schema,
                                                       const NameHistory* history) const;
 
-  const Pipeline& pipeline_;
-  SharedPlan tables_;
-  std::optional<KeyedHash> hash_;
+  const Pipeline* pipeline_;
+  std::string name_ = kDefaultSubscription;
+  std::shared_ptr<const std::string> mask_key_;
+  SharedTables tables_;
+  const SubscriptionState* state_ = nullptr;  // Within `tables_`.
 };
 
 }  // namespace vastcdc

@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
+#include "worker/model/sorter.h"
 #include "worker/verify/row_history.h"
-#include "worker/verify/sorter.h"
 
 namespace vastcdc::verify {
 

@@ -2,9 +2,8 @@
 
 #include <string>
 #include <string_view>
-#include <vector>
 
-#include "worker/model/change.h"
+#include "worker/model/cells.h"
 
 // What a comparison sorts. As bytes, entries order by table, identity, position and kind.
 namespace vastcdc::verify {
@@ -24,10 +23,5 @@ struct Entry {
 void AppendEntry(std::string& out, const Entry& entry);
 // The entry borrows from `bytes`.
 [[nodiscard]] Entry ReadEntry(std::string_view bytes);
-
-// With `shorten`, a long text becomes its hash.
-void AppendCell(std::string& out, const Value& value, bool shorten);
-// The values borrow from `cells`.
-void ReadCells(std::string_view cells, std::vector<Value>& values);
 
 }  // namespace vastcdc::verify

@@ -7,7 +7,8 @@
 #include <vector>
 
 #include "common/spec/pipeline.h"
-#include "common/state/checkpoint.h"
+#include "common/state/progress.h"
+#include "worker/pipeline/connectors.h"
 
 namespace vastcdc {
 
@@ -44,6 +45,6 @@ using ProgressLoader = std::function<std::optional<Progress>()>;
 
 // Compares each table with the replay of its topic, beside a running worker, and changes nothing.
 [[nodiscard]] Verdict Verify(const Pipeline& pipeline, const SecretReader& secrets,
-                             const ProgressLoader& load);
+                             Connectors& connectors, const ProgressLoader& load);
 
 }  // namespace vastcdc

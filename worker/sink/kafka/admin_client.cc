@@ -24,8 +24,8 @@ Settings SettingsOf(const rd_kafka_ConfigResource_t* resource) {
 
 }  // namespace
 
-AdminClient::AdminClient(const Access& access, const SinkHooks& hooks)
-    : client_(RD_KAFKA_PRODUCER, access, {}, hooks), results_(rd_kafka_queue_new(client_.get())) {}
+AdminClient::AdminClient(const Access& access, const WaitContext& wait)
+    : client_(RD_KAFKA_PRODUCER, access, {}, wait), results_(rd_kafka_queue_new(client_.get())) {}
 
 ClusterFacts AdminClient::Describe() {
   const rd_kafka_metadata_t* answer = nullptr;

@@ -24,8 +24,8 @@ struct ClusterFacts {
 // Kafka's administrative requests, each of which waits for its answer.
 class AdminClient {
  public:
-  // The hooks must outlive it.
-  AdminClient(const Access& access, const SinkHooks& hooks);
+  // `wait` must outlive it.
+  AdminClient(const Access& access, const WaitContext& wait);
 
   [[nodiscard]] ClusterFacts Describe();
   // Both return the refusals, by topic. A topic that exists already is none.

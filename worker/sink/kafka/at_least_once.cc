@@ -6,11 +6,11 @@
 namespace vastcdc::kafka {
 namespace {
 
-class AtLeastOnceSink : public Sink {
+class AtLeastOnceSink : public RecordSink {
  public:
-  AtLeastOnceSink(const KafkaSpec& spec, const SecretReader& secrets, SinkHooks hooks,
+  AtLeastOnceSink(const KafkaSpec& spec, const SecretReader& secrets, WaitContext wait,
                   const std::set<std::string>& topics)
-      : producer_(spec, secrets, std::move(hooks), topics) {}
+      : producer_(spec, secrets, std::move(wait), topics) {}
 
   std::optional<Progress> Recover() override { return std::nullopt; }
   std::size_t Open(const std::string& topic) override { return producer_.Open(topic); }
@@ -47,9 +47,9 @@ class AtLeastOnceSink : public Sink {
 
 }  // namespace
 
-std::unique_ptr<Sink> OpenAtLeastOnce(const KafkaSpec& spec, const SecretReader& secrets,
-                                      SinkHooks hooks, const std::set<std::string>& topics) {
-  return std::make_unique<AtLeastOnceSink>(spec, secrets, std::move(hooks), topics);
+std::unique_ptr<RecordSink> OpenAtLeastOnce(const KafkaSpec& spec, const SecretReader& secrets,
+                                            WaitContext wait, const std::set<std::string>& topics) {
+  return std::make_unique<AtLeastOnceSink>(spec, secrets, std::move(wait), topics);
 }
 
 }  // namespace vastcdc::kafka

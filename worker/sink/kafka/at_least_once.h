@@ -4,15 +4,17 @@
 #include <set>
 #include <string>
 
+#include "common/base/wait_context.h"
 #include "common/spec/pipeline.h"
-#include "worker/sink/sink.h"
+#include "worker/sink/record_sink.h"
 
 namespace vastcdc::kafka {
 
 // An idempotent producer: only the checkpoint knows what it has delivered.
 // It makes `topics` ready before it returns. The spec must outlive it.
-[[nodiscard]] std::unique_ptr<Sink> OpenAtLeastOnce(const KafkaSpec& spec,
-                                                    const SecretReader& secrets, SinkHooks hooks,
-                                                    const std::set<std::string>& topics);
+[[nodiscard]] std::unique_ptr<RecordSink> OpenAtLeastOnce(const KafkaSpec& spec,
+                                                          const SecretReader& secrets,
+                                                          WaitContext wait,
+                                                          const std::set<std::string>& topics);
 
 }  // namespace vastcdc::kafka

@@ -33,13 +33,13 @@ rd_kafka_resp_err_t CountCommitRequests(rd_kafka_t* handle, const rd_kafka_conf_
   return rd_kafka_interceptor_add_on_request_sent(handle, "vastcdc", OnRequestSent, count);
 }
 
-class ExactlyOnceSink : public Sink {
+class ExactlyOnceSink : public RecordSink {
  public:
-  ExactlyOnceSink(const Pipeline& pipeline, const SecretReader& secrets, SinkHooks hooks,
+  ExactlyOnceSink(const Pipeline& pipeline, const SecretReader& secrets, WaitContext wait,
                   const std::set<std::string>& topics)
       : spec_(pipeline.kafka),
         quiet_period_(pipeline.checkpoint_interval),
-        producer_(spec_, secrets, std::move(hooks), topics, [this](rd_kafka_conf_t* conf) {
+        producer_(spec_, secrets, std::move(wait), topics, [this](rd_kafka_conf_t* conf) {
           rd_kafka_conf_interceptor_add_on_new(conf, "vastcdc", CountCommitRequests,
                                                &commit_requests_);
         }) {}
@@ -51,7 +51,7 @@ class ExactlyOnceSink : public Sink {
 
   std::optional<Progress> Recover() override {
     Fence();
-    return ReadState(spec_, producer_.access(), producer_.hooks());
+    return ReadState(spec_, producer_.access(), producer_.wait());
   }
 
   std::size_t Open(const std::string& topic) override { return producer_.Open(topic); }
@@ -193,24 +193,24 @@ class ExactlyOnceSink : public Sink {
 
 }  // namespace
 
-std::unique_ptr<Sink> OpenExactlyOnce(const Pipeline& pipeline, const SecretReader& secrets,
-                                      SinkHooks hooks, std::set<std::string> topics) {
+std::unique_ptr<RecordSink> OpenExactlyOnce(const Pipeline& pipeline, const SecretReader& secrets,
+                                            WaitContext wait, std::set<std::string> topics) {
   topics.insert(pipeline.kafka.state_topic);
-  return std::make_unique<ExactlyOnceSink>(pipeline, secrets, std::move(hooks), topics);
+  return std::make_unique<ExactlyOnceSink>(pipeline, secrets, std::move(wait), topics);
 }
 
 std::optional<Progress> PeekState(const KafkaSpec& spec, const SecretReader& secrets,
-                                  const SinkHooks& hooks) {
+                                  const WaitContext& wait) {
   const Access access(spec, secrets);
-  if (!TopicAdmin(spec, access, hooks).Exists(spec.state_topic)) return std::nullopt;
-  return ReadState(spec, access, hooks);
+  if (!TopicAdmin(spec, access, wait).Exists(spec.state_topic)) return std::nullopt;
+  return ReadState(spec, access, wait);
 }
 
-void ForgetState(const Pipeline& pipeline, const SecretReader& secrets, const SinkHooks& hooks) {
+void ForgetState(const Pipeline& pipeline, const SecretReader& secrets, const WaitContext& wait) {
   const KafkaSpec& spec = pipeline.kafka;
   const Access access(spec, secrets);
-  if (!TopicAdmin(spec, access, hooks).Exists(spec.state_topic)) return;
-  ExactlyOnceSink(pipeline, secrets, hooks, {spec.state_topic}).Forget();
+  if (!TopicAdmin(spec, access, wait).Exists(spec.state_topic)) return;
+  ExactlyOnceSink(pipeline, secrets, wait, {spec.state_topic}).Forget();
 }
 
 }  // namespace vastcdc::kafka

@@ -16,8 +16,8 @@ using Text = std::array<char, 512>;
 }  // namespace
 
 Client::Client(rd_kafka_type_t type, const Access& access, const Settings& more,
-               const SinkHooks& hooks, const std::function<void(rd_kafka_conf_t*)>& configure)
-    : hooks_(hooks) {
+               const WaitContext& wait, const std::function<void(rd_kafka_conf_t*)>& configure)
+    : wait_(wait) {
   Owned<rd_kafka_conf_t, rd_kafka_conf_destroy> conf(rd_kafka_conf_new());
   Text why{};
   for (const Settings* settings : {&access.settings(), &more}) {
@@ -74,7 +74,7 @@ void Client::AwaitCall(std::string_view what, rd_kafka_error_t* (*call)(rd_kafka
 }
 
 void Client::NoteWaiting(std::string_view what, const Cause& cause) {
-  hooks_.check();
+  wait_.check();
   if (advanced_) NoteDone();
   const Instant now = Now();
   if (!waiting_since_) waiting_since_ = now;
@@ -83,7 +83,7 @@ void Client::NoteWaiting(std::string_view what, const Cause& cause) {
   const Error stall(cause, "waited {:.0f} s for {}{}{}", Seconds(waited), what,
                     last_complaint_.empty() ? "" : "; ", last_complaint_);
   if (std::exchange(reported_, true)) throw Error(stall);
-  hooks_.on_trouble(stall);
+  wait_.on_trouble(stall);
 }
 
 void Client::NoteDone() {
@@ -91,7 +91,7 @@ void Client::NoteDone() {
   waiting_since_.reset();
   if (!std::exchange(reported_, false)) return;
   last_complaint_.clear();
-  hooks_.on_trouble(std::nullopt);
+  wait_.on_trouble(std::nullopt);
 }
 
 std::string Client::refused_partition() const {

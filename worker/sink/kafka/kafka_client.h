@@ -8,9 +8,9 @@
 #include <optional>
 #include <string>
 
+#include "common/base/wait_context.h"
 #include "worker/sink/causes.h"
 #include "worker/sink/kafka/kafka_settings.h"
-#include "worker/sink/sink.h"
 
 namespace vastcdc::kafka {
 
@@ -27,14 +27,14 @@ using Owned = std::unique_ptr<T, Destroyer<Destroy>>;
 using TopicHandle = Owned<rd_kafka_topic_t, rd_kafka_topic_destroy>;
 using CallResult = Owned<rd_kafka_error_t, rd_kafka_error_destroy>;
 
-// librdkafka resumes a call that timed out, so waiting in slices leaves room for the hooks.
+// librdkafka resumes a call that timed out, so waiting in slices leaves room to check for a stop.
 inline constexpr int kSliceMs = 1000;
 
 // A librdkafka handle, and the one way to wait on it. For one thread.
 class Client {
  public:
-  // The hooks must outlive it. `configure` may add callbacks, whose opaque pointer is the Client.
-  Client(rd_kafka_type_t type, const Access& access, const Settings& more, const SinkHooks& hooks,
+  // `wait` must outlive it. `configure` may add callbacks, whose opaque pointer is the Client.
+  Client(rd_kafka_type_t type, const Access& access, const Settings& more, const WaitContext& wait,
          const std::function<void(rd_kafka_conf_t*)>& configure = {});
   Client(const Client&) = delete;
   Client& operator=(const Client&) = delete;
@@ -65,7 +65,7 @@ class Client {
   static void OnLog(const rd_kafka_t* handle, int level, const char* facility, const char* text);
   static void OnError(rd_kafka_t* handle, int code, const char* text, void* opaque);
 
-  const SinkHooks& hooks_;
+  const WaitContext& wait_;
   std::optional<Error> failure_;
   std::string last_complaint_;
   std::optional<Instant> waiting_since_;

@@ -38,11 +38,11 @@ bool HasOwnRecords(const KafkaSpec& spec, TopicReader& reader, const std::string
 }  // namespace
 
 std::optional<std::string> FindOwnRecords(const KafkaSpec& spec, const SecretReader& secrets,
-                                          const SinkHooks& hooks,
+                                          const WaitContext& wait,
                                           const std::set<std::string>& topics) {
   const Access access(spec, secrets);
-  const ClusterFacts cluster = AdminClient(access, hooks).Describe();
-  TopicReader reader(spec, secrets, hooks);
+  const ClusterFacts cluster = AdminClient(access, wait).Describe();
+  TopicReader reader(spec, secrets, wait);
   for (const std::string& topic : topics) {
     if (cluster.topics.contains(topic) && HasOwnRecords(spec, reader, topic)) return topic;
   }

@@ -17,10 +17,10 @@ void OnProbeAnswered(rd_kafka_t* /*handle*/, const rd_kafka_message_t* message, 
 }  // namespace
 
 std::set<std::string> FindUnwritable(const std::set<std::string>& topics, const Access& access,
-                                     const SinkHooks& hooks) {
+                                     const WaitContext& wait) {
   std::map<std::string, Answer> answers;
   // The protocol allows acks of -1, 0 and 1 only.
-  Client client(RD_KAFKA_PRODUCER, access, {{"acks", "2"}, {"retries", "0"}}, hooks,
+  Client client(RD_KAFKA_PRODUCER, access, {{"acks", "2"}, {"retries", "0"}}, wait,
                 [](rd_kafka_conf_t* conf) { rd_kafka_conf_set_dr_msg_cb(conf, OnProbeAnswered); });
   for (const std::string& topic : topics) {
     Answer& answer = answers[topic];
@@ -46,13 +46,13 @@ std::set<std::string> FindUnwritable(const std::set<std::string>& topics, const 
   return unwritable;
 }
 
-void ProbeTransactions(const std::string& id, const Access& access, const SinkHooks& hooks) {
+void ProbeTransactions(const std::string& id, const Access& access, const WaitContext& wait) {
   Client client(RD_KAFKA_PRODUCER, access,
                 {{"transactional.id", id},
                  {"transaction.timeout.ms", std::to_string(kEndlessTransactionMs)},
                  {"message.timeout.ms", "60000"},
                  {"socket.timeout.ms", "60000"}},
-                hooks);
+                wait);
   const auto refuse = [&](const CallResult& error) {
     throw Error(CauseOf(rd_kafka_error_code(error.get())), "for transactional id {}: {}", id,
                 rd_kafka_error_string(error.get()));

@@ -44,15 +44,15 @@ std::size_t SmallestLimit(const KafkaSpec& spec, const TopicLimits& limits) {
 
 }  // namespace
 
-Producer::Producer(const KafkaSpec& spec, const SecretReader& secrets, SinkHooks hooks,
+Producer::Producer(const KafkaSpec& spec, const SecretReader& secrets, WaitContext wait,
                    const std::set<std::string>& topics,
                    const std::function<void(rd_kafka_conf_t*)>& configure)
     : spec_(spec),
-      hooks_(std::move(hooks)),
+      wait_(std::move(wait)),
       access_(spec, secrets),
-      limits_(TopicAdmin(spec, access_, hooks_).Prepare(topics)),
+      limits_(TopicAdmin(spec, access_, wait_).Prepare(topics)),
       batch_limit_(SmallestLimit(spec, limits_)),
-      client_(RD_KAFKA_PRODUCER, access_, ProducerSettings(spec, batch_limit_), hooks_,
+      client_(RD_KAFKA_PRODUCER, access_, ProducerSettings(spec, batch_limit_), wait_,
               [&](rd_kafka_conf_t* conf) {
                 rd_kafka_conf_set_dr_msg_cb(conf, OnDelivery);
                 if (configure) configure(conf);
@@ -67,7 +67,7 @@ Producer::~Producer() {
 }
 
 std::size_t Producer::Open(const std::string& topic) {
-  if (!limits_.contains(topic)) limits_.merge(TopicAdmin(spec_, access_, hooks_).Prepare({topic}));
+  if (!limits_.contains(topic)) limits_.merge(TopicAdmin(spec_, access_, wait_).Prepare({topic}));
   if (limits_.at(topic) < batch_limit_) queued_bytes_.emplace(topic, 0);
   return limits_.at(topic) - kRecordOverhead - spec_.origin.size();
 }

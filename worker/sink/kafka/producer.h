@@ -5,6 +5,7 @@
 #include <set>
 #include <string>
 
+#include "worker/model/record.h"
 #include "worker/sink/kafka/kafka_client.h"
 #include "worker/sink/kafka/topic_admin.h"
 
@@ -14,12 +15,12 @@ namespace vastcdc::kafka {
 class Producer {
  public:
   // Makes `topics` ready. The spec must outlive it.
-  Producer(const KafkaSpec& spec, const SecretReader& secrets, SinkHooks hooks,
+  Producer(const KafkaSpec& spec, const SecretReader& secrets, WaitContext wait,
            const std::set<std::string>& topics,
            const std::function<void(rd_kafka_conf_t*)>& configure = {});
   ~Producer();
 
-  // As Sink::Open.
+  // As RecordSink::Open.
   std::size_t Open(const std::string& topic);
   // Adds one to `unacknowledged` until the brokers have the record, or for good if it fails.
   // The counter must outlive the producer.
@@ -31,7 +32,7 @@ class Producer {
 
   [[nodiscard]] Client& client() { return client_; }
   [[nodiscard]] const Access& access() const { return access_; }
-  [[nodiscard]] const SinkHooks& hooks() const { return hooks_; }
+  [[nodiscard]] const WaitContext& wait() const { return wait_; }
 
  private:
   rd_kafka_topic_t* HandleOf(std::string_view topic);
@@ -40,7 +41,7 @@ class Producer {
   void Enqueue(std::string_view topic, std::uint64_t& unacknowledged, Produce produce);
 
   const KafkaSpec& spec_;
-  SinkHooks hooks_;
+  WaitContext wait_;
   Access access_;
   TopicLimits limits_;
   std::size_t batch_limit_;

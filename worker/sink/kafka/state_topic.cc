@@ -57,9 +57,9 @@ class TailReader {
 }  // namespace
 
 std::optional<Progress> ReadState(const KafkaSpec& spec, const Access& access,
-                                  const SinkHooks& hooks) {
+                                  const WaitContext& wait) {
   for (std::int64_t length = 1024;; length *= 32) {
-    Client client(RD_KAFKA_CONSUMER, access, ConsumerSettings(), hooks);
+    Client client(RD_KAFKA_CONSUMER, access, ConsumerSettings(), wait);
     TailReader reader(client, spec, length);
     const std::optional<std::string> value = reader.Read();
     if (value && !value->empty()) {

@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "common/state/progress.h"
 #include "worker/sink/kafka/kafka_client.h"
 
 namespace vastcdc::kafka {
@@ -9,6 +10,6 @@ namespace vastcdc::kafka {
 // The last committed state record of this transactional id. A later one can appear unless that id's
 // earlier holder has been fenced.
 [[nodiscard]] std::optional<Progress> ReadState(const KafkaSpec& spec, const Access& access,
-                                                const SinkHooks& hooks);
+                                                const WaitContext& wait);
 
 }  // namespace vastcdc::kafka

@@ -16,8 +16,8 @@ using TopicLimits = std::map<std::string, std::size_t>;
 class TopicAdmin {
  public:
   // The arguments must outlive it.
-  TopicAdmin(const KafkaSpec& spec, const Access& access, const SinkHooks& hooks)
-      : spec_(spec), admin_(access, hooks) {}
+  TopicAdmin(const KafkaSpec& spec, const Access& access, const WaitContext& wait)
+      : spec_(spec), admin_(access, wait) {}
 
   // Returns once each partition has a leader. Without the right to read a topic's settings, the
   // spec's own limit stands in for the topic's.

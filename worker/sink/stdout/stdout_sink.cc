@@ -12,7 +12,7 @@ namespace {
 
 constexpr std::size_t kLineBufferBytes = 64 << 10;
 
-class StdoutSink : public Sink {
+class StdoutSink : public RecordSink {
  public:
   explicit StdoutSink(int fd) : fd_(fd) {}
 
@@ -66,6 +66,6 @@ class StdoutSink : public Sink {
 
 }  // namespace
 
-std::unique_ptr<Sink> MakeStdoutSink(int fd) { return std::make_unique<StdoutSink>(fd); }
+std::unique_ptr<RecordSink> MakeStdoutSink(int fd) { return std::make_unique<StdoutSink>(fd); }
 
 }  // namespace vastcdc

@@ -2,11 +2,11 @@
 
 #include <memory>
 
-#include "worker/sink/sink.h"
+#include "worker/sink/record_sink.h"
 
 namespace vastcdc {
 
 // Writes {"topic","key","value","headers"} a line to `fd`. A line counts as delivered once written.
-[[nodiscard]] std::unique_ptr<Sink> MakeStdoutSink(int fd);
+[[nodiscard]] std::unique_ptr<RecordSink> MakeStdoutSink(int fd);
 
 }  // namespace vastcdc

@@ -1,12 +1,12 @@
-#include "worker/verify/sorter.h"
+#include "worker/model/sorter.h"
 
 #include <algorithm>
 #include <limits>
 #include <queue>
 
-#include "worker/verify/causes.h"
+#include "worker/model/causes.h"
 
-namespace vastcdc::verify {
+namespace vastcdc {
 namespace {
 
 // Each run holds a file open, and a block of it in memory twice.
@@ -68,7 +68,7 @@ void Sorter::MergeRuns(const Visitor& visit) {
   std::deque<Spool::Reader> readers;
   for (const Spool& run : runs_) advance(readers.emplace_back(run));
   for (std::uint64_t count = 0; !heads.empty(); ++count) {
-    if (count % kItemsBetweenChecks == 0) check_();
+    if (count % kItemsBetweenChecks == 0) wait_.Check();
     const auto [item, reader] = heads.top();
     heads.pop();
     visit(item);
@@ -83,4 +83,4 @@ Spool Sorter::NewRun() const {
                 .folder = limits_.folder});
 }
 
-}  // namespace vastcdc::verify
+}  // namespace vastcdc

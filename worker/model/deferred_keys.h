@@ -1,11 +1,11 @@
 #pragma once
 
-#include <functional>
 #include <utility>
 
+#include "common/base/wait_context.h"
 #include "worker/model/transaction.h"
 
-namespace vastcdc::verify {
+namespace vastcdc {
 
 // Under a deferrable key two rows can share a key within a transaction, as in
 // UPDATE t SET id = id + 1, and a replay by key would lose one of them. So the changes to such a
@@ -13,9 +13,8 @@ namespace vastcdc::verify {
 // that has it. Memory is bounded.
 class DeferredKeys {
  public:
-  // `check` is called now and then, and throws to end the work.
-  DeferredKeys(const SpoolLimits& limits, std::function<void()> check)
-      : limits_(limits), check_(std::move(check)), resolved_(limits) {}
+  DeferredKeys(const SpoolLimits& limits, WaitContext wait)
+      : limits_(limits), wait_(std::move(wait)), resolved_(limits) {}
 
   // The transaction itself if no key may have been shared. Any other lasts until the next call.
   // Throws SpillFailed or TransactionTooLarge.
@@ -23,8 +22,8 @@ class DeferredKeys {
 
  private:
   SpoolLimits limits_;
-  std::function<void()> check_;
+  WaitContext wait_;
   Transaction resolved_;
 };
 
-}  // namespace vastcdc::verify
+}  // namespace vastcdc

@@ -1,4 +1,4 @@
-#include "worker/verify/deferred_keys.h"
+#include "worker/model/deferred_keys.h"
 
 #include <algorithm>
 #include <map>
@@ -7,13 +7,12 @@
 
 #include "common/base/bytes.h"
 #include "worker/model/causes.h"
-#include "worker/verify/causes.h"
-#include "worker/verify/entry.h"
-#include "worker/verify/sorter.h"
+#include "worker/model/cells.h"
+#include "worker/model/sorter.h"
 
 // A change has up to two steps: its old row leaves a key, and its new row arrives at one. Steps are
 // numbered in order, and arrivals are the odd ones.
-namespace vastcdc::verify {
+namespace vastcdc {
 namespace {
 
 constexpr std::uint64_t kChangesBetweenChecks = 4096;
@@ -63,13 +62,13 @@ std::uint64_t DigestOf(RowView row, std::string& scratch) {
 }
 
 // Each item is a table, its epoch, a key, the step and its row's digest.
-void ListSteps(const Transaction& transaction, Sorter& steps, const std::function<void()>& check) {
+void ListSteps(const Transaction& transaction, Sorter& steps, const WaitContext& wait) {
   Epochs epochs;
   std::string item;
   std::string scratch;
   Transaction::Cursor cursor(transaction);
   for (std::uint64_t index = 0; const Change* change = cursor.Next(); ++index) {
-    if (index % kChangesBetweenChecks == 0) check();
+    if (index % kChangesBetweenChecks == 0) wait.Check();
     epochs.Advance(*change);
     if (!change->schema->key_is_deferrable || change->row_error != RowError::kNone) continue;
     for (const std::uint64_t step : {2 * index, 2 * index + 1}) {
@@ -171,9 +170,8 @@ class KeyHistory {
 // Copies a transaction as the fates of its steps say. A delayed insert ends its table's epoch.
 class Rewriter {
  public:
-  Rewriter(const Transaction& from, Transaction& to, SpoolLimits limits,
-           const std::function<void()>& check)
-      : from_(from), cursor_(from), to_(to), limits_(std::move(limits)), check_(check) {
+  Rewriter(const Transaction& from, Transaction& to, SpoolLimits limits, const WaitContext& wait)
+      : from_(from), cursor_(from), to_(to), limits_(std::move(limits)), wait_(wait) {
     limits_.memory_bytes = kLateInsertBytes;
   }
 
@@ -192,7 +190,7 @@ class Rewriter {
 
  private:
   void CopyChange() {
-    if (index_++ % kChangesBetweenChecks == 0) check_();
+    if (index_++ % kChangesBetweenChecks == 0) wait_.Check();
     const Change& change = *cursor_.Next();
     const auto& schema = from_.schemas()[cursor_.schema_index()];
     if (epochs_.Advance(change)) AddDelayed(schema->id);
@@ -200,13 +198,14 @@ class Rewriter {
     const Fate arrival = std::exchange(arrival_, Fate::kKept);
     if (departure == Fate::kKept && arrival == Fate::kKept) return to_.Add(schema, change);
     if (departure == Fate::kKept && !change.before.empty()) {
-      to_.Add(schema,
-              {.operation = Operation::kDelete, .before = change.before, .lsn = change.lsn});
+      to_.Add(schema, {.operation = Operation::kDelete,
+                       .before = change.before,
+                       .log_position = change.log_position});
     }
     if (arrival == Fate::kCancelled || change.after.empty()) return;
     Transaction& into =
         arrival == Fate::kKept ? to_ : delayed_.try_emplace(schema->id, limits_).first->second;
-    into.Add(schema, {.after = change.after, .lsn = change.lsn});
+    into.Add(schema, {.after = change.after, .log_position = change.log_position});
   }
 
   void AddDelayed(std::uint32_t table) {
@@ -214,7 +213,7 @@ class Rewriter {
     if (inserts.empty()) return;
     Transaction::Cursor cursor(inserts.mapped());
     for (std::uint64_t count = 0; const Change* insert = cursor.Next(); ++count) {
-      if (count % kChangesBetweenChecks == 0) check_();
+      if (count % kChangesBetweenChecks == 0) wait_.Check();
       to_.Add(inserts.mapped().schemas()[cursor.schema_index()], *insert);
     }
   }
@@ -223,7 +222,7 @@ class Rewriter {
   Transaction::Cursor cursor_;
   Transaction& to_;
   SpoolLimits limits_;
-  const std::function<void()>& check_;
+  const WaitContext& wait_;
   Epochs epochs_;
   std::map<std::uint32_t, Transaction> delayed_;  // By table.
   std::uint64_t index_ = 0;
@@ -239,16 +238,16 @@ const Transaction& DeferredKeys::Resolve(const Transaction& transaction) try {
   if (transaction.size() < 2 || std::ranges::none_of(transaction.schemas(), is_deferrable)) {
     return transaction;  // NOLINT(bugprone-return-const-ref-from-parameter): the stream owns it.
   }
-  Sorter steps(limits_, check_);
-  ListSteps(transaction, steps, check_);
-  Sorter fates(limits_, check_);
-  KeyHistory history({limits_, check_}, fates);
+  Sorter steps(limits_, wait_);
+  ListSteps(transaction, steps, wait_);
+  Sorter fates(limits_, wait_);
+  KeyHistory history({limits_, wait_}, fates);
   steps.Drain([&](std::string_view item) { history.Take(item); });
   history.Finish();
   // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): the stream owns it.
   if (!history.found_shared_key()) return transaction;
 
-  Rewriter rewriter(transaction, resolved_, limits_, check_);
+  Rewriter rewriter(transaction, resolved_, limits_, wait_);
   fates.Drain([&](std::string_view item) { rewriter.Take(item); });
   rewriter.Finish();
   resolved_.set_replaced(transaction.size());
@@ -259,4 +258,4 @@ const Transaction& DeferredKeys::Resolve(const Transaction& transaction) try {
               limits_.file_bytes);
 }
 
-}  // namespace vastcdc::verify
+}  // namespace vastcdc

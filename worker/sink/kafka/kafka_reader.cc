@@ -1,9 +1,8 @@
-#include "worker/sink/kafka/topic_reader.h"
-
 #include <set>
 #include <thread>
 
 #include "worker/sink/kafka/fetch.h"
+#include "worker/sink/kafka/topic_reader.h"
 
 namespace vastcdc::kafka {
 namespace {
@@ -26,11 +25,11 @@ std::string_view HeaderOf(const rd_kafka_message_t& message, std::string_view na
 }  // namespace
 
 struct TopicReader::State {
-  State(const KafkaSpec& kafka, const SecretReader& secrets, SinkHooks sink_hooks)
+  State(const KafkaSpec& kafka, const SecretReader& secrets, WaitContext sink_hooks)
       : spec(kafka),
-        hooks(std::move(sink_hooks)),
+        wait(std::move(sink_hooks)),
         access(spec, secrets),
-        client(RD_KAFKA_CONSUMER, access, {{"isolation.level", "read_uncommitted"}}, hooks) {}
+        client(RD_KAFKA_CONSUMER, access, {{"isolation.level", "read_uncommitted"}}, wait) {}
 
   // False for a failure that may pass.
   static bool Answered(const std::string& topic, rd_kafka_resp_err_t code) {
@@ -80,15 +79,15 @@ struct TopicReader::State {
   }
 
   const KafkaSpec& spec;
-  SinkHooks hooks;
+  WaitContext wait;
   Access access;
   // For questions. A committed reader is told that a partition ends at its first open transaction.
   Client client;
   std::optional<Client> fetcher;
 };
 
-TopicReader::TopicReader(const KafkaSpec& spec, const SecretReader& secrets, SinkHooks hooks)
-    : state_(std::make_unique<State>(spec, secrets, std::move(hooks))) {}
+TopicReader::TopicReader(const KafkaSpec& spec, const SecretReader& secrets, WaitContext wait)
+    : state_(std::make_unique<State>(spec, secrets, std::move(wait))) {}
 
 TopicReader::~TopicReader() = default;
 
@@ -105,7 +104,7 @@ TopicExtent TopicReader::ExtentOf(const std::string& topic) {
 void TopicReader::Read(const std::string& topic, const TopicExtent& extent,
                        const std::function<void(const StoredRecord&)>& take) {
   if (!state_->fetcher) {
-    state_->fetcher.emplace(RD_KAFKA_CONSUMER, state_->access, ConsumerSettings(), state_->hooks);
+    state_->fetcher.emplace(RD_KAFKA_CONSUMER, state_->access, ConsumerSettings(), state_->wait);
   }
   Client& client = *state_->fetcher;
   Fetch fetch(client, topic);

@@ -7,18 +7,18 @@
 #include <string_view>
 #include <vector>
 
+#include "common/base/wait_context.h"
 #include "worker/model/spool.h"
 
-namespace vastcdc::verify {
+namespace vastcdc {
 
 // Sorts any number of byte strings in the memory and the disk space of its limits.
 class Sorter {
  public:
   using Visitor = std::function<void(std::string_view)>;
 
-  // `check` is called now and then during a merge, and throws to end it.
-  Sorter(SpoolLimits limits, std::function<void()> check)
-      : limits_(std::move(limits)), check_(std::move(check)) {}
+  Sorter(SpoolLimits limits, WaitContext wait)
+      : limits_(std::move(limits)), wait_(std::move(wait)) {}
 
   // Throws SpillFailed or ComparisonTooLarge.
   void Add(std::string_view item);
@@ -37,11 +37,11 @@ class Sorter {
   [[nodiscard]] Spool NewRun() const;
 
   SpoolLimits limits_;
-  std::function<void()> check_;
+  WaitContext wait_;
   std::string memory_;
   std::vector<Slice> slices_;
   std::deque<Spool> runs_;
   std::uint64_t spilled_bytes_ = 0;
 };
 
-}  // namespace vastcdc::verify
+}  // namespace vastcdc
