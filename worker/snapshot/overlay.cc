@@ -7,105 +7,97 @@
 
 namespace vastcdc::snapshot {
 
-class Overlay::Scan : public TableScan {
- public:
-  Scan(Overlay& overlay, std::unique_ptr<TableScan> scan, bool with_new_keys)
-      : overlay_(overlay),
-        keyed_(!overlay.schema_->key.empty()),
-        scan_(std::move(scan)),
-        new_rows_owed_(with_new_keys || !keyed_) {}
-
-  std::size_t Read(std::size_t count, const std::function<void(const Change&)>& take) override {
-    if (overlay_.entries_.empty()) return scan_->Read(count, take);
-    if (std::exchange(new_rows_owed_, false)) TakeNewRows(take);
-    return scan_->Read(count, [&](const Change& seen) {
-      const auto found = overlay_.entries_.find(overlay_.IdentityOf(seen.after));
-      if (found == overlay_.entries_.end()) return take(seen);
-      Entry& entry = found->second;
-      if (keyed_ && entry.fate == Entry::Fate::kChanged) take(Lay(entry, seen));
-      if (!keyed_ && entry.count++ >= 0) take(seen);
-    });
-  }
-
-  [[nodiscard]] std::string bookmark() const override { return scan_->bookmark(); }
-  [[nodiscard]] bool resumed() const override { return scan_->resumed(); }
-
- private:
-  void TakeNewRows(const std::function<void(const Change&)>& take) {
-    for (const auto& [identity, entry] : overlay_.entries_) {
-      const std::int64_t times = keyed_ ? (entry.fate == Entry::Fate::kNew ? 1 : 0) : entry.count;
-      for (std::int64_t i = 0; i < times; ++i) {
-        take(Lay(entry, {.schema = overlay_.schema_.get()}));
-      }
-    }
-  }
-
-  // The large values that the updates left alone come from the snapshot's row.
-  Change Lay(const Entry& entry, Change seen) {
-    values_.clear();
-    for (const Cell& cell : entry.row) {
-      const Value value{cell.state, cell.text};
-      if (value.known() && values_.size() == seen.error_column) seen.row_error = RowError::kNone;
-      values_.push_back(value.known() ? value : seen.after[values_.size()]);
-    }
-    seen.after = values_;
-    return seen;
-  }
-
-  Overlay& overlay_;
-  const bool keyed_;
-  std::unique_ptr<TableScan> scan_;
-  bool new_rows_owed_;
-  std::vector<Value> values_;
-};
-
-bool Overlay::Add(const Change& change) {
-  if (!Fits(change)) return false;
-  if (!schema_->key.empty()) return AddByKey(change);
-  for (const auto& [row, step] : {std::pair{change.before, -1}, std::pair{change.after, 1}}) {
-    if (row.empty()) continue;
-    if (!std::ranges::all_of(row, &Value::known)) return false;
-    Entry& entry = entries_[IdentityOf(row)];
-    entry.count += step;
-    Keep(row, entry);
-  }
-  return true;
-}
-
-std::unique_ptr<TableScan> Overlay::Over(std::unique_ptr<TableScan> scan, bool with_new_keys) {
-  return std::make_unique<Scan>(*this, std::move(scan), with_new_keys);
-}
-
-bool Overlay::Fits(const Change& change) const {
+bool Fits(const TableSchema& table, const Change& change) {
   if (change.row_error != RowError::kNone || change.operation == Operation::kTruncate ||
-      change.schema->key != schema_->key ||
-      !std::ranges::equal(change.schema->columns, schema_->columns, {}, &Column::name,
+      change.schema->key != table.key ||
+      !std::ranges::equal(change.schema->columns, table.columns, {}, &Column::name,
                           &Column::name)) {
     return false;
   }
-  // An enum can have gained a label since the snapshot.
+  // An enum can have gained a label since the view was opened.
   for (std::size_t i = 0; i < change.after.size(); ++i) {
     const Value& value = change.after[i];
-    if (value.state == Value::State::kText && !FitsType(schema_->columns[i].type, value.text)) {
+    if (value.state == Value::State::kText && !FitsType(table.columns[i].type, value.text)) {
       return false;
     }
   }
   return true;
 }
 
+bool Overlay::Add(const Change& change) {
+  if (!Fits(*schema_, change)) return false;
+  if (!schema_->key.empty()) return AddByKey(change);
+  for (const auto& [row, step] : {std::pair{change.before, -1}, std::pair{change.after, 1}}) {
+    if (row.empty()) continue;
+    if (!std::ranges::all_of(row, &Value::known)) return false;
+    Entry& entry = EntryOf(row);
+    entry.count += step;
+    Keep(row, entry);
+  }
+  return true;
+}
+
+void Overlay::TakeNewRows(const Take& take) {
+  for (const auto& [identity, entry] : entries_) {
+    const std::int64_t times = entry.fate == Entry::Fate::kNew ? 1 : entry.count;
+    for (std::int64_t i = 0; i < times; ++i) {
+      take({.schema = schema_.get(), .after = Merge(entry, {}, after_)});
+    }
+  }
+}
+
+void Overlay::TakeSeenRow(const Change& seen, const Take& take) {
+  const auto found = empty() ? entries_.end() : entries_.find(IdentityOf(seen.after));
+  if (found == entries_.end()) return take(seen);
+  Entry& entry = found->second;
+  if (schema_->key.empty()) {
+    if (entry.count++ >= 0) take(seen);
+  } else if (entry.fate == Entry::Fate::kChanged) {
+    Change now = seen;
+    now.after = Merge(entry, seen.after, after_);
+    if (entry.row[seen.error_column].state != Value::State::kUnchanged) {
+      now.row_error = RowError::kNone;
+    }
+    take(now);
+  }
+}
+
+bool Overlay::Rebase(const Change& repair, const Take& take) {
+  const auto found = entries_.find(IdentityOf(repair.after.empty() ? repair.before : repair.after));
+  if (found == entries_.end()) {
+    take(repair);
+    return true;
+  }
+  // Whether a consumer found a row to delete depends on the very difference that is to be repaired.
+  if (schema_->key.empty()) return false;
+  // An insert or a delete has set the row right, whatever consumers had.
+  const Entry& entry = found->second;
+  if (entry.fate != Entry::Fate::kChanged || repair.after.empty()) return true;
+  Change now = repair;
+  now.after = Merge(entry, repair.after, after_);
+  if (!repair.before.empty()) now.before = Merge(entry, repair.before, before_);
+  if (!std::ranges::equal(now.before, now.after)) take(now);
+  return true;
+}
+
 bool Overlay::AddByKey(const Change& change) {
-  Entry entry{.fate = Entry::Fate::kNew};
-  if (!change.before.empty()) {
-    entry = std::exchange(entries_[IdentityOf(change.before)], {.fate = Entry::Fate::kGone});
-    bytes_ += sizeof(Entry) + sizeof(std::string);
-    if (ChangesKey(change)) entry.fate = Entry::Fate::kNew;
+  if (change.after.empty() || ChangesKey(change)) {
+    Entry& old = EntryOf(change.before);
+    if (!change.after.empty()) {
+      // The values that the update left alone move with the row.
+      Entry& moved = EntryOf(change.after);
+      Clear(moved);
+      moved.row = std::move(old.row);
+    }
+    Clear(old);
+    old.fate = Entry::Fate::kGone;
   }
   if (change.after.empty()) return true;
+  Entry& entry = EntryOf(change.after);
+  if (change.before.empty() || ChangesKey(change)) entry.fate = Entry::Fate::kNew;
   Keep(change.after, entry);
   const auto unknown = [](const Cell& cell) { return cell.state == Value::State::kUnchanged; };
-  if (entry.fate == Entry::Fate::kNew && std::ranges::any_of(entry.row, unknown)) return false;
-  entries_[IdentityOf(change.after)] = std::move(entry);
-  return true;
+  return entry.fate != Entry::Fate::kNew || std::ranges::none_of(entry.row, unknown);
 }
 
 std::string Overlay::IdentityOf(RowView row) const {
@@ -120,14 +112,33 @@ std::string Overlay::IdentityOf(RowView row) const {
   return identity;
 }
 
+Overlay::Entry& Overlay::EntryOf(RowView row) {
+  const auto [entry, is_new] = entries_.try_emplace(IdentityOf(row));
+  if (is_new) bytes_ += sizeof(*entry) + entry->first.size() + row.size() * sizeof(Cell);
+  return entry->second;
+}
+
 void Overlay::Keep(RowView row, Entry& entry) {
   entry.row.resize(row.size());
   for (std::size_t i = 0; i < row.size(); ++i) {
-    if (row[i].known()) entry.row[i] = {row[i].state, std::string(row[i].text)};
-    // Twice, for a value that is in the identity too.
-    bytes_ += sizeof(Cell) + 2 * row[i].text.size();
+    if (!row[i].known()) continue;
+    bytes_ += row[i].text.size() - entry.row[i].text.size();
+    entry.row[i] = {row[i].state, std::string(row[i].text)};
   }
-  bytes_ += sizeof(Entry) + sizeof(std::string);
+}
+
+void Overlay::Clear(Entry& entry) {
+  for (const Cell& cell : std::exchange(entry.row, {})) bytes_ -= cell.text.size();
+}
+
+// The large values that the updates left alone come from `seen`.
+RowView Overlay::Merge(const Entry& entry, RowView seen, std::vector<Value>& values) {
+  values.clear();
+  for (const Cell& cell : entry.row) {
+    const Value value{cell.state, cell.text};
+    values.push_back(value.known() ? value : seen[values.size()]);
+  }
+  return values;
 }
 
 }  // namespace vastcdc::snapshot

@@ -4,6 +4,7 @@
 
 #include "common/base/text.h"
 #include "worker/snapshot/causes.h"
+#include "worker/subscription/hiding.h"
 
 namespace vastcdc::snapshot {
 namespace {
@@ -27,91 +28,96 @@ std::set<TableId> TablesOfRequest(const RequestSpec& request, const CapturedTabl
   return ids;
 }
 
-void NoteSigns(CopyPlan& plan, TableId id, const CapturedTable& table) {
-  plan.memberships[id] = table.membership;
-  if (table.fingerprint) plan.fingerprints[id] = *table.fingerprint;
+bool IsLeftOut(const TrackedTables& tracked, TableId id) {
+  const auto history = tracked.names.find(id);
+  return history != tracked.names.end() && !history->second.admitted();
 }
 
-bool HasGap(const CopyPlan& plan, TableId id, const CapturedTable& table) {
-  const auto membership = plan.memberships.find(id);
-  if (membership == plan.memberships.end()) return false;
-  const auto fingerprint = plan.fingerprints.find(id);
-  return membership->second != table.membership ||
-         (fingerprint != plan.fingerprints.end() && table.fingerprint &&
-          table.fingerprint->ChangedFrom(fingerprint->second));
+const TableSnapshot* FindSnapshot(const TrackedTables& tracked, TableId id) {
+  const auto& snapshots = tracked.subscription().snapshots;
+  const auto snapshot = snapshots.find(id);
+  return snapshot == snapshots.end() ? nullptr : &snapshot->second;
 }
 
-bool AwaitsWholeCopy(const CopyPlan& plan, TableId id) {
-  const auto owed = plan.owed.find(id);
-  return owed != plan.owed.end() && owed->second.bookmark.empty();
+void ScheduleCopy(TrackedTables& tracked, TableId id) {
+  // A copy that is still pending will bring every row.
+  const TableSnapshot* earlier = FindSnapshot(tracked, id);
+  const auto phase = earlier != nullptr ? earlier->phase : TableSnapshot::Phase::kRunning;
+  tracked.subscription().snapshots[id] = {phase};
+  tracked.subscription().changes_only.erase(id);
 }
 
-bool IsLeftOut(const CopyPlan& plan, TableId id) {
-  const auto history = plan.names.find(id);
-  return history != plan.names.end() && !history->second.admitted();
+void ScheduleResync(TrackedTables& tracked, TableId id) {
+  using enum TableSnapshot::Kind;
+  const TableSnapshot* earlier = FindSnapshot(tracked, id);
+  const auto kind = earlier != nullptr && earlier->kind != kResync ? kResyncForCopy : kResync;
+  tracked.subscription().snapshots[id] = {TableSnapshot::Phase::kRunning, kind};
 }
 
-void OweCopy(CopyPlan& plan, TableId id) {
-  // A copy that has not begun will bring every row.
-  const auto owed = plan.owed.find(id);
-  plan.owed[id] = {.begun = owed == plan.owed.end() || owed->second.begun};
-  plan.known[id] = true;
-}
-
-void OweResync(CopyPlan& plan, TableId id) {
-  const auto owed = plan.owed.find(id);
-  const bool was_copy = owed != plan.owed.end() && (!owed->second.resync || owed->second.was_copy);
-  plan.owed[id] = {.begun = true, .resync = true, .was_copy = was_copy};
+void ForgetTables(TrackedTables& tracked, const std::predicate<TableId> auto& is_gone) {
+  const auto by_key = [&](const auto& entry) { return is_gone(entry.first); };
+  std::erase_if(tracked.fingerprints, by_key);
+  std::erase_if(tracked.subscription().snapshots, by_key);
+  std::erase_if(tracked.subscription().changes_only, is_gone);
 }
 
 }  // namespace
 
-CopyPlan FirstPlan(const SnapshotSpec& spec, const CapturedTables& captured, const InUse& in_use) {
-  CopyPlan plan;
+TrackedTables FirstTables(const SnapshotSpec& spec, const CapturedTables& captured,
+                          const InUse& in_use) {
+  using enum TableSnapshot::Phase;
+  TrackedTables tracked;
   for (const auto& [id, table] : captured.tables) {
-    plan.known[id] = spec.initial;
-    NoteSigns(plan, id, table);
-    if (!spec.initial) continue;
+    tracked.fingerprints[id] = table.fingerprint;
+    if (!spec.initial) {
+      tracked.subscription().changes_only.insert(id);
+      continue;
+    }
     // The records may be ours, from before a checkpoint was deleted. Then a dropped delete would
     // leave its row behind for good.
-    const auto key = captured.keys.find(id);
-    const bool keyed = key != captured.keys.end() && !key->second.empty();
-    plan.owed[id] = {.begun = keyed && in_use(table.name)};
+    tracked.subscription().snapshots[id] = {table.has_key && in_use(table.name) ? kRunning
+                                                                                : kPending};
   }
-  return plan;
+  return tracked;
 }
 
-CopyPlan AdoptTables(const SnapshotSpec& spec, const CapturedTables& captured,
-                     const InUse& in_use) {
-  CopyPlan plan = FirstPlan(spec, captured, [](const TableName&) { return false; });
-  std::erase_if(plan.owed,
-                [&](const auto& owed) { return in_use(captured.tables.at(owed.first).name); });
-  return plan;
+TrackedTables AdoptTables(const SnapshotSpec& spec, const CapturedTables& captured,
+                          const InUse& in_use, const std::map<TableId, NameHistory>* names) {
+  TrackedTables tracked = FirstTables(spec, captured, [](const TableName&) { return false; });
+  std::erase_if(tracked.subscription().snapshots,
+                [&](const auto& entry) { return in_use(captured.tables.at(entry.first).name); });
+  if (names != nullptr) tracked.names = CarryNames(*names, captured);
+  ForgetTables(tracked, [&](TableId id) { return IsLeftOut(tracked, id); });
+  return tracked;
 }
 
-std::optional<Error> FollowTables(CopyPlan& plan, const SnapshotSpec& spec,
-                                  const CapturedTables& captured, bool judged) {
-  const auto is_gone = [&](const auto& entry) { return !captured.tables.contains(entry.first); };
-  std::erase_if(plan.known, is_gone);
-  std::erase_if(plan.owed, is_gone);
-  std::erase_if(plan.memberships, is_gone);
-  std::erase_if(plan.fingerprints, is_gone);
+std::optional<Error> FollowTables(TrackedTables& tracked, const Pipeline& pipeline,
+                                  const CapturedTables& captured, const Offset& delivered) {
+  ForgetTables(tracked, [&](TableId id) { return !captured.tables.contains(id); });
+  for (const auto& [id, table] : captured.tables) {
+    // Under rules that hide columns, a table that nobody asked for must be admitted first.
+    if (!tracked.knows(id) && !table.asked_for && captured.names.contains(id)) {
+      tracked.names.try_emplace(id);
+    }
+  }
+  FollowNames(tracked.names, pipeline.tables.rules, captured, delivered);
+
   std::vector<std::string> republished;
   for (const auto& [id, table] : captured.tables) {
-    // Under rules that hide columns, a table that nobody asked for waits to be judged.
-    if (!plan.known.contains(id) && !table.asked_for && captured.names.contains(id) && !judged) {
-      plan.names.try_emplace(id);
-    }
-    if (IsLeftOut(plan, id)) continue;
-    if (HasGap(plan, id, table) || (table.misses_changes && !AwaitsWholeCopy(plan, id))) {
+    if (IsLeftOut(tracked, id)) continue;
+    const bool is_new = !tracked.knows(id);
+    const Fingerprint before = std::exchange(tracked.fingerprints[id], table.fingerprint);
+    const TableSnapshot* snapshot = FindSnapshot(tracked, id);
+    const bool awaits_all_rows = snapshot != nullptr && snapshot->ranges.empty();
+    if (HasChanged(before, table.fingerprint) || (table.misses_changes && !awaits_all_rows)) {
       republished.push_back(table.name.ToString());
-      OweCopy(plan, id);
+      ScheduleCopy(tracked, id);
+    } else if (is_new && (pipeline.snapshot.initial || !table.asked_for)) {
+      // A table that was created later had rows before it was published, which only a copy has.
+      tracked.subscription().snapshots[id] = {.optional = !table.asked_for};
+    } else if (is_new) {
+      tracked.subscription().changes_only.insert(id);
     }
-    NoteSigns(plan, id, table);
-    if (plan.known.contains(id)) continue;
-    // A table that was created later had rows before it was published, which only a copy has.
-    const bool copied = plan.known[id] = spec.initial || !table.asked_for;
-    if (copied) plan.owed[id] = {.optional = !table.asked_for};
   }
   if (republished.empty()) return std::nullopt;
   return Error(kTableRepublished,
@@ -120,26 +126,30 @@ std::optional<Error> FollowTables(CopyPlan& plan, const SnapshotSpec& spec,
                Join(republished, ", "));
 }
 
-void ApplyRequest(CopyPlan& plan, const RequestSpec& request, const CapturedTables& captured,
-                  const InUse& in_use) {
+void ApplyRequest(TrackedTables& tracked, const RequestSpec& request,
+                  const CapturedTables& captured, const InUse& in_use) {
   if (request.action == RequestSpec::Action::kReset) {
-    for (auto& [id, copy] : plan.owed) {
-      if (copy.was_copy) copy = {.begun = true};
+    auto& snapshots = tracked.subscription().snapshots;
+    for (auto& [id, snapshot] : snapshots) {
+      if (snapshot.kind == TableSnapshot::Kind::kResyncForCopy) snapshot = {snapshot.phase};
     }
-    std::erase_if(plan.owed, [](const auto& entry) { return entry.second.resync; });
+    std::erase_if(snapshots, [](const auto& entry) { return entry.second.is_resync(); });
     return;
   }
   for (const TableId id : TablesOfRequest(request, captured)) {
-    if (IsLeftOut(plan, id)) continue;
-    const auto owed = plan.owed.find(id);
-    const bool waiting = owed != plan.owed.end() && !owed->second.begun;
+    if (IsLeftOut(tracked, id)) continue;
+    const TableSnapshot* snapshot = FindSnapshot(tracked, id);
     if (request.action == RequestSpec::Action::kSnapshot) {
-      OweCopy(plan, id);
-    } else if (!waiting || in_use(captured.tables.at(id).name)) {
+      ScheduleCopy(tracked, id);
+    } else if (snapshot == nullptr || !snapshot->pending() || in_use(captured.tables.at(id).name)) {
       // Only in an empty topic does a copy leave nothing to delete.
-      OweResync(plan, id);
+      ScheduleResync(tracked, id);
     }
   }
+}
+
+TableSnapshot StartedOver(const TableSnapshot& snapshot) {
+  return {snapshot.phase, snapshot.kind, snapshot.optional};
 }
 
 }  // namespace vastcdc::snapshot

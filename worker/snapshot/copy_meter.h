@@ -5,15 +5,18 @@
 #include <string>
 
 #include "common/state/worker_report.h"
+#include "worker/model/schema.h"
 
-namespace vastcdc {
+namespace vastcdc::snapshot {
 
-// How far the copies have come, and how long the rest should take.
+// How far the snapshots have come, and how long the rest should take.
 class CopyMeter {
  public:
-  // `estimates` has each owed table.
-  void Expect(const CopyPlan& plan, const std::map<TableId, std::uint64_t>& estimates, Instant now);
-  void Note(TableId table, std::string name, std::uint64_t rows, bool finished);
+  void Expect(const std::map<TableId, TableSnapshot>& snapshots, Instant now);
+  void SetEstimates(const std::map<TableId, std::uint64_t>& estimates);
+  // `rows` are all of the table's so far.
+  void Note(const TableSchema& table, std::uint64_t rows);
+  void Finish(const TableSchema& table);
 
   // Those that are still to be read.
   [[nodiscard]] std::uint64_t RowsLeft(TableId table) const;
@@ -33,4 +36,4 @@ class CopyMeter {
   std::uint64_t rows_since_ = 0;
 };
 
-}  // namespace vastcdc
+}  // namespace vastcdc::snapshot

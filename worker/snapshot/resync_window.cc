@@ -1,0 +1,164 @@
+#include "worker/snapshot/resync_window.h"
+
+#include "common/base/log.h"
+
+namespace vastcdc::snapshot {
+namespace {
+
+constexpr Duration kCountPeriod = 100ms;
+
+// A view's rows with a sealed overlay laid over them.
+class OverlaidScan : public TableScan {
+ public:
+  OverlaidScan(Overlay& overlay, std::unique_ptr<TableScan> scan)
+      : overlay_(overlay), scan_(std::move(scan)) {}
+
+  std::size_t Read(std::size_t count, const Overlay::Take& take) override {
+    if (!std::exchange(begun_, true)) overlay_.TakeNewRows(take);
+    return scan_->Read(count, [&](const Change& seen) { overlay_.TakeSeenRow(seen, take); });
+  }
+  [[nodiscard]] std::string last_key() const override { return scan_->last_key(); }
+
+ private:
+  Overlay& overlay_;
+  std::unique_ptr<TableScan> scan_;
+  bool begun_ = false;
+};
+
+void LogRepairs(const std::string& name, const Repairs::Table& found, std::uint64_t sent,
+                std::uint64_t dead_letters) {
+  if (found.unsendable + dead_letters + found.withheld == 0) {
+    return log::Info("the resync of {} sent {} changes", name, sent);
+  }
+  log::Warn("ResyncIncomplete: the resync of {} sent {} changes, and the table still differs", name,
+            sent - dead_letters);
+  if (dead_letters > 0) {
+    log::Warn("{} still differs by {} rows, which became dead letters", name, dead_letters);
+  }
+  if (found.unsendable > 0) {
+    log::Warn(
+        "{} still differs, since it has rows that are too large, or values that do not fit "
+        "their type, their encoding or the format",
+        name);
+  }
+  if (found.withheld > 0) {
+    log::Warn("{} still differs by {} rows, which need operations that its rule leaves out", name,
+              found.withheld);
+  }
+}
+
+}  // namespace
+
+bool ResyncWindow::Work(const Turn& turn, bool reached) {
+  if (tables_.empty() && reached) StartComparison();
+  if (comparing_.valid() && turn.now >= count_at_) {
+    count_at_ = turn.now + kCountPeriod;
+    for (const auto& [id, rows] : *rows_read_) {
+      const bool begun = rows > 0 || id == rows_read_->begin()->first;
+      if (begun && ranges_.contains(id)) context_.meter.Note(*view_->tables.at(id), rows);
+    }
+  }
+  if (auto compared = TakeIfReady(comparing_)) {
+    repairs_ = *std::move(compared);
+    if (repairs_) next_ = cursor_.emplace(repairs_->changes).Next();
+    if (!repairs_) ranges_.clear();
+  }
+  if (!repairs_ || !turn.may_send || !context_.limiter.Allows(turn.now)) return false;
+  next_ != nullptr ? SendRepairs(turn.now) : Finish();
+  return true;
+}
+
+void ResyncWindow::Keep(const Change& change) {
+  if (tables_.empty()) return Window::Keep(change);
+  const TableSchema& schema = *view_->tables.at(change.schema->id);
+  Table& table = tables_.at(schema.id);
+  if (!table.overlay) return;
+  // Where rows share a record key, a late repair of one could undo a streamed change of another.
+  const TablePlan& plan = table.formatter->plan();
+  const bool shares_key = !plan.schema->key.empty() && plan.schema->key != plan.identity;
+  Change shown = change;
+  shown.schema = &schema;
+  const Change* formatted =
+      !shares_key && Fits(schema, change) ? table.formatter->Format(shown) : nullptr;
+  later_bytes_ -= table.overlay->bytes();
+  if (formatted != nullptr) {
+    shown = *formatted;
+    shown.schema = table.formatted.get();
+  }
+  if (formatted != nullptr && table.overlay->Add(shown) &&
+      later_bytes_ + table.overlay->bytes() <= context_.limits.overlay_bytes) {
+    later_bytes_ += table.overlay->bytes();
+  } else {
+    table.overlay.reset();  // That matters only if the table turns out to need repairs.
+  }
+}
+
+void ResyncWindow::StartComparison() {
+  const Position until = context_.writer.FlushAt(view_->end);
+  const Subscription& subscription = context_.writer.subscription();
+  for (const auto& [id, range] : ranges_) {
+    Table& table = tables_[id];
+    table.formatter = comparer_.new_formatter(subscription, view_->tables.at(id));
+    TableSchema formatted = *table.formatter->plan().schema;
+    formatted.key = table.formatter->plan().identity;
+    table.formatted = std::make_shared<const TableSchema>(std::move(formatted));
+    table.overlay.emplace(table.formatted);
+    (*rows_read_)[id] = 0;
+  }
+  auto sealed = std::make_shared<std::map<TableId, Overlay>>(std::exchange(overlays_, {}));
+  comparing_ = reader_.Run([until, subscription, sealed, &comparer = comparer_, read = rows_read_,
+                            stop = stop_.get_token()](Session& session) -> std::unique_ptr<Repairs> {
+    const auto finder = comparer.new_finder(subscription, stop);
+    for (auto& [id, overlay] : *sealed) {
+      const auto go_on = [&, &count = read->at(id)](std::uint64_t rows) {
+        count = rows;
+        return !stop.stop_requested() && session.CanRead();
+      };
+      if (!go_on(0)) return nullptr;
+      OverlaidScan scan(overlay, session.view->Scan(id, {}));
+      if (!finder->AddTable(session.view->tables().at(id), scan, go_on)) return nullptr;
+    }
+    sealed->clear();
+    session.CloseView();
+    return std::make_unique<Repairs>(finder->Compare(until));
+  });
+}
+
+// A chunk is of one table, so that its dead letters can be counted against it.
+void ResyncWindow::SendRepairs(Instant now) {
+  const TableId id = next_->schema->id;
+  Table& table = tables_.at(id);
+  Chunk chunk{id, std::make_unique<Transaction>(context_.spool), Origin::kRepair};
+  const Overlay::Take add = [&](const Change& repair) {
+    chunk.rows->Add(view_->tables.at(id), repair);
+  };
+  for (std::size_t left = context_.limiter.ChunkRows(context_.limits.chunk_rows), bytes = 0;
+       left > 0 && bytes < kChunkBytes && next_ != nullptr && next_->schema->id == id; --left) {
+    if (ranges_.contains(id) && !(table.overlay && table.overlay->Rebase(*next_, add))) Fail(id);
+    bytes += BytesOf(*next_);
+    next_ = cursor_->Next();
+  }
+  if (!ranges_.contains(id) || chunk.rows->size() == 0) return;
+  chunk.rest = context_.writer.snapshots().at(id);
+  table.sent += chunk.rows->size();
+  table.dead_letters += context_.writer.Write(view_->end, {&chunk, 1});
+  context_.limiter.Charge(chunk.rows->size(), now);
+}
+
+void ResyncWindow::Finish() {
+  std::vector<Chunk> ends;
+  ends.reserve(ranges_.size());
+  for (const auto& [id, range] : ranges_) ends.push_back({.table = id, .origin = Origin::kRepair});
+  context_.writer.Write(view_->end, ends);
+  context_.writer.FlushAt(view_->end);  // What the log says next must be true of the topics.
+  for (const auto& [id, range] : std::exchange(ranges_, {})) {
+    const TableSchema& schema = *view_->tables.at(id);
+    const Repairs::Table& found = repairs_->tables.at(id);
+    LogRepairs(schema.name.ToString(), found, tables_.at(id).sent, tables_.at(id).dead_letters);
+    context_.failures.erase(id);
+    context_.meter.Note(schema, found.rows);
+    context_.meter.Finish(schema);
+  }
+}
+
+}  // namespace vastcdc::snapshot

@@ -1,0 +1,228 @@
+#include "worker/snapshot/snapshotter.h"
+
+#include <algorithm>
+#include <tuple>
+
+#include "common/base/file.h"
+#include "worker/snapshot/copy_window.h"
+
+namespace vastcdc::snapshot {
+namespace {
+
+constexpr Duration kSurveyPeriod = 100ms;
+constexpr Duration kBusyTableRetry = 1s;
+constexpr Duration kUnreadableTableRetry = 5s;
+constexpr Duration kWarnOfWaitAfter = 10s;
+// Small tables share a window, since each view waits for the stream.
+constexpr std::size_t kMostTablesPerWindow = 100;
+constexpr std::uint64_t kRowsPerSharedWindow = 200'000;
+
+}  // namespace
+
+Snapshotter::Snapshotter(const Pipeline& pipeline, ChunkWriter& writer, Parts parts)
+    : parallelism_(static_cast<std::size_t>(pipeline.snapshot.parallelism)),
+      parts_(std::move(parts)),
+      context_{writer,
+               parts_.limits,
+               {.file_bytes = pipeline.spill_limit, .folder = TempDirectory()},
+               RateLimiter(pipeline.snapshot.max_rows_per_second)} {}
+
+void Snapshotter::Follow(std::shared_ptr<const CapturedTables> captured, Instant now) {
+  const auto before = std::exchange(captured_, std::move(captured));
+  const auto& snapshots = context_.writer.snapshots();
+  std::set<TableId> ready;
+  for (const auto& [id, snapshot] : snapshots) {
+    if (captured_->tables.at(id).ready) ready.insert(id);
+  }
+  for (const TableId id : context_.barrier.tables()) {
+    // The stream may have left out changes, which no overlay has then.
+    const bool changed = ready.contains(id) && HasChanged(before->tables.at(id).fingerprint,
+                                                          captured_->tables.at(id).fingerprint);
+    if (changed || !ready.contains(id)) Drop(id);
+    if (changed) context_.barrier.Reset();
+  }
+  const auto is_over = [&](const auto& entry) { return !snapshots.contains(entry.first); };
+  std::erase_if(blocked_, is_over);
+  std::erase_if(context_.failures, is_over);
+  context_.barrier.Watch(std::move(ready));
+  context_.meter.Expect(snapshots, now);
+}
+
+std::set<TableId> Snapshotter::Observe(const Batch& batch) {
+  const auto& snapshots = context_.writer.snapshots();
+  if (snapshots.empty() || batch.empty()) return {};
+  context_.barrier.Observe(batch);
+  for (Lane& lane : lanes_) {
+    if (lane.window) lane.window->Observe(batch);
+  }
+  const auto is_partly_copied = [&](const auto& schema) {
+    const auto snapshot = snapshots.find(schema->id);
+    return snapshot != snapshots.end() && !snapshot->second.ranges.empty();
+  };
+  std::set<TableId> tables;
+  if (std::ranges::none_of(batch.changes->schemas(), is_partly_copied)) return tables;
+  // The sink follows a change of key with an insert, but only if it has all of the row.
+  for (Transaction::Cursor cursor(*batch.changes); const Change* change = cursor.Next();) {
+    if (change->row_error == RowError::kNone && ChangesKey(*change) &&
+        !std::ranges::all_of(change->after, &Value::known) && is_partly_copied(change->schema)) {
+      tables.insert(change->schema->id);
+    }
+  }
+  for (const TableId table : tables) Drop(table);
+  return tables;
+}
+
+bool Snapshotter::Advance(const Turn& turn) {
+  if (context_.barrier.tables().empty() && lanes_.empty()) return false;
+  bool sent = false;
+  for (Lane& lane : lanes_) {
+    if (!lane.window) continue;
+    if (const Window::View* view = lane.window->TryToOpen(turn.now)) NoteView(*view, turn.now);
+    if (lane.window->Advance(turn)) {
+      sent = true;
+      survey_at_ = turn.now;  // A table may have been split.
+    }
+    if (lane.window->over()) lane.window.reset();
+  }
+  if (context_.writer.snapshots().empty()) context_.barrier.Watch({});
+  context_.barrier.tables().empty() ? Stop() : Schedule(turn.now);
+  return sent;
+}
+
+bool Snapshotter::Holds(const Offset& upcoming) const {
+  return std::ranges::any_of(
+      lanes_, [&](const Lane& lane) { return lane.window && lane.window->Holds(upcoming); });
+}
+
+bool Snapshotter::started() const {
+  return (scheduled_ || context_.barrier.tables().empty() || context_.barrier.behind()) &&
+         std::ranges::all_of(
+             lanes_, [](const Lane& lane) { return !lane.window || lane.window->started(); });
+}
+
+bool Snapshotter::busy() const {
+  return context_.barrier.surveying() ||
+         std::ranges::any_of(lanes_, [](const Lane& lane) { return lane.window != nullptr; });
+}
+
+bool Snapshotter::settled() const {
+  return std::ranges::all_of(context_.writer.snapshots(), [&](const auto& entry) {
+    const auto blocked = blocked_.find(entry.first);
+    return blocked != blocked_.end() && blocked->second.lasting;
+  });
+}
+
+std::vector<std::string> Snapshotter::Warnings(Instant now) const {
+  std::vector<std::string> warnings;
+  for (const auto& [id, blocked] : blocked_) {
+    if (blocked.lasting || now - blocked.since > kWarnOfWaitAfter) {
+      warnings.push_back(blocked.warning);
+    }
+  }
+  return warnings;
+}
+
+void Snapshotter::Schedule(Instant now) {
+  Barrier& barrier = context_.barrier;
+  if (!barrier.surveying() && now >= survey_at_) {
+    survey_at_ = now + kSurveyPeriod;
+    Lane* lane = UnclaimedTasks(now).empty() ? nullptr : FindIdleLane();
+    if (lane != nullptr) barrier.StartSurvey(lane->reader);
+  }
+  const auto estimates = barrier.FinishSurvey(context_.writer.progress().offset);
+  if (!estimates) return;
+  scheduled_ = true;
+  context_.meter.SetEstimates(*estimates);
+  NoteWriters(now);
+  for (std::vector<Task> tasks; !(tasks = Choose(now)).empty();) {
+    Lane* lane = FindIdleLane();
+    if (lane == nullptr) break;
+    if (context_.writer.snapshots().at(tasks.front().table).is_resync()) {
+      lane->window =
+          std::make_unique<ResyncWindow>(context_, lane->reader, tasks, now, parts_.comparer);
+    } else {
+      lane->window = std::make_unique<CopyWindow>(context_, lane->reader, tasks, now);
+    }
+  }
+}
+
+Snapshotter::Lane* Snapshotter::FindIdleLane() {
+  const auto idle = std::ranges::find_if(lanes_, [](const Lane& lane) { return !lane.window; });
+  if (idle != lanes_.end()) return &*idle;
+  if (lanes_.size() == parallelism_) return nullptr;
+  return &lanes_.emplace_back(parts_.source, parts_.new_executor);
+}
+
+// At most one for each table.
+std::vector<Task> Snapshotter::UnclaimedTasks(Instant now) const {
+  std::vector<Task> tasks;
+  for (const auto& [id, snapshot] : context_.writer.snapshots()) {
+    if (!context_.barrier.tables().contains(id)) continue;
+    if (blocked_.contains(id) && blocked_.at(id).retry_at > now) continue;
+    const bool whole = snapshot.ranges.empty() || snapshot.is_resync();
+    std::vector<KeyRange> ranges = whole ? std::vector<KeyRange>(1) : snapshot.ranges;
+    for (const Lane& lane : lanes_) {
+      if (!lane.window || !lane.window->ranges().contains(id)) continue;
+      whole ? ranges.clear() : void(std::erase(ranges, lane.window->ranges().at(id)));
+    }
+    if (ranges.empty()) continue;
+    const std::size_t parts = context_.meter.RowsLeft(id) / context_.limits.least_range_rows;
+    tasks.push_back({id, ranges.front(), whole ? std::min(parts, parallelism_) : 1});
+  }
+  return tasks;
+}
+
+// The smallest first, since a table's changes are held back until its copy begins.
+std::vector<Task> Snapshotter::Choose(Instant now) const {
+  const auto is_resync = [&](const Task& task) {
+    return context_.writer.snapshots().at(task.table).is_resync();
+  };
+  std::vector<Task> tasks = UnclaimedTasks(now);
+  std::erase_if(tasks, [&](const Task& task) { return context_.barrier.HasWriter(task.table); });
+  std::ranges::sort(tasks, {}, [&](const Task& task) {
+    return std::tuple(is_resync(task), context_.meter.RowsLeft(task.table), task.table);
+  });
+  std::size_t count = 0;
+  for (std::uint64_t rows = 0; count < std::min(tasks.size(), kMostTablesPerWindow); ++count) {
+    rows += context_.meter.RowsLeft(tasks[count].table);
+    if (count > 0 && rows > kRowsPerSharedWindow) break;
+    if (is_resync(tasks[count]) != is_resync(tasks.front())) break;
+  }
+  tasks.resize(count);
+  return tasks;
+}
+
+void Snapshotter::NoteWriters(Instant now) {
+  std::erase_if(blocked_, [&](const auto& entry) {
+    return !context_.barrier.HasWriter(entry.first) && entry.second.retry_at == Instant();
+  });
+  for (const Task& task : UnclaimedTasks(now)) {
+    if (!context_.barrier.HasWriter(task.table)) continue;
+    Blocked& blocked = blocked_.try_emplace(task.table, Blocked{now}).first->second;
+    if (blocked.lasting) continue;
+    blocked.warning = fmt::format(
+        "CopyWaiting: the copy of {} waits for the end of a transaction that writes to it.",
+        captured_->tables.at(task.table).name.ToString());
+  }
+}
+
+void Snapshotter::NoteView(const Window::View& view, Instant now) {
+  for (const auto& [id, schema] : view.tables) blocked_.erase(id);
+  for (const auto& [id, why] : view.refused) {
+    const auto snapshot = context_.writer.snapshots().find(id);
+    if (snapshot == context_.writer.snapshots().end()) continue;
+    if (!why.retryable() && !snapshot->second.optional) throw Error(why);
+    Blocked& blocked = blocked_.try_emplace(id, Blocked{now}).first->second;
+    blocked.retry_at = now + (why.retryable() ? kBusyTableRetry : kUnreadableTableRetry);
+    blocked.warning = why.what();
+    blocked.lasting = !why.retryable();
+  }
+}
+
+void Snapshotter::Drop(TableId table) {
+  for (Lane& lane : lanes_) {
+    if (lane.window) lane.window->Drop(table);
+  }
+}
+
+}  // namespace vastcdc::snapshot

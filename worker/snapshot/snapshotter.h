@@ -1,0 +1,80 @@
+#pragma once
+
+#include <list>
+#include <memory>
+
+#include "common/spec/pipeline.h"
+#include "worker/snapshot/resync_window.h"
+
+namespace vastcdc::snapshot {
+
+// Carries out the snapshots that the progress lists, beside the stream. It gives ranges of keys to
+// readers, one window each. It runs on the dispatcher's thread, and never waits for the source.
+class Snapshotter {
+ public:
+  struct Parts {
+    const Source& source;
+    ExecutorFactory new_executor;
+    Comparer comparer;
+    Limits limits;
+  };
+
+  // The writer and the source must outlive it.
+  Snapshotter(const Pipeline& pipeline, ChunkWriter& writer, Parts parts);
+
+  // After the progress has taken in a poll of the catalog.
+  void Follow(std::shared_ptr<const CapturedTables> captured, Instant now);
+  // For each new transaction of the stream. Returns the tables whose copies must start over, since
+  // a row may have moved out of the ranges that are left.
+  [[nodiscard]] std::set<TableId> Observe(const Batch& batch);
+  // Before each batch, and when there is none. True if it has sent something.
+  bool Advance(const Turn& turn);
+  // Lets go of the source.
+  void Stop() { lanes_.clear(); }
+
+  // As in Window.
+  [[nodiscard]] bool Holds(const Offset& upcoming) const;
+  // Whether the first windows that can begin have begun.
+  [[nodiscard]] bool started() const;
+  // Whether Advance should be called again soon.
+  [[nodiscard]] bool busy() const;
+  // Whether nothing is left but new tables that cannot be read.
+  [[nodiscard]] bool settled() const;
+  [[nodiscard]] std::optional<CopyReport> Report(Instant now) const {
+    return context_.meter.Read(now);
+  }
+  [[nodiscard]] std::vector<std::string> Warnings(Instant now) const;
+
+ private:
+  struct Lane {
+    Lane(const Source& source, const ExecutorFactory& new_executor) : reader(source, new_executor) {}
+
+    Reader reader;
+    std::unique_ptr<Window> window;
+  };
+  struct Blocked {
+    Instant since;
+    Instant retry_at;  // Not set while it waits for a writer.
+    std::string warning;
+    bool lasting = false;
+  };
+
+  void Schedule(Instant now);
+  Lane* FindIdleLane();
+  [[nodiscard]] std::vector<Task> UnclaimedTasks(Instant now) const;
+  [[nodiscard]] std::vector<Task> Choose(Instant now) const;
+  void NoteWriters(Instant now);
+  void NoteView(const Window::View& view, Instant now);
+  void Drop(TableId table);
+
+  const std::size_t parallelism_;
+  const Parts parts_;
+  WindowContext context_;
+  std::shared_ptr<const CapturedTables> captured_;
+  std::map<TableId, Blocked> blocked_;
+  std::list<Lane> lanes_;
+  Instant survey_at_;
+  bool scheduled_ = false;
+};
+
+}  // namespace vastcdc::snapshot
