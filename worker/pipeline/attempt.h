@@ -1,11 +1,58 @@
 #pragma once
 
-#include "worker/pipeline/context.h"
+#include <memory>
+#include <optional>
+
+#include "worker/pipeline/dispatcher.h"
 
 namespace vastcdc {
 
-// Connects, takes over and streams. It returns once it has drained, on shutdown or when it has
-// caught up. A failure destroys all that it made, so that the next attempt starts at the slot.
-void RunAttempt(WorkerContext& context);
+// One try at streaming, from connecting to the first failure. Nothing is repaired in place: the next
+// attempt starts from what is stored, so a failure and a crash take the same path.
+class Attempt {
+ public:
+  explicit Attempt(WorkerContext& context, ExecutorFactory new_executor = NewThreadExecutor,
+                   snapshot::Limits limits = {})
+      : context_(context), new_executor_(std::move(new_executor)), limits_(limits) {}
+
+  // Returns after a shutdown, or once caught up if the options say so. Throws for anything else.
+  void Run();
+
+  // The parts of Run, for a caller that has its own clock.
+  void SetUp(Instant now);
+  bool Step(Instant now);  // As in Dispatcher.
+  void Drain();
+
+ private:
+  using OnStop = std::stop_callback<std::function<void()>>;
+
+  void OpenSink(const CapturedTables& captured);
+  void Announce(Instant now);
+  [[nodiscard]] bool CaughtUp() const;
+  [[noreturn]] void EndAfter(const Error& error);
+  bool Salvage();
+
+  WorkerContext& context_;
+  const ExecutorFactory new_executor_;
+  const snapshot::Limits limits_;
+  std::stop_source interrupt_;       // Ends all waits,
+  std::stop_source sink_interrupt_;  // and this one only the sink's.
+  const OnStop on_interrupt_{interrupt_.get_token(), [this] { sink_interrupt_.request_stop(); }};
+  const OnStop on_abort_{context_.abort, [this] { interrupt_.request_stop(); }};
+
+  Offset start_;
+  std::optional<Offset> goal_;
+  std::optional<Instant> announce_by_;
+  std::optional<Instant> on_probation_until_;
+  const std::uint64_t rows_at_start_ = context_.tracker.rows();
+
+  // The sink goes before the stream: nothing may be sent once another worker can take the lock.
+  std::unique_ptr<const Format> format_;
+  std::unique_ptr<Source> source_;
+  std::unique_ptr<ChangeStream> stream_;
+  std::unique_ptr<Sink> sink_;
+  std::optional<Committer> committer_;
+  std::optional<Dispatcher> dispatcher_;
+};
 
 }  // namespace vastcdc

@@ -5,59 +5,55 @@
 #include "common/base/log.h"
 #include "common/db/causes.h"
 #include "worker/checkpoint/causes.h"
-#include "worker/pipeline/resume.h"
 
 namespace vastcdc {
 namespace {
 
-constexpr Duration kShortestUpkeepPeriod = 1s;
-constexpr Duration kLongestUpkeepPeriod = 10s;
+constexpr Duration kShortestPollPeriod = 1s;
+constexpr Duration kLongestPollPeriod = 10s;
 constexpr Duration kMeasurePeriod = 1s;
 
 }  // namespace
 
 Committer::Committer(WorkerContext& context, Source& source, ChangeStream& stream,
-                     Checkpoint checkpoint, CapturedTables tables, std::stop_source interrupt)
+                     Checkpoint checkpoint, CapturedTables tables, std::stop_source interrupt,
+                     const ExecutorFactory& new_executor)
     : context_(context),
       source_(source),
       stream_(stream),
       interrupt_(std::move(interrupt)),
-      on_abort_(context.abort, [this] { interrupt_.request_stop(); }),
       stored_(std::move(checkpoint)),
       tables_(std::make_shared<const CapturedTables>(std::move(tables))),
-      thread_([this](const std::stop_token& stop) { Run(stop); }) {}
+      executor_(new_executor([this](Instant now) { return Tick(now); })) {}
 
 Committer::~Committer() {
-  thread_.request_stop();
   interrupt_.request_stop();
-  thread_.join();
+  executor_.reset();
   context_.tracker.ForgetLag();
 }
 
 void Committer::Offer(const Progress& durable) {
-  context_.tracker.NoteDelivered(durable.position);
+  context_.tracker.NoteDelivered(durable.offset);
   const std::scoped_lock lock(state_mutex_);
   offered_ = durable;
 }
 
-std::optional<Lsn> Committer::Save() {
+bool Committer::Save() {
   const std::scoped_lock store_lock(store_mutex_);
   std::unique_lock lock(state_mutex_);
   Checkpoint next = stored_;
-  RememberTables(next, *tables_);
-  std::optional<Lsn> position;
-  if (offered_) {
-    next.progress = offered_;
-    position = ConfirmablePosition(next);
-  }
+  next.selection = tables_->selection;
+  next.source_state = tables_->source_state;
+  const bool offered = offered_.has_value();
+  if (offered) next.progress = offered_;
   lock.unlock();
   // Even with nothing new: this is how a worker learns that it has been replaced.
   context_.store.Save(next);
   context_.tracker.NoteSaved(next);
-  if (position) stream_.Confirm(*position);
+  if (offered) stream_.Acknowledge(next);
   lock.lock();
   stored_ = std::move(next);
-  return position;
+  return offered;
 }
 
 std::shared_ptr<const CapturedTables> Committer::tables() const {
@@ -65,12 +61,12 @@ std::shared_ptr<const CapturedTables> Committer::tables() const {
   return tables_;
 }
 
-void Committer::SyncTables() {
+void Committer::PollTables() {
   const std::scoped_lock source_lock(source_mutex_);
   std::unique_lock lock(state_mutex_);
   const Checkpoint stored = stored_;
   lock.unlock();
-  auto tables = std::make_shared<const CapturedTables>(source_.SyncTables(stored));
+  auto tables = std::make_shared<const CapturedTables>(source_.PollTables(stored));
   context_.tracker.SetTableWarnings(tables->warnings);
   context_.tracker.NoteColumnChanges(tables->column_changes);
   lock.lock();
@@ -81,61 +77,50 @@ void Committer::ThrowIfFailed() const {
   if (failed_) std::rethrow_exception(failure_);
 }
 
-void Committer::ThrowIfFenced() const {
-  if (fenced_) ThrowIfFailed();
-}
-
-void Committer::Run(const std::stop_token& stop) {
+Instant Committer::Tick(Instant now) {
   const Duration save_period = context_.pipeline.checkpoint_interval;
-  const Duration upkeep_period =
-      std::clamp(save_period, kShortestUpkeepPeriod, kLongestUpkeepPeriod);
-  Instant save_at = Now() + save_period;
-  Instant upkeep_at = Now() + upkeep_period;
-  bool in_charge = true;
+  const Duration poll_period = std::clamp(save_period, kShortestPollPeriod, kLongestPollPeriod);
+  const auto is_due = [&](Instant& at, Duration period) {
+    if (now < at) return false;
+    at = now + period;
+    return true;
+  };
+  if (!save_at_) {
+    save_at_ = now + save_period;
+    poll_at_ = now + poll_period;
+  }
   try {
-    MeasureLog();
-    Instant measure_at = Now() + kMeasurePeriod;
-    while (SleepFor(TimeUntil(std::min({save_at, upkeep_at, measure_at})), stop)) {
-      const Instant now = Now();
-      if (now >= save_at) {
-        in_charge = TrySave();
-        save_at = now + save_period;
-      }
-      if (now >= upkeep_at) {
-        // A worker that may have been replaced must not apply what may be an old manifest.
-        if (in_charge) LookAfterSource();
-        upkeep_at = now + upkeep_period;
-      }
-      if (now >= measure_at) {
-        MeasureLog();
-        measure_at = now + kMeasurePeriod;
-      }
-    }
-  } catch (const std::exception&) {
+    if (is_due(*save_at_, save_period)) in_charge_ = TrySave();
+    // A worker that may have been replaced must not apply what may be an old manifest.
+    if (is_due(poll_at_, poll_period) && in_charge_) TryToPoll();
+    if (is_due(measure_at_, kMeasurePeriod)) MeasureLog();
+    return std::min({*save_at_, poll_at_, measure_at_});
+  } catch (const std::exception& exception) {
     failure_ = std::current_exception();
     failed_ = true;
+    const auto* error = dynamic_cast<const Error*>(&exception);
+    fenced_ = error != nullptr && error->cause() == kCheckpointFenced;
+    if (fenced_) interrupt_.request_stop();
+    return Instant::max();
   }
 }
 
-// Streaming goes on while the store is away, and the slot waits.
+// Streaming goes on while the store is away, and the source keeps its log.
 bool Committer::TrySave() {
   std::optional<Error> trouble;
   try {
     Save();
   } catch (const Error& error) {
-    if (error.cause() == kCheckpointFenced) {
-      fenced_ = true;
-      throw;
-    }
+    if (error.cause() == kCheckpointFenced) throw;
     trouble = error;
   }
   context_.tracker.SetTrouble(StatusTracker::Part::kCheckpoint, trouble);
   return !trouble;
 }
 
-void Committer::LookAfterSource() {
+void Committer::TryToPoll() {
   try {
-    SyncTables();
+    PollTables();
   } catch (const Error& error) {
     if (error.cause() != db::kDatabaseBusy) throw;
     log::Warn("new tables will be looked for later: {}", error.what());
@@ -145,8 +130,8 @@ void Committer::LookAfterSource() {
 void Committer::MeasureLog() {
   const std::scoped_lock source_lock(source_mutex_);
   const LogUsage usage = source_.Measure();
-  // WAL without a change for us is passed only when the source says where it is.
-  if (std::exchange(log_end_, usage.end) != usage.end) stream_.RequestPosition();
+  // A log without a change for us is passed only when the source says where it is.
+  if (std::exchange(log_end_, usage.end) != usage.end) stream_.RequestOffset();
   context_.tracker.SetLogEnd(usage.end);
   context_.tracker.SetRetainedWal(usage.retained_bytes);
   if (!context_.pipeline.uid.empty()) return;  // The operator warns, and alone has the threshold.

@@ -2,54 +2,56 @@
 
 #include <atomic>
 #include <exception>
-#include <functional>
 #include <memory>
 #include <mutex>
-#include <thread>
 
+#include "common/base/executor.h"
 #include "worker/pipeline/context.h"
-#include "worker/source/source.h"
 
 namespace vastcdc {
 
-// The committer thread. It stores what the sink has made durable and only then tells the slot, and
-// it looks after the source's tables. While it lives, it alone uses the store and the source.
+// On a thread of its own, it stores what the sink has made durable and only then tells the source,
+// and it polls the source's catalog. While it lives, it alone uses the store and the source.
 class Committer {
  public:
-  // `checkpoint` is as stored with `tables`. `interrupt` ends the source's calls, and is used on
-  // destruction.
+  // `checkpoint` is as stored with `tables`. `interrupt` ends the attempt's waits. It is used on
+  // destruction, and when another worker has taken over: then not even the batch in hand may be
+  // finished.
   Committer(WorkerContext& context, Source& source, ChangeStream& stream, Checkpoint checkpoint,
-            CapturedTables tables, std::stop_source interrupt);
+            CapturedTables tables, std::stop_source interrupt, const ExecutorFactory& new_executor);
   ~Committer();
 
   // It does not wait.
   void Offer(const Progress& durable);
-  // Stores what has been offered and tells the slot, now. Returns what that was told, if anything.
-  std::optional<Lsn> Save();
+  // Stores what has been offered and tells the source, now. False if nothing has been offered.
+  bool Save();
 
-  // As last found. Each look gives another object.
+  // As last found. Each poll gives another object.
   [[nodiscard]] std::shared_ptr<const CapturedTables> tables() const;
-  // Looks now, on the caller's thread.
-  void SyncTables();
+  // Polls now, on the caller's thread.
+  void PollTables();
 
   void ThrowIfFailed() const;
-  // Once another worker has taken over, not even the transaction in hand may be finished.
-  void ThrowIfFenced() const;
   [[nodiscard]] bool fenced() const { return fenced_; }
 
  private:
-  void Run(const std::stop_token& stop);
+  Instant Tick(Instant now);
   bool TrySave();
-  void LookAfterSource();
+  void TryToPoll();
   void MeasureLog();
 
   WorkerContext& context_;
   Source& source_;
   ChangeStream& stream_;
   std::stop_source interrupt_;
-  std::stop_callback<std::function<void()>> on_abort_;
+
+  // For the committer's thread.
+  std::optional<Instant> save_at_;
+  Instant poll_at_;
+  Instant measure_at_;
+  bool in_charge_ = true;
   bool over_wal_warning_ = false;
-  Lsn log_end_;
+  Offset log_end_;
 
   // These two are held while waiting for a server.
   std::mutex source_mutex_;
@@ -63,7 +65,7 @@ class Committer {
   std::exception_ptr failure_;  // Written once, before the flags.
   std::atomic<bool> failed_ = false;
   std::atomic<bool> fenced_ = false;
-  std::jthread thread_;
+  std::unique_ptr<Executor> executor_;
 };
 
 }  // namespace vastcdc

@@ -9,7 +9,9 @@
 #include "worker/format/format.h"
 #include "worker/sink/record_sink.h"
 #include "worker/sink/sink_reader.h"
+#include "worker/snapshot/repair_finder.h"
 #include "worker/source/source.h"
+#include "worker/subscription/subscription.h"
 
 namespace vastcdc {
 
@@ -29,6 +31,12 @@ class Connectors {
       const std::set<std::string>& topics, const WaitContext& wait) = 0;
   // Null if the sink cannot be read back.
   [[nodiscard]] virtual std::unique_ptr<SinkReader> OpenSinkReader(const WaitContext& wait) = 0;
+  // For a resync. The format must outlive these.
+  [[nodiscard]] virtual std::unique_ptr<snapshot::RepairFinder> NewRepairFinder(
+      const Subscription& subscription, const Format& format, const WaitContext& wait) = 0;
+  [[nodiscard]] virtual std::unique_ptr<snapshot::RowFormatter> NewRowFormatter(
+      const Subscription& subscription, const Format& format,
+      std::shared_ptr<const TableSchema> schema) = 0;
 };
 
 }  // namespace vastcdc

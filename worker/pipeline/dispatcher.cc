@@ -1,114 +1,105 @@
 #include "worker/pipeline/dispatcher.h"
 
-#include <algorithm>
-
 #include "common/base/log.h"
+#include "worker/snapshot/plan.h"
 
 namespace vastcdc {
+namespace {
 
-Dispatcher::Dispatcher(Progress progress, EncodingSink& delivery, Sink& sink, Committer& committer,
-                       StatusTracker& tracker, bool misses_commits)
-    : delivery_(delivery),
+constexpr Duration kIdleWait = 100ms;
+constexpr Duration kBusyWait = 5ms;
+constexpr Duration kUpkeepPeriod = 100ms;
+// Streamed changes go first, but a stream that never pauses must not starve the snapshots.
+constexpr Duration kLongestChunkWait = 100ms;
+
+}  // namespace
+
+Dispatcher::Dispatcher(WorkerContext& context, Progress progress, const Subscription& subscription,
+                       ChangeStream& stream, Sink& sink, Committer& committer,
+                       snapshot::Snapshotter::Parts snapshots)
+    : stream_(stream),
       sink_(sink),
       committer_(committer),
-      tracker_(tracker),
-      progress_(std::move(progress)),
-      misses_commits_(misses_commits),
-      delivered_commit_(progress_.last_commit) {
-  tracker_.SetOldestUndelivered(std::nullopt);
-}
+      tracker_(context.tracker),
+      writer_(std::move(progress), subscription, sink, stream, committer, context.tracker),
+      replay_(writer_.progress(), stream.start()),
+      follower_(context.pipeline, context.tracker),
+      snapshotter_(context.pipeline, writer_, std::move(snapshots)) {}
 
-template <typename Call>
-void Dispatcher::UseSink(Call call) {
-  sound_ = false;
-  call();
-  sound_ = true;
-}
-
-void Dispatcher::Deliver(const SourceEvent& event) {
-  EncodingSink::Sent sent;
-  if (event.commit && event.transaction->size() > 0) {
-    if (!undelivered_) tracker_.SetOldestUndelivered(event.commit->time);
-    undelivered_ = event.position;
-    ChangeContext first{.position = {progress_.generation, event.position, 0},
-                        .committed_at = event.commit->time,
-                        .xid = event.commit->xid,
-                        .commit_start = event.commit_start};
-    if (progress_.last_commit) first.previous_commit = progress_.last_commit->end;
-    delivery_.Prepare(*event.transaction, first, plan());
-    UseSink([&] { sent = delivery_.Send(*event.transaction); });
-    tracker_.CountTransaction();
+bool Dispatcher::Step(Instant now) {
+  if (!batch_) Receive();
+  bool held = false;
+  if (replay_.over()) {
+    if (now >= upkeep_at_) FollowTables(now);
+    const auto is_held = [&] { return batch_ && snapshotter_.Holds(batch_->end); };
+    snapshot::Turn turn{.now = now, .may_send = idle() || is_held() || now >= chunks_due_at_};
+    if (batch_) turn.upcoming = &batch_->end;
+    const bool follows_chunks = std::exchange(sent_chunks_, snapshotter_.Advance(turn));
+    // The time that the chunks took is known only on the step after them.
+    if (sent_chunks_ || follows_chunks) chunks_due_at_ = now + kLongestChunkWait;
+    held = is_held();
+    if (batch_ && !held) Deliver(now);
+    if (sent_chunks_ || now >= upkeep_at_) Report(now);
   }
-  progress_.position = event.position;
-  next_ordinal_ = sent.next_ordinal;
-  if (event.commit && !misses_commits_) progress_.last_commit = event.commit;
-  for (const TableId table : sent.to_copy_again) {
-    if (plan().owed.at(table).bookmark.empty()) continue;
-    log::Warn("a copy starts over, since a row changed its key and came without its large values");
-    Replan([&](CopyPlan& edited) { edited.owed.at(table).bookmark.clear(); });
-  }
-}
-
-void Dispatcher::MoveTo(Lsn position) {
-  if (std::exchange(progress_.position, position) != position) next_ordinal_ = 0;
-}
-
-void Dispatcher::SendRows(const Transaction& rows, Origin origin, CopyMarks marks,
-                          const std::function<void()>& pace) {
-  if (rows.size() > 0 && !std::exchange(copying_, true)) {
-    marks.first_of_all =
-        marks.first_of_table &&
-        std::ranges::none_of(plan().owed, [](const auto& entry) { return entry.second.rows > 0; });
-  }
-  marks.last_of_all = marks.last_of_table && plan().owed.size() == 1;
-  delivery_.Prepare(rows,
-                    {.position = {progress_.generation, progress_.position, next_ordinal_},
-                     .committed_at = WallNow(),
-                     .origin = origin,
-                     .marks = marks},
-                    plan());
-  UseSink([&] { next_ordinal_ = delivery_.Send(rows, pace).next_ordinal; });
-}
-
-void Dispatcher::Replan(const std::function<void(CopyPlan&)>& edit) {
-  CopyPlan edited = plan();
-  edit(edited);
-  if (edited == plan()) return;
-  ++edited.revision;
-  copying_ = copying_ && !edited.owed.empty();
-  progress_.copies = SharedPlan(std::move(edited));
-}
-
-void Dispatcher::Mark() {
-  UseSink([&] { sink_.Mark(progress_); });
-}
-
-void Dispatcher::Poll(bool idle) {
-  UseSink([&] { OnDurable(sink_.Poll(idle)); });
-  // A position without records reaches Kafka only now and then.
-  if (!undelivered_) tracker_.NoteDelivered(progress_.position);
+  writer_.Poll(held || (idle() && !sent_chunks_) ? Sink::Wait::kIdle : Sink::Wait::kNo);
+  return !held || sent_chunks_;
 }
 
 void Dispatcher::Flush() {
-  UseSink([&] { OnDurable(sink_.Flush()); });
+  snapshotter_.Stop();
+  // An offset that the stream has not reached again must not be acknowledged.
+  if (replay_.over()) writer_.Mark();
+  writer_.Poll(Sink::Wait::kFlush);
 }
 
-std::optional<Lsn> Dispatcher::Store() {
-  Flush();
-  return committer_.Save();
+void Dispatcher::Receive() {
+  const bool starting = replay_.over() && !follower_.captured();
+  const Duration wait = sink_.busy() || snapshotter_.busy() ? kBusyWait : kIdleWait;
+  batch_ = stream_.Next(sent_chunks_ || starting ? 0ms : wait);
+  if (!batch_ || replay_.IsNew(*batch_)) return;
+  batch_.reset();
+  if (replay_.over()) writer_.Mark();
 }
 
-void Dispatcher::OnDurable(const std::optional<Progress>& durable) {
-  if (!durable) return;
-  committer_.Offer(*durable);
-  if (undelivered_ && durable->position >= *undelivered_) {
-    undelivered_.reset();
-    tracker_.SetOldestUndelivered(std::nullopt);
-  } else if (undelivered_ && durable->last_commit != delivered_commit_) {
-    // The next commit is no older than this one.
-    tracker_.SetOldestUndelivered(durable->last_commit->time);
+void Dispatcher::Deliver(Instant now) {
+  const Batch batch = *std::exchange(batch_, std::nullopt);
+  if (!batch.empty()) {
+    for (const auto& schema : batch.changes->schemas()) {
+      if (!follower_.NeedsPoll(schema, *progress().tables)) continue;
+      // Whether its changes are sent or left to a copy must be settled before the first.
+      committer_.PollTables();
+      FollowTables(now);
+      follower_.NotePolled(schema, writer_.subscription());
+    }
   }
-  delivered_commit_ = durable->last_commit;
+  writer_.Write(batch);
+  for (const TableId table : snapshotter_.Observe(batch)) {
+    log::Warn("a copy starts over, since a row changed its key and came without its large values");
+    writer_.EditTables([&](TrackedTables& tracked) {
+      TableSnapshot& snapshot = tracked.subscription().snapshots.at(table);
+      snapshot = snapshot::StartedOver(snapshot);
+    });
+  }
+  writer_.Mark();
+}
+
+void Dispatcher::FollowTables(Instant now) {
+  const std::shared_ptr<const CapturedTables> captured = committer_.tables();
+  if (captured == follower_.captured()) return;
+  const auto follow = [&](TrackedTables& tracked) {
+    follower_.Follow(captured, tracked, progress().offset);
+  };
+  if (writer_.EditTables(follow)) writer_.Mark();
+  snapshotter_.Follow(captured, now);
+}
+
+void Dispatcher::Report(Instant now) {
+  tracker_.SetCopyReport(snapshotter_.Report(now));
+  if (now < upkeep_at_) return;
+  upkeep_at_ = now + kUpkeepPeriod;
+  std::vector<std::string> warnings = follower_.Warnings(*progress().tables);
+  for (std::string& warning : snapshotter_.Warnings(now)) warnings.push_back(std::move(warning));
+  tracker_.SetCopyWarnings(warnings);
 }
 
 }  // namespace vastcdc

@@ -1,58 +1,52 @@
 #pragma once
 
-#include <functional>
 #include <optional>
 
-#include "worker/pipeline/committer.h"
-#include "worker/sink/encoding_sink.h"
+#include "worker/pipeline/progress_writer.h"
+#include "worker/pipeline/replay.h"
+#include "worker/pipeline/table_follower.h"
+#include "worker/snapshot/snapshotter.h"
 
 namespace vastcdc {
 
-// The pipeline thread's way out. It keeps the progress in step with what is written to the sink,
-// and hands the committer thread what has become durable. Its arguments must outlive it.
+// Merges the stream's batches and the snapshots' chunks into one order. It alone owns the progress.
+// Its arguments must outlive it.
 class Dispatcher {
  public:
-  // A stream that `misses_commits` notes none, since a replay of it would not have the same.
-  Dispatcher(Progress progress, EncodingSink& delivery, Sink& sink, Committer& committer,
-             StatusTracker& tracker, bool misses_commits);
+  Dispatcher(WorkerContext& context, Progress progress, const Subscription& subscription,
+             ChangeStream& stream, Sink& sink, Committer& committer,
+             snapshot::Snapshotter::Parts snapshots);
 
-  [[nodiscard]] const Progress& progress() const { return progress_; }
-  [[nodiscard]] const CopyPlan& plan() const { return *progress_.copies; }
-  // False once a call to the sink has failed, after which it can only be discarded.
-  [[nodiscard]] bool sound() const { return sound_; }
-
-  // The event must lie past the progress.
-  void Deliver(const SourceEvent& event);
-  // Says that nothing committed between the progress and `position`.
-  void MoveTo(Lsn position);
-  // Writes the rows of a copy at the present position, calling `pace` before each. They count once
-  // a boundary follows. `marks` need only speak of their table.
-  void SendRows(const Transaction& rows, Origin origin, CopyMarks marks,
-                const std::function<void()>& pace);
-  void Replan(const std::function<void(CopyPlan&)>& edit);
-  void Mark();
-
-  void Poll(bool idle);
+  // Delivers at most one batch and a few chunks. It waits briefly if there is nothing to do. False
+  // if it holds a batch back for a snapshot, in which case the caller should pause.
+  bool Step(Instant now);
+  // Ends the snapshots, and waits until all that was written is durable.
   void Flush();
-  // Flushes, and stores the checkpoint. Returns what the slot was told, if anything.
-  std::optional<Lsn> Store();
+
+  [[nodiscard]] const Progress& progress() const { return writer_.progress(); }
+  [[nodiscard]] bool replayed() const { return replay_.over(); }
+  [[nodiscard]] bool idle() const { return !batch_ && !stream_.HasInput(); }
+  [[nodiscard]] const snapshot::Snapshotter& snapshotter() const { return snapshotter_; }
 
  private:
-  template <typename Call>
-  void UseSink(Call call);
-  void OnDurable(const std::optional<Progress>& durable);
+  void Receive();
+  void Deliver(Instant now);
+  void FollowTables(Instant now);
+  void Report(Instant now);
 
-  EncodingSink& delivery_;
+  ChangeStream& stream_;
   Sink& sink_;
   Committer& committer_;
   StatusTracker& tracker_;
-  Progress progress_;
-  const bool misses_commits_;
-  std::uint64_t next_ordinal_ = 0;  // At the progress's position.
-  bool sound_ = true;
-  bool copying_ = false;  // Rows have been sent since the last time that nothing was owed.
-  std::optional<Lsn> undelivered_;  // The last transaction written, until it is durable.
-  std::optional<Commit> delivered_commit_;
+  ProgressWriter writer_;
+  Replay replay_;
+  TableFollower follower_;
+  snapshot::Snapshotter snapshotter_;
+
+  std::optional<Batch> batch_;  // The next to deliver.
+  bool sent_chunks_ = false;    // In the last step.
+  Instant chunks_due_at_;
+  Instant upkeep_at_;
 };
 
 }  // namespace vastcdc

@@ -1,4 +1,4 @@
-#include "worker/pipeline/resume.h"
+#include "worker/pipeline/recovery.h"
 
 #include <algorithm>
 #include <tuple>
@@ -6,24 +6,119 @@
 #include "common/db/causes.h"
 #include "worker/pipeline/causes.h"
 #include "worker/source/causes.h"
+#include "worker/status/status_tracker.h"
 
 namespace vastcdc {
 namespace {
 
-std::string DescribeSource(const SourceIdentity& source) {
-  return fmt::format("system {} (database {}, slot {})", source.system_id, source.database,
-                     source.slot);
+bool WantsReset(const Pipeline& pipeline, const std::optional<Progress>& progress) {
+  return pipeline.request.action == RequestSpec::Action::kReset &&
+         HasNewRequest(pipeline, progress);
+}
+
+// What is missing between the checkpoint and the source's log, if anything.
+std::optional<Error> FindGap(const Pipeline& pipeline, const Checkpoint& checkpoint,
+                             const SourceFacts& source) {
+  const std::optional<Progress>& progress = checkpoint.progress;
+  if (progress && source.rewind) return source.rewind;
+  // Before the lock, the sink has not been asked, and may be further or know the lost progress.
+  if (source.log_problem || !source.earliest) return source.log_problem;
+  if (!progress && checkpoint.lost) return Error(kCheckpointLost, "the checkpoint was deleted");
+  if (!progress || *source.earliest <= progress->offset) return std::nullopt;
+  return Error(db::kSlotLost, "the slot {} is at {}, but changes were delivered only up to {}",
+               pipeline.source.slot.name, source.earliest->token, progress->offset.token);
+}
+
+// Above every generation that is known. Taken from the clock, it is also above the forgotten ones.
+std::uint32_t NextGeneration(const RecoveryInput& input, WallTime now) {
+  const auto above = [](const std::optional<Progress>& known) {
+    return known ? known->generation + 1 : 1;
+  };
+  const auto seconds = std::chrono::floor<std::chrono::seconds>(now).time_since_epoch().count();
+  return std::max({static_cast<std::uint32_t>(seconds), above(input.checkpoint.progress),
+                   above(input.in_sink)});
+}
+
+Decision Stop(Decision decision, Error why) {
+  decision.action = Decision::Action::kStop;
+  decision.error = std::move(why);
+  return decision;
 }
 
 }  // namespace
 
-bool HasNewRequest(const Pipeline& pipeline, const std::optional<Progress>& progress) {
-  return !pipeline.request.id.empty() && (!progress || progress->request_id != pipeline.request.id);
+Decision Decide(const Pipeline& pipeline, const RecoveryInput& input) {
+  const SourceFacts& source = input.source;
+  const Progress fresh{.source = source.identity,
+                       .timeline = source.timeline,
+                       .owner = pipeline.uid,
+                       .offset = source.earliest.value_or(Offset()),
+                       .request_id = pipeline.request.id};
+  Checkpoint checkpoint = input.checkpoint;
+  std::optional<Progress>& latest = checkpoint.progress;
+  latest = LatestProgress(latest, input.in_sink, source, pipeline.uid);
+
+  // Only a Reset accepts another source, whatever onLoss says.
+  std::optional<Error> gap = FindSourceChange(latest, source.identity);
+  if (gap && !WantsReset(pipeline, latest)) return Stop({}, *gap);
+  // A worker that is not in charge must change nothing.
+  if (source.log_problem && source.log_problem->retryable()) return Stop({}, *source.log_problem);
+  if (!gap) gap = FindGap(pipeline, checkpoint, source);
+
+  Decision decision;
+  if (gap && !checkpoint.has_open_gap()) {
+    if (gap->cause() == db::kSlotLost && latest && !AcceptsGap(pipeline, latest)) {
+      return Stop({.reports_gap = true}, *gap);
+    }
+    // Without a progress, a request that was carried out long ago would look new.
+    if (checkpoint.lost && !latest) latest = fresh;
+    checkpoint.gap = {IncidentOf(*gap, input.now), /*open=*/true};
+    decision.with_gap = checkpoint;
+  }
+  if (checkpoint.has_open_gap()) {
+    const Incident& open = checkpoint.gap->incident;
+    if (!AcceptsGap(pipeline, latest)) return Stop(decision, ErrorOfGap(open));
+    decision.error = ErrorOfGap(open);
+    decision.renew_log = source.log_problem || (NeedsNewLog(open.reason) &&
+                                                (decision.with_gap || !input.log_renewed));
+  }
+
+  const bool anew = !latest || checkpoint.has_open_gap();
+  decision.action = anew ? Decision::Action::kStartAnew : Decision::Action::kResume;
+  decision.latest = latest;
+  decision.not_before = input.now;
+  if (checkpoint.lost && !input.in_sink) {
+    decision.not_before = std::chrono::floor<std::chrono::seconds>(input.now) + 1s;
+  }
+  Progress& next = decision.next = anew ? fresh : *latest;
+  if (latest) next.tables = latest->tables;
+  if (anew || WantsReset(pipeline, latest)) {
+    next.generation = NextGeneration(input, decision.not_before);
+  }
+  if (!pipeline.request.id.empty()) next.request_id = pipeline.request.id;
+  next.timeline = fresh.timeline;
+  next.owner = fresh.owner;
+  return decision;
 }
 
-bool WantsReset(const Pipeline& pipeline, const std::optional<Progress>& progress) {
-  return pipeline.request.action == RequestSpec::Action::kReset &&
-         HasNewRequest(pipeline, progress);
+std::optional<Progress> LatestProgress(const std::optional<Progress>& stored,
+                                       const std::optional<Progress>& in_sink,
+                                       const SourceFacts& source, const std::string& owner) {
+  if (!in_sink || in_sink->source != source.identity) return stored;
+  if (!stored) {
+    // A namesake that was deleted took its log along, so the log here is a younger one.
+    const bool namesake = in_sink->owner != owner && source.earliest > in_sink->offset;
+    return namesake ? std::nullopt : in_sink;
+  }
+  const auto order = [](const Progress& progress) {
+    return std::tuple(progress.generation, progress.offset.sequence,
+                      progress.tables ? progress.tables->revision : 0, progress.ordinal_limit);
+  };
+  return order(*in_sink) > order(*stored) ? in_sink : stored;
+}
+
+bool HasNewRequest(const Pipeline& pipeline, const std::optional<Progress>& progress) {
+  return !pipeline.request.id.empty() && (!progress || progress->request_id != pipeline.request.id);
 }
 
 bool AcceptsGap(const Pipeline& pipeline, const std::optional<Progress>& progress) {
@@ -34,43 +129,11 @@ bool AcceptsGap(const Pipeline& pipeline, const std::optional<Progress>& progres
 std::optional<Error> FindSourceChange(const std::optional<Progress>& progress,
                                       const SourceIdentity& source) {
   if (!progress || progress->source == source) return std::nullopt;
-  return Error(kSourceChanged, "the stream began on {}, and this is {}",
-               DescribeSource(progress->source), DescribeSource(source));
+  return Error(kSourceChanged, "the stream began on ({}), and this is ({})",
+               progress->source.Describe(), source.Describe());
 }
 
-std::optional<Progress> LatestProgress(const std::optional<Progress>& stored,
-                                       const std::optional<Progress>& in_kafka,
-                                       const Progress& fresh) {
-  if (!in_kafka || in_kafka->source != fresh.source) return stored;
-  if (!stored) {
-    // A namesake that was deleted took its slot along, so the slot here is a younger one.
-    const bool namesake = in_kafka->owner != fresh.owner && fresh.position > in_kafka->position;
-    return namesake ? std::nullopt : in_kafka;
-  }
-  const auto order = [](const Progress& progress) {
-    return std::tuple(progress.generation, progress.position,
-                      progress.copies ? progress.copies->revision : 0);
-  };
-  return order(*in_kafka) > order(*stored) ? in_kafka : stored;
-}
-
-std::uint32_t NextGeneration(const std::optional<Progress>& stored,
-                             const std::optional<Progress>& in_kafka, WallTime now) {
-  const auto seconds = std::chrono::floor<std::chrono::seconds>(now).time_since_epoch().count();
-  return std::max({static_cast<std::uint32_t>(seconds), stored ? stored->generation + 1 : 1,
-                   in_kafka ? in_kafka->generation + 1 : 1});
-}
-
-void RememberTables(Checkpoint& checkpoint, const CapturedTables& tables) {
-  checkpoint.selection = tables.selection;
-  checkpoint.keys = tables.keys;
-  checkpoint.column_digests = tables.column_digests;
-  checkpoint.roster = tables.roster;
-  checkpoint.types = tables.types;
-  checkpoint.safe_restarts = tables.safe_restarts;
-}
-
-bool NeedsNewSlot(std::string_view reason) {
+bool NeedsNewLog(std::string_view reason) {
   return reason == db::kSlotLost.reason || reason == db::kPublicationMissing.reason;
 }
 
@@ -82,32 +145,6 @@ Error ErrorOfGap(const Incident& gap) {
   }
   // The message has the remedy already.
   return {Cause{reason, Recovery::kNeedsPerson, ""}, "{}", gap.message};
-}
-
-Replay::Replay(const Progress& delivered, StreamStart start)
-    : delivered_(delivered.position), over_(start.position >= delivered.position) {
-  const std::optional<Commit>& last = delivered.last_commit;
-  if (last) quiet_since_ = last->end;
-  if (last && start.exact && start.position < last->end) awaited_ = last;
-}
-
-bool Replay::IsNew(const SourceEvent& event) {
-  if (awaited_ && event.position >= awaited_->end) {
-    if (event.commit != awaited_) {
-      throw Error(kSourceRewound, "transaction {} was delivered at {}, where the server now has {}",
-                  awaited_->xid, awaited_->end.ToString(),
-                  event.position == awaited_->end && event.commit ? "another" : "none");
-    }
-    awaited_.reset();
-  }
-  if (event.commit && quiet_since_ && event.position > *quiet_since_ &&
-      event.position <= delivered_) {
-    throw Error(kSourceRewound,
-                "the server now has transaction {} at {}, where the stream had none",
-                event.commit->xid, event.position.ToString());
-  }
-  over_ = over_ || event.position >= delivered_;
-  return event.position > delivered_;
 }
 
 }  // namespace vastcdc

@@ -4,7 +4,6 @@
 
 #include "common/base/backoff.h"
 #include "common/base/log.h"
-#include "common/base/watchdog.h"
 #include "common/db/causes.h"
 #include "worker/model/causes.h"
 #include "worker/pipeline/attempt.h"
@@ -17,12 +16,12 @@ namespace {
 constexpr Duration kFirstRetry = 100ms;
 constexpr Duration kLongestRetry = 5s;
 constexpr Duration kStalledRetry = 15s;
-constexpr int kMostPatience = 16;
+constexpr int kLargestTimeoutFactor = 16;
 constexpr Cause kTransactionKeepsTimingOut{kTransactionTimedOut.reason, Recovery::kNeedsPerson, ""};
 
 std::optional<Error> FailureOfAttempt(WorkerContext& context) {
   try {
-    RunAttempt(context);
+    Attempt(context).Run();
     return std::nullopt;
   } catch (const Error& error) {
     return error;
@@ -35,16 +34,16 @@ std::optional<Error> FailureOfAttempt(WorkerContext& context) {
 class FailureHistory {
  public:
   // The error to act on.
-  Error Judge(const Error& error, WorkerContext& context) {
-    const std::optional<Lsn> position = context.tracker.Read().position;
+  Error Classify(const Error& error, WorkerContext& context) {
+    const std::optional<Offset> position = context.tracker.Read().position;
     if (std::exchange(position_, position) != position) {
       backoff_.Reset();
-      context.patience = 1;
+      context.timeout_factor = 1;
       timed_out_ = false;
     }
     // A server can be silent for long while it decodes a large transaction.
     if (error.cause() == db::kDatabaseSilent) {
-      context.patience = std::min(2 * context.patience, kMostPatience);
+      context.timeout_factor = std::min(2 * context.timeout_factor, kLargestTimeoutFactor);
     }
     if (error.cause() == kTransactionTimedOut && std::exchange(timed_out_, true)) {
       return {kTransactionKeepsTimingOut, "again, {}", error.message()};
@@ -55,7 +54,7 @@ class FailureHistory {
   Duration Delay(const Error& error) { return error.retryable() ? backoff_.Next() : kStalledRetry; }
 
  private:
-  std::optional<Lsn> position_;
+  std::optional<Offset> position_;
   Backoff backoff_{kFirstRetry, kLongestRetry};
   bool timed_out_ = false;
 };
@@ -92,7 +91,7 @@ bool EnforceIfAlarmed(const WorkerContext& context, WalGuard& guard) {
 
 // False if a shutdown cut it short.
 bool Rest(Duration duration, WorkerContext& context, WalGuard& guard) {
-  Watchdog::Reset(duration);
+  context.watchdog.Reset(duration);
   {
     const UnderGuard scope(context, guard);
     SleepFor(duration, context.shutdown);
@@ -114,7 +113,7 @@ std::optional<Error> FailureOfGuardedAttempt(WorkerContext& context, WalGuard& g
 void RunAttempts(WorkerContext& context, WalGuard& guard) {
   FailureHistory history;
   while (const std::optional<Error> failure = FailureOfGuardedAttempt(context, guard)) {
-    const Error error = history.Judge(*failure, context);
+    const Error error = history.Classify(*failure, context);
     const bool stopping = context.shutdown.stop_requested();
     if (stopping && error.retryable()) return;
     if (error.cause() == kReconnecting) {

@@ -89,7 +89,7 @@ const Window::View* Window::TryToOpen(Instant now) {
 bool Window::Advance(const Turn& turn) {
   if (!view_ || over()) return false;
   const bool reached = context_.writer.progress().offset >= view_->end ||
-                       (turn.upcoming && *turn.upcoming > view_->end);
+                       (turn.upcoming != nullptr && *turn.upcoming > view_->end);
   if (!reached && turn.now >= ask_at_) {
     context_.writer.RequestOffset();
     ask_at_ = turn.now + kAskPeriod;

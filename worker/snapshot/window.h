@@ -29,7 +29,7 @@ struct Task {
 // One call of the dispatcher.
 struct Turn {
   Instant now;
-  std::optional<Offset> upcoming;  // The end of the next batch, if that has arrived.
+  const Offset* upcoming = nullptr;  // The end of the next batch, if that has arrived.
   bool may_send = true;            // If not, streamed changes are waiting and go first.
 };
 

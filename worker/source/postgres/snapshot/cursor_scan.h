@@ -1,24 +1,17 @@
 #pragma once
 
 #include <memory>
-#include <string>
 
-#include "common/db/postgres/client/database.h"
-#include "worker/source/postgres/schema/table_layout.h"
+#include "worker/source/postgres/snapshot/key_ranges.h"
 #include "worker/source/snapshot_reader.h"
 
 namespace vastcdc::postgres {
 
-struct ScanTarget {
-  TableAccess access;
-  TableLayout layout;
-  std::shared_ptr<const TableSchema> schema;
-};
-
 // Reads through a cursor of the database's open transaction, named after the table. Values come
-// from the output functions that the stream uses. Only the server compares keys.
+// from the output functions that the stream uses. The target must outlive the scan, which is null if
+// the range has lost its meaning.
 [[nodiscard]] std::unique_ptr<TableScan> StartCursorScan(db::Database& database,
                                                          const ScanTarget& target,
-                                                         const std::string& bookmark);
+                                                         const KeyRange& range);
 
 }  // namespace vastcdc::postgres

@@ -4,38 +4,38 @@
 #include "common/base/wait.h"
 #include "common/db/postgres/admin/slot.h"
 #include "common/db/causes.h"
+#include "common/db/postgres/client/offsets.h"
 #include "worker/source/causes.h"
 #include "worker/source/postgres/decoding/relation.h"
 #include "worker/source/postgres/schema/live_catalog.h"
 #include "worker/source/postgres/snapshot/cursor_scan.h"
 #include "worker/source/postgres/snapshot/visibility.h"
-#include "worker/source/postgres/stream/plugin_options.h"
 #include "worker/source/postgres/stream/plugin_session.h"
 
 namespace vastcdc::postgres {
 namespace {
 
-constexpr Duration kGiveWayPeriod = 200ms;
+constexpr Duration kYieldPeriod = 200ms;
 constexpr Duration kCommitGrace = 500ms;
 
 // Two sessions, made when first needed, so that a pipeline without copies holds neither.
 class ReaderSessions {
  public:
-  ReaderSessions(const db::Database& origin, const SourceSpec& source)
-      : origin_(origin), source_(source) {}
+  ReaderSessions(const db::Database& origin, const SourceSpec& source, WaitContext wait)
+      : origin_(origin), source_(source), wait_(std::move(wait)) {}
 
   // It keeps the database's own settings, and stays out of the view's transaction.
   db::Database& side() {
-    if (!side_) side_.emplace(origin_.OpenAnother());
+    if (!side_) side_.emplace(origin_.OpenAnother(wait_));
     return *side_;
   }
 
   db::Database& viewing() {
     if (viewing_) return *viewing_;
-    db::Database database = origin_.OpenAnother();
+    db::Database database = origin_.OpenAnother(wait_);
     database.UseStreamForms();
     if (const auto setup = SessionSetup(database.server(), source_)) database.Query(*setup);
-    // Each round reads a little of what remains, and must not sort all of that.
+    // Each view reads a little of what remains, and must not sort all of that.
     database.Query("SET enable_sort = off; SET cursor_tuple_fraction = 0.0001");
     return viewing_.emplace(std::move(database));
   }
@@ -51,6 +51,7 @@ class ReaderSessions {
  private:
   const db::Database& origin_;
   const SourceSpec& source_;
+  const WaitContext wait_;
   std::optional<db::Database> side_;
   std::optional<db::Database> viewing_;
 };
@@ -62,17 +63,17 @@ class SqlView : public ReadView {
 
   void Open(const std::set<TableId>& wanted, const SourceSpec& source) {
     std::map<db::Oid, TableAccess> locked = Admit(sessions_.side(), wanted);
-    // A commit refreshes the snapshot that openGauss caches, and puts each cut past the last.
+    // A commit refreshes the snapshot that openGauss caches, and puts each view past the last.
     sessions_.side().Query("SELECT txid_current()");
     while (!TryToLock(locked)) sessions_.EndTransaction();
     db::Database& database = sessions_.viewing();
-    visibility_ = ReadVisibility(database, StampsCsn(database.server(), source));
+    visibility_ = ReadVisibility(database);
     std::set<TableId> ids;
     for (const auto& [id, access] : locked) ids.insert(id);
-    if (database.server().is_gauss()) LetCommitsFinish(ids);
-    end_ = db::ReadReachableWalEnd(sessions_.side());
+    if (database.capabilities().snapshots_omit_running) LetCommitsFinish(ids);
+    end_ = OffsetOf(db::ReadReachableWalEnd(sessions_.side()));
 
-    LiveCatalog catalog(sessions_.side(), std::make_shared<KeyMemory>());
+    LiveCatalog catalog(sessions_.side());
     for (const auto& [id, access] : Admit(database, ids)) {
       if (access.name != locked.at(id).name) {
         refused_.emplace(id, Error(kTableBusy, "{} is being renamed", access.name.ToString()));
@@ -84,20 +85,24 @@ class SqlView : public ReadView {
     }
   }
 
-  [[nodiscard]] const std::map<TableId, std::shared_ptr<const TableSchema>>& tables()
-      const override {
+  [[nodiscard]] const TableSchemas& tables() const override {
     return schemas_;
   }
   [[nodiscard]] const std::map<TableId, Error>& refused() const override { return refused_; }
-  [[nodiscard]] Lsn end() const override { return end_; }
+  [[nodiscard]] Offset end() const override { return end_; }
   [[nodiscard]] const Visibility& visibility() const override { return visibility_; }
 
-  std::unique_ptr<TableScan> Scan(TableId table, const std::string& bookmark) override {
-    return StartCursorScan(sessions_.viewing(), targets_.at(table), bookmark);
+  std::vector<KeyRange> Split(TableId table, std::size_t count) override {
+    return SplitByKey(sessions_.viewing(), targets_.at(table),
+                      EstimateRows(sessions_.side(), {table}).at(table), count);
+  }
+
+  std::unique_ptr<TableScan> Scan(TableId table, const KeyRange& range) override {
+    return StartCursorScan(sessions_.viewing(), targets_.at(table), range);
   }
 
   bool YieldLocks() override {
-    if (closed_ || Now() < look_at_) return closed_;
+    if (closed_ || Now() < ask_at_) return closed_;
     const Instant asked_at = Now();
     const db::Rows waiting = sessions_.viewing().Query(R"(
         SELECT 1 FROM pg_locks WHERE locktype IN ('relation', 'partition')
@@ -105,7 +110,7 @@ class SqlView : public ReadView {
         HAVING max((pid = pg_backend_pid())::int) = 1
            AND max((NOT granted AND mode = 'AccessExclusiveLock')::int) = 1)");
     // On a busy server the answer is slow, and asking must not be all that the thread does.
-    look_at_ = Now() + std::max<Instant::duration>(kGiveWayPeriod, 4 * (Now() - asked_at));
+    ask_at_ = Now() + std::max<Instant::duration>(kYieldPeriod, 4 * (Now() - asked_at));
     if (waiting.empty()) return false;
     log::Info("a read of tables gives way to a change of their definition");
     Close();
@@ -173,42 +178,35 @@ class SqlView : public ReadView {
 
   ReaderSessions& sessions_;
   std::map<TableId, ScanTarget> targets_;
-  std::map<TableId, std::shared_ptr<const TableSchema>> schemas_;
+  TableSchemas schemas_;
   std::map<TableId, Error> refused_;
   std::set<TableId> failed_once_;
   Visibility visibility_;
-  Lsn end_;
-  Instant look_at_ = Now() + kGiveWayPeriod;
+  Offset end_;
+  Instant ask_at_ = Now() + kYieldPeriod;
   bool closed_ = false;
 };
 
 class SqlSnapshotReader : public SnapshotReader {
  public:
-  SqlSnapshotReader(const db::Database& origin, const SourceSpec& source)
-      : sessions_(origin, source), source_(source) {}
+  SqlSnapshotReader(const db::Database& origin, const SourceSpec& source, const WaitContext& wait)
+      : sessions_(origin, source, wait), source_(source) {}
 
-  Lsn LogEnd() override { return db::ReadWalEnd(sessions_.side()); }
+  Offset LogEnd() override { return OffsetOf(db::ReadWalEnd(sessions_.side())); }
 
   std::map<TableId, std::uint64_t> EstimateRows(const std::set<TableId>& tables) override {
     return postgres::EstimateRows(sessions_.side(), tables);
   }
 
-  void NoteWriters(const std::set<TableId>& tables) override {
-    writers_ = db::ReadWriters(sessions_.side(), tables);
+  Writers ListWriters(const std::set<TableId>& tables) override {
+    return db::ReadWriters(sessions_.side(), tables);
   }
 
-  std::set<TableId> StillWritten() override {
-    db::ForgetEnded(sessions_.side(), writers_);
-    std::set<TableId> tables;
-    for (const auto& [table, transaction] : writers_) tables.insert(table);
-    return tables;
-  }
+  void ForgetEnded(Writers& writers) override { db::ForgetEnded(sessions_.side(), writers); }
 
-  Visibility Look() override {
-    return ReadVisibility(sessions_.side(), StampsCsn(sessions_.side().server(), source_));
-  }
+  Visibility CurrentVisibility() override { return ReadVisibility(sessions_.side()); }
 
-  std::unique_ptr<ReadView> Open(const std::set<TableId>& tables) override {
+  std::unique_ptr<ReadView> OpenView(const std::set<TableId>& tables) override {
     auto view = std::make_unique<SqlView>(sessions_);
     view->Open(tables, source_);
     return view;
@@ -217,14 +215,13 @@ class SqlSnapshotReader : public SnapshotReader {
  private:
   ReaderSessions sessions_;
   const SourceSpec& source_;
-  db::Writers writers_;
 };
 
 }  // namespace
 
 std::unique_ptr<SnapshotReader> MakeSnapshotReader(const db::Database& origin,
-                                                   const SourceSpec& source) {
-  return std::make_unique<SqlSnapshotReader>(origin, source);
+                                                   const SourceSpec& source, const WaitContext& wait) {
+  return std::make_unique<SqlSnapshotReader>(origin, source, wait);
 }
 
 }  // namespace vastcdc::postgres

@@ -18,17 +18,16 @@ Visibility SeenByXid(std::string_view snapshot) {
 }
 
 Visibility SeenByCsn(std::string_view csn) {
-  return [next = LowBitsOf(csn, 16)](std::uint64_t stamp) { return Precedes(stamp, next); };
+  return [next = LowBitsOf(csn, 16)](std::uint64_t commit_id) { return Precedes(commit_id, next); };
 }
 
-Visibility ReadVisibility(db::Database& database, bool by_csn) {
-  if (by_csn) {
+Visibility ReadVisibility(db::Database& database) {
+  if (database.capabilities().has_csn) {
     const db::Rows rows = database.Query("SELECT * FROM pg_export_snapshot_and_csn()");
     return SeenByCsn(rows.at(0).at(1));
   }
   const std::string snapshot = database.QueryValue("SELECT txid_current_snapshot()");
-  // There, it lists no running transaction.
-  return database.server().is_gauss() ? Visibility() : SeenByXid(snapshot);
+  return database.capabilities().snapshots_omit_running ? Visibility() : SeenByXid(snapshot);
 }
 
 }  // namespace vastcdc::postgres

@@ -8,13 +8,12 @@
 // A snapshot is no prefix of the stream, so each transaction has to be judged by itself.
 namespace vastcdc::postgres {
 
-// From PostgreSQL's "xmin:xmax:running,...". The stamp is the transaction's id.
+// From PostgreSQL's "xmin:xmax:running,...". The commit id is the transaction's id.
 [[nodiscard]] Visibility SeenByXid(std::string_view snapshot);
-// From openGauss's commit sequence number, in hex. The stamp is the transaction's own.
+// From openGauss's commit sequence number, in hex. The commit id is the transaction's own.
 [[nodiscard]] Visibility SeenByCsn(std::string_view csn);
 
-// Of the session's snapshot, which it takes if the transaction has none yet. `by_csn` tells the
-// kind of stamp that the stream has.
-[[nodiscard]] Visibility ReadVisibility(db::Database& database, bool by_csn);
+// Of the session's snapshot, which it takes if the transaction has none yet.
+[[nodiscard]] Visibility ReadVisibility(db::Database& database);
 
 }  // namespace vastcdc::postgres

@@ -1,0 +1,78 @@
+#include "worker/cli/connectors.h"
+
+#include <unistd.h>
+
+#include "common/db/postgres/admin/postgres_admin.h"
+#include "common/db/postgres/admin/preflight.h"
+#include "worker/format/canal/canal_format.h"
+#include "worker/format/debezium/debezium_format.h"
+#include "worker/format/wal2json/wal2json_format.h"
+#include "worker/sink/encoding_sink.h"
+#include "worker/sink/kafka/at_least_once.h"
+#include "worker/sink/kafka/check/kafka_check.h"
+#include "worker/sink/kafka/exactly_once.h"
+#include "worker/sink/kafka/kafka_reader.h"
+#include "worker/sink/stdout/stdout_sink.h"
+#include "worker/source/postgres/postgres_source.h"
+#include "worker/source/postgres/schema/inspection.h"
+#include "worker/verify/repairs.h"
+
+namespace vastcdc::cli {
+
+std::unique_ptr<Source> ManifestConnectors::OpenSource(const WaitContext& wait) {
+  return postgres::OpenSource(pipeline_,
+                              db::Database::Open(pipeline_.source, secrets_, login_gate_, wait));
+}
+
+std::unique_ptr<db::SourceAdmin> ManifestConnectors::OpenSourceAdmin(const WaitContext& wait) {
+  return db::OpenPostgresAdmin(pipeline_,
+                               db::Database::Open(pipeline_.source, secrets_, login_gate_, wait));
+}
+
+std::unique_ptr<const Format> ManifestConnectors::NewFormat() {
+  if (pipeline_.kafka.format == MessageFormat::kDebezium) return MakeDebeziumFormat(pipeline_);
+  if (pipeline_.kafka.format == MessageFormat::kWal2json) return MakeWal2jsonFormat(pipeline_);
+  return MakeCanalFormat(pipeline_);
+}
+
+std::unique_ptr<RecordSink> ManifestConnectors::OpenRecordSink(const std::set<std::string>& topics,
+                                                               const WaitContext& wait) {
+  if (to_stdout_) return MakeStdoutSink(STDOUT_FILENO);
+  return pipeline_.kafka.exactly_once
+             ? kafka::OpenExactlyOnce(pipeline_, secrets_, wait, topics)
+             : kafka::OpenAtLeastOnce(pipeline_.kafka, secrets_, wait, topics);
+}
+
+std::unique_ptr<SinkReader> ManifestConnectors::OpenSinkReader(const WaitContext& wait) {
+  return to_stdout_ ? nullptr : kafka::OpenSinkReader(pipeline_, secrets_, wait);
+}
+
+std::unique_ptr<snapshot::RepairFinder> ManifestConnectors::NewRepairFinder(
+    const Subscription& subscription, const Format& format, const WaitContext& wait) {
+  return verify::NewRepairFinder(pipeline_, subscription, format, OpenSinkReader(wait), wait);
+}
+
+std::unique_ptr<snapshot::RowFormatter> ManifestConnectors::NewRowFormatter(
+    const Subscription& subscription, const Format& format,
+    std::shared_ptr<const TableSchema> schema) {
+  return verify::NewRowFormatter(subscription, format, std::move(schema));
+}
+
+check::Probes ManifestConnectors::Probes() {
+  const SourceSpec& source = pipeline_.source;
+  return {
+      .explain_login =
+          [&source](const Error& error) { return db::ExplainLogin(error, source, std::nullopt); },
+      .inspect_tables =
+          [this, &source](const std::set<TableId>& tables) {
+            return postgres::InspectTables(db::Database::Open(source, secrets_, login_gate_, {}),
+                                           source, tables);
+          },
+      .check_sink =
+          [this](Checklist& list, std::set<std::string> topics, const WaitContext& wait) {
+            topics.merge(SideTopics(pipeline_, *NewFormat()));
+            kafka::CheckKafka(list, pipeline_.kafka, secrets_, std::move(topics), wait);
+          }};
+}
+
+}  // namespace vastcdc::cli

@@ -1,0 +1,138 @@
+#include "worker/pipeline/fencing.h"
+
+#include <thread>
+
+#include "common/base/log.h"
+#include "worker/model/causes.h"
+#include "worker/pipeline/first_start.h"
+#include "worker/pipeline/recovery.h"
+#include "worker/source/causes.h"
+
+namespace vastcdc {
+namespace {
+
+void StoreCheckpoint(WorkerContext& context, const Checkpoint& checkpoint) {
+  context.store.Save(checkpoint);
+  context.tracker.NoteStored(checkpoint);
+}
+
+void AskAboutRewind(Source& source, const Pipeline& pipeline, RecoveryInput& input) {
+  const std::optional<Progress> latest =
+      LatestProgress(input.checkpoint.progress, input.in_sink, input.source, pipeline.uid);
+  if (!latest || latest->source != source.identity() || input.checkpoint.has_open_gap()) return;
+  input.source.rewind = source.CheckResume(*latest);
+}
+
+// Stores or reports a new gap, and throws if the decision is to stop.
+void CarryOut(WorkerContext& context, const Decision& decision, Checkpoint& checkpoint) {
+  if (decision.with_gap) {
+    context.log_renewed = false;
+    StoreCheckpoint(context, checkpoint = *decision.with_gap);
+  }
+  if (decision.reports_gap) context.tracker.NoteGap(IncidentOf(*decision.error, WallNow()));
+  if (decision.action == Decision::Action::kStop) throw Error(*decision.error);
+}
+
+TrackedTables PlanSnapshots(WorkerContext& context, const Decision& decision,
+                            const CapturedTables& captured, const snapshot::InUse& in_use) {
+  using enum RequestSpec::Action;
+  const Pipeline& pipeline = context.pipeline;
+  const std::optional<Progress>& latest = decision.latest;
+  const bool after_gap = latest && decision.error;
+  TrackedTables tracked;
+  if (!latest) {
+    tracked = snapshot::FirstTables(pipeline.snapshot, captured, in_use);
+  } else if (latest->tables && latest->source == decision.next.source) {
+    tracked = *latest->tables;
+  } else {
+    tracked = snapshot::AdoptTables(pipeline.snapshot, captured, in_use,
+                                    latest->tables ? &latest->tables->names : nullptr);
+  }
+  // The gap covers whatever a table's fingerprint could tell.
+  for (auto& [id, fingerprint] : tracked.fingerprints) {
+    if (after_gap) fingerprint.clear();
+  }
+  if (const auto gap = snapshot::FollowTables(tracked, pipeline, captured, decision.next.offset)) {
+    context.tracker.NoteRepairedGap(*gap);
+  }
+  if (after_gap && pipeline.source.slot.on_loss == OnLoss::kResync) {
+    snapshot::ApplyRequest(tracked, {.action = kResync}, captured, in_use);
+  }
+  // A new stream's manifest can still have the Resync of an earlier life, which Never would refuse.
+  const bool requested = latest ? HasNewRequest(pipeline, latest)
+                                : pipeline.request.action == kSnapshot || pipeline.snapshot.initial;
+  if (requested) snapshot::ApplyRequest(tracked, pipeline.request, captured, in_use);
+  // So that this checkpoint wins over the sink's record of the same offset.
+  if (latest && (requested || SharedTables(tracked) != latest->tables)) ++tracked.revision;
+  return tracked;
+}
+
+}  // namespace
+
+CapturedTables Provision(WorkerContext& context, Source& source) {
+  const Pipeline& pipeline = context.pipeline;
+  RecoveryInput input{.checkpoint = LoadCheckpoint(context, source.identity()),
+                      .source = {source.identity(), source.timeline()},
+                      .now = WallNow(),
+                      .log_renewed = context.log_renewed};
+  Checkpoint& checkpoint = input.checkpoint;
+  context.tracker.NoteStored(checkpoint);
+  const bool other_source = FindSourceChange(checkpoint.progress, source.identity()).has_value();
+  input.source.log_problem =
+      source.CheckLog(!other_source && (checkpoint.progress || checkpoint.lost));
+  AskAboutRewind(source, pipeline, input);
+  Decision decision = Decide(pipeline, input);
+  if (decision.with_gap) {
+    // An earlier worker must not store its checkpoint over the gap.
+    checkpoint = context.store.TakeOver();
+    decision = Decide(pipeline, input);
+  }
+  CarryOut(context, decision, checkpoint);
+
+  CapturedTables captured =
+      source.Provision(other_source ? Checkpoint() : checkpoint, decision.renew_log);
+  context.log_renewed = checkpoint.has_open_gap();
+  context.tracker.SetTableWarnings(captured.warnings);
+  context.tracker.NoteColumnChanges(captured.column_changes);
+  return captured;
+}
+
+Checkpoint TakeOver(WorkerContext& context, Source& source, Sink& sink, const Offset& earliest,
+                    const CapturedTables& captured, const snapshot::InUse& in_use) {
+  RecoveryInput input{
+      .checkpoint = context.store.TakeOver(),
+      .in_sink = sink.Recover(),
+      .source = {.identity = source.identity(), .timeline = source.timeline(), .earliest = earliest},
+      .now = WallNow()};
+  AskAboutRewind(source, context.pipeline, input);
+  const Decision decision = Decide(context.pipeline, input);
+  Checkpoint& checkpoint = input.checkpoint;
+  CarryOut(context, decision, checkpoint);
+  if (decision.error) log::Warn("going on after a gap, which was: {}", decision.error->what());
+
+  std::this_thread::sleep_for(decision.not_before - input.now);
+  checkpoint.progress = decision.next;
+  checkpoint.progress->tables = SharedTables(PlanSnapshots(context, decision, captured, in_use));
+  checkpoint.lost = false;
+  if (checkpoint.gap) checkpoint.gap->open = false;
+  checkpoint.selection = captured.selection;
+  checkpoint.source_state = captured.source_state;
+  StoreCheckpoint(context, checkpoint);
+  context.log_renewed = false;
+  return checkpoint;
+}
+
+void NoteIfGap(WorkerContext& context, const Error& error) {
+  const bool needs_log = NeedsNewLog(error.cause().reason);
+  if (!needs_log && error.cause() != kSourceRewound) return;
+  Checkpoint checkpoint = context.store.TakeOver();
+  checkpoint.gap = {IncidentOf(error, WallNow()), /*open=*/true};
+  context.log_renewed = false;
+  StoreCheckpoint(context, checkpoint);
+  const bool can_repair = !needs_log || context.pipeline.source.slot.manage;
+  if (can_repair && AcceptsGap(context.pipeline, checkpoint.progress)) {
+    throw Error(kReconnecting, "the stream has a gap: {}", error.cause().reason);
+  }
+}
+
+}  // namespace vastcdc

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "worker/pipeline/context.h"
+#include "worker/sink/sink.h"
+#include "worker/snapshot/plan.h"
+
+// The steps by which an attempt comes to own a stream: they gather the facts for recovery.h, and
+// carry out its decisions. Each throws for a gap that is not accepted.
+namespace vastcdc {
+
+// Makes the source keep a log, or a new one if a gap calls for that.
+[[nodiscard]] CapturedTables Provision(WorkerContext& context, Source& source);
+
+// For the holder of the source's lock: fences earlier workers, and stores where the stream goes on.
+// The checkpoint that it returns has a progress with tables.
+[[nodiscard]] Checkpoint TakeOver(WorkerContext& context, Source& source, Sink& sink,
+                                  const Offset& earliest, const CapturedTables& captured,
+                                  const snapshot::InUse& in_use);
+
+// For an error from the stream itself. If it means a gap, stores that, so that it can be accepted
+// and cannot be forgotten, and throws Reconnecting if the next attempt will accept it.
+void NoteIfGap(WorkerContext& context, const Error& error);
+
+}  // namespace vastcdc
