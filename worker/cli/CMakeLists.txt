@@ -1,4 +1,5 @@
-vastcdc_library(cli vastcdc_pipeline vastcdc_check vastcdc_import CLI11::CLI11)
+vastcdc_library(cli vastcdc_postgres vastcdc_canal vastcdc_debezium vastcdc_wal2json vastcdc_verify
+                vastcdc_check vastcdc_import CLI11::CLI11)
 
 add_executable(vastcdc main.cc)
 target_link_libraries(vastcdc PRIVATE vastcdc_cli)

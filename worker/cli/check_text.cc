@@ -124,12 +124,12 @@ std::string ChecklistAsJson(const Checklist& list) {
   return Printed({{"ready", list.Count(Outcome::kFailed) == 0}, {"checks", checks}});
 }
 
-std::string TicketsAsText(std::span<const check::Ticket> tickets) {
+std::string SetupScriptsAsText(std::span<const SetupScript> scripts) {
   std::string text;
-  for (const check::Ticket& ticket : tickets) {
-    text += fmt::format("{}== {} ==\n", text.empty() ? "" : "\n\n", EscapeControls(ticket.title));
+  for (const SetupScript& script : scripts) {
+    text += fmt::format("{}== {} ==\n", text.empty() ? "" : "\n\n", EscapeControls(script.title));
     int number = 0;
-    for (const check::Ticket::Request& request : ticket.requests) {
+    for (const SetupScript::Request& request : script.requests) {
       text += "\n" + Paragraph(fmt::format("{}. ", ++number), request.text) +
               FixesAsText(request.fixes);
     }
@@ -137,16 +137,16 @@ std::string TicketsAsText(std::span<const check::Ticket> tickets) {
   return text;
 }
 
-std::string TicketsAsJson(std::span<const check::Ticket> tickets) {
+std::string SetupScriptsAsJson(std::span<const SetupScript> scripts) {
   OrderedJson list = OrderedJson::array();
-  for (const check::Ticket& ticket : tickets) {
+  for (const SetupScript& script : scripts) {
     OrderedJson requests = OrderedJson::array();
-    for (const check::Ticket::Request& request : ticket.requests) {
+    for (const SetupScript::Request& request : script.requests) {
       requests.push_back({{"text", request.text}, {"fixes", FixesAsJson(request.fixes)}});
     }
-    list.push_back({{"title", ticket.title}, {"requests", requests}});
+    list.push_back({{"title", script.title}, {"requests", requests}});
   }
-  return Printed({{"tickets", list}});
+  return Printed({{"scripts", list}});
 }
 
 }  // namespace vastcdc::cli

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "common/base/checklist.h"
-#include "worker/check/tickets.h"
+#include "worker/check/scripts.h"
 
 // What `check` prints.
 namespace vastcdc::cli {
@@ -12,7 +12,7 @@ namespace vastcdc::cli {
 [[nodiscard]] std::string ChecklistAsText(const Checklist& list);
 [[nodiscard]] std::string ChecklistAsJson(const Checklist& list);
 
-[[nodiscard]] std::string TicketsAsText(std::span<const check::Ticket> tickets);
-[[nodiscard]] std::string TicketsAsJson(std::span<const check::Ticket> tickets);
+[[nodiscard]] std::string SetupScriptsAsText(std::span<const SetupScript> scripts);
+[[nodiscard]] std::string SetupScriptsAsJson(std::span<const SetupScript> scripts);
 
 }  // namespace vastcdc::cli

@@ -6,12 +6,14 @@
 
 #include "common/base/file.h"
 #include "common/base/log.h"
+#include "common/db/postgres/admin/setup_script.h"
 #include "common/spec/causes.h"
 #include "worker/check/check.h"
 #include "worker/checkpoint/causes.h"
 #include "worker/checkpoint/config_map_backend.h"
 #include "worker/checkpoint/file_backend.h"
 #include "worker/cli/check_text.h"
+#include "worker/cli/connectors.h"
 #include "worker/cli/drain_watch.h"
 #include "worker/cli/manifest_file.h"
 #include "worker/cli/teardown.h"
@@ -20,6 +22,9 @@
 #include "worker/format/causes.h"
 #include "worker/pipeline/supervisor.h"
 #include "worker/sink/causes.h"
+#include "worker/sink/encoding_sink.h"
+#include "worker/sink/kafka/check/setup_script.h"
+#include "worker/sink/kafka/exactly_once.h"
 #include "worker/status/monitor.h"
 #include "worker/status/status_reporter.h"
 
@@ -43,7 +48,8 @@ struct Inputs : ManifestFile {
       : ManifestFile(
             LoadManifest(arguments.manifest, arguments.secrets_dir, arguments.cluster_name)),
         api(arguments.config_map.empty() ? nullptr
-                                         : std::make_unique<kube::Client>(kube::LoadConfig())) {
+                                         : std::make_unique<kube::Client>(kube::LoadConfig())),
+        connectors(pipeline, secrets, arguments.to_stdout) {
     log::SetLevel(pipeline.log_level);
   }
 
@@ -64,16 +70,20 @@ struct Inputs : ManifestFile {
   }
 
   std::unique_ptr<kube::Client> api;
+  ManifestConnectors connectors;
 };
 
 void Print(const std::string& text) {
   WriteAll(STDOUT_FILENO, text, "the standard output", kOutputFailed);
 }
 
-void PrintTickets(const Pipeline& pipeline, const Arguments& arguments) {
+void PrintSetupScripts(Inputs& inputs, const Arguments& arguments) {
+  const Pipeline& pipeline = inputs.pipeline;
   const auto family = arguments.server == "postgresql" ? db::Family::kPostgres : db::Family::kGauss;
-  const std::array tickets{check::DatabaseTicket(pipeline, family), check::KafkaTicket(pipeline)};
-  Print(arguments.json ? TicketsAsJson(tickets) : TicketsAsText(tickets));
+  const std::array scripts{
+      db::WriteSetupScript(pipeline, family),
+      kafka::WriteSetupScript(pipeline, SideTopics(pipeline, *inputs.connectors.NewFormat()))};
+  Print(arguments.json ? SetupScriptsAsJson(scripts) : SetupScriptsAsText(scripts));
 }
 
 template <typename Command>
@@ -98,8 +108,10 @@ int Run(const Arguments& arguments) {
     CheckpointStore store(inputs.OpenBackend(arguments));
     StatusTracker tracker(inputs.revision);
     const DrainWatch drain([&] { return tracker.rows(); });
+    Watchdog watchdog;
     const WorkerMonitor monitor(inputs.pipeline.kube_namespace + "/" + inputs.pipeline.name,
-                                tracker, std::chrono::seconds(arguments.stuck_after_seconds));
+                                tracker, watchdog,
+                                std::chrono::seconds(arguments.stuck_after_seconds));
     std::optional<metrics::Server> server;
     if (!arguments.metrics_address.empty()) server.emplace(arguments.metrics_address, monitor);
     std::optional<StatusReporter> reporter;
@@ -108,11 +120,12 @@ int Run(const Arguments& arguments) {
     }
     WorkerContext context{.pipeline = inputs.pipeline,
                           .secrets = inputs.secrets,
+                          .connectors = inputs.connectors,
                           .store = store,
                           .tracker = tracker,
+                          .watchdog = watchdog,
                           .shutdown = drain.shutdown(),
-                          .options = {.to_stdout = arguments.to_stdout,
-                                      .exit_when_caught_up = arguments.exit_when_caught_up,
+                          .options = {.exit_when_caught_up = arguments.exit_when_caught_up,
                                       .stay_up = inputs.api && !arguments.exit_when_caught_up}};
     const TerminalLine line(tracker, arguments.to_stdout);
     Supervise(context);
@@ -122,15 +135,17 @@ int Run(const Arguments& arguments) {
 
 int Check(const Arguments& arguments) {
   return ExitStatusOf([&] {
-    const Inputs inputs(arguments);
+    Inputs inputs(arguments);
     if (arguments.requirements) {
-      PrintTickets(inputs.pipeline, arguments);
+      PrintSetupScripts(inputs, arguments);
       return 0;
     }
     CheckpointStore store = inputs.Peek(arguments);
-    std::function<void()> probe;
-    if (!inputs.api) probe = [&] { ProbeFileBackend(StateDir(arguments), inputs.FileName()); };
-    const Checklist list = check::CheckPipeline(inputs.pipeline, inputs.secrets, store, probe);
+    check::Probes probes = inputs.connectors.Probes();
+    if (!inputs.api)
+      probes.check_state_dir = [&] { ProbeFileBackend(StateDir(arguments), inputs.FileName()); };
+    const Checklist list =
+        check::CheckPipeline(inputs.pipeline, inputs.secrets, inputs.connectors, store, probes);
     Print(arguments.json ? ChecklistAsJson(list) : ChecklistAsText(list));
     return list.Count(Checklist::Outcome::kFailed) == 0 ? 0 : kExitFailed;
   });
@@ -140,8 +155,8 @@ int Verify(const Arguments& arguments) {
   return ExitStatusOf([&] {
     Inputs inputs(arguments);
     CheckpointStore store = inputs.Peek(arguments);
-    const Verdict verdict =
-        vastcdc::Verify(inputs.pipeline, inputs.secrets, [&] { return store.Load().progress; });
+    const Verdict verdict = vastcdc::Verify(inputs.pipeline, inputs.secrets, inputs.connectors,
+                                            [&] { return store.Load().progress; });
     Print(arguments.json ? VerdictAsJson(verdict) : VerdictAsText(verdict));
     return verdict.agrees() ? 0 : kExitFailed;
   });
@@ -158,7 +173,10 @@ int Drop(const Arguments& arguments) {
   return ExitStatusOf([&] {
     Inputs inputs(arguments);
     CheckpointStore store(inputs.OpenBackend(arguments));
-    TearDown(inputs.pipeline, inputs.secrets, store);
+    TearDown(inputs.pipeline, *inputs.connectors.OpenSourceAdmin({}), store,
+             [&](const WaitContext& wait) {
+               kafka::ForgetState(inputs.pipeline, inputs.secrets, wait);
+             });
     return 0;
   });
 }

@@ -26,7 +26,8 @@ struct SourceInfo {
   WallTime committed_at;
   std::uint64_t commit_id = 0;     // What a snapshot's Visibility knows the transaction by.
   std::uint64_t commit_start = 0;  // Where its commit record begins.
-  std::optional<std::uint64_t> previous_commit;  // Where the last one ended. The dispatcher sets it.
+  std::optional<std::uint64_t>
+      previous_commit;  // Where the last one ended. The dispatcher sets it.
 };
 
 // Changes that are delivered together: a transaction, or a chunk of one table's snapshot. Without

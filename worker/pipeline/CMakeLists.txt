@@ -1,2 +1,1 @@
-vastcdc_library(pipeline vastcdc_postgres vastcdc_canal vastcdc_debezium
-                vastcdc_wal2json vastcdc_sink vastcdc_checkpoint vastcdc_snapshot vastcdc_verify)
+vastcdc_library(pipeline vastcdc_db vastcdc_sink vastcdc_checkpoint vastcdc_snapshot)

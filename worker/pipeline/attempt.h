@@ -7,8 +7,8 @@
 
 namespace vastcdc {
 
-// One try at streaming, from connecting to the first failure. Nothing is repaired in place: the next
-// attempt starts from what is stored, so a failure and a crash take the same path.
+// One try at streaming, from connecting to the first failure. Nothing is repaired in place: the
+// next attempt starts from what is stored, so a failure and a crash take the same path.
 class Attempt {
  public:
   explicit Attempt(WorkerContext& context, ExecutorFactory new_executor = NewThreadExecutor,

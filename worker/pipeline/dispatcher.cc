@@ -32,7 +32,8 @@ bool Dispatcher::Step(Instant now) {
   if (replay_.over()) {
     if (now >= upkeep_at_) FollowTables(now);
     const auto is_held = [&] { return batch_ && snapshotter_.Holds(batch_->end); };
-    snapshot::Turn turn{.now = now, .may_send = idle() || is_held() || now >= chunks_due_at_};
+    snapshot::Turn turn{.now = now,
+                        .may_send = !stream_.HasInput() || is_held() || now >= chunks_due_at_};
     if (batch_) turn.upcoming = &batch_->end;
     const bool follows_chunks = std::exchange(sent_chunks_, snapshotter_.Advance(turn));
     // The time that the chunks took is known only on the step after them.
@@ -72,7 +73,6 @@ void Dispatcher::Deliver(Instant now) {
       follower_.NotePolled(schema, writer_.subscription());
     }
   }
-  writer_.Write(batch);
   for (const TableId table : snapshotter_.Observe(batch)) {
     log::Warn("a copy starts over, since a row changed its key and came without its large values");
     writer_.EditTables([&](TrackedTables& tracked) {
@@ -80,6 +80,7 @@ void Dispatcher::Deliver(Instant now) {
       snapshot = snapshot::StartedOver(snapshot);
     });
   }
+  writer_.Write(batch);
   writer_.Mark();
 }
 

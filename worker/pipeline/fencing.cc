@@ -99,11 +99,12 @@ CapturedTables Provision(WorkerContext& context, Source& source) {
 
 Checkpoint TakeOver(WorkerContext& context, Source& source, Sink& sink, const Offset& earliest,
                     const CapturedTables& captured, const snapshot::InUse& in_use) {
-  RecoveryInput input{
-      .checkpoint = context.store.TakeOver(),
-      .in_sink = sink.Recover(),
-      .source = {.identity = source.identity(), .timeline = source.timeline(), .earliest = earliest},
-      .now = WallNow()};
+  RecoveryInput input{.checkpoint = context.store.TakeOver(),
+                      .in_sink = sink.Recover(),
+                      .source = {.identity = source.identity(),
+                                 .timeline = source.timeline(),
+                                 .earliest = earliest},
+                      .now = WallNow()};
   AskAboutRewind(source, context.pipeline, input);
   const Decision decision = Decide(context.pipeline, input);
   Checkpoint& checkpoint = input.checkpoint;

@@ -12,8 +12,9 @@ ProgressWriter::ProgressWriter(Progress progress, const Subscription& subscripti
       stream_(stream),
       committer_(committer),
       tracker_(tracker),
-      notes_commits_(std::ranges::none_of(
-          committer.tables()->tables, [](const auto& entry) { return entry.second.misses_changes; })) {
+      notes_commits_(std::ranges::none_of(committer.tables()->tables, [](const auto& entry) {
+        return entry.second.misses_changes;
+      })) {
   if (!notes_commits_ || !stream.Repeats(progress_)) progress_.last_commit.reset();
   delivered_commit_ = progress_.last_commit;
   tracker_.SetOldestUndelivered(std::nullopt);

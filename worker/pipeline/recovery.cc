@@ -79,8 +79,8 @@ Decision Decide(const Pipeline& pipeline, const RecoveryInput& input) {
     const Incident& open = checkpoint.gap->incident;
     if (!AcceptsGap(pipeline, latest)) return Stop(decision, ErrorOfGap(open));
     decision.error = ErrorOfGap(open);
-    decision.renew_log = source.log_problem || (NeedsNewLog(open.reason) &&
-                                                (decision.with_gap || !input.log_renewed));
+    decision.renew_log = source.log_problem ||
+                         (NeedsNewLog(open.reason) && (decision.with_gap || !input.log_renewed));
   }
 
   const bool anew = !latest || checkpoint.has_open_gap();

@@ -16,12 +16,13 @@
 //
 // Some gaps can be seen only for a while: a server that was rewound writes past the old offset
 // again. So a gap is stored as open before anything is done about it, and stays open until a
-// checkpoint is stored that starts anew. A crash in between finds the open gap and decides the same.
-// A stream that starts anew takes a generation above all earlier ones, so its positions sort after
-// theirs whatever the offsets are.
+// checkpoint is stored that starts anew. A crash in between finds the open gap and decides the
+// same. A stream that starts anew takes a generation above all earlier ones, so its positions sort
+// after theirs whatever the offsets are.
 //
 // A worker decides twice. Before it has the source's lock, it learns whether it may provision.
-// With the lock, and with earlier workers fenced, nothing moves any more, and the decision is final.
+// With the lock, and with earlier workers fenced, nothing moves any more, and the decision is
+// final.
 namespace vastcdc {
 
 // What the source says, by the time of the decision.
@@ -65,8 +66,8 @@ struct Decision {
 
 [[nodiscard]] Decision Decide(const Pipeline& pipeline, const RecoveryInput& input);
 
-// The later of the checkpoint's progress and the sink's, unless the sink's belongs to another stream.
-// `owner` is the pipeline's uid.
+// The later of the checkpoint's progress and the sink's, unless the sink's belongs to another
+// stream. `owner` is the pipeline's uid.
 [[nodiscard]] std::optional<Progress> LatestProgress(const std::optional<Progress>& stored,
                                                      const std::optional<Progress>& in_sink,
                                                      const SourceFacts& source,

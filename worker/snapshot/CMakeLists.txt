@@ -1,1 +1,1 @@
-vastcdc_library(snapshot vastcdc_model vastcdc_spec)
+vastcdc_library(snapshot vastcdc_subscription)

@@ -37,9 +37,10 @@ bool CopyWindow::Work(const Turn& turn, bool reached) {
   if (!ends && !read_ && !reading_.valid() && (!paced || context_.limiter.Allows(turn.now))) {
     const std::size_t most = context_.limits.chunk_rows;
     asked_at_ = turn.now;
-    reading_ = reader_.Run(
-        [reader = chunk_reader_, rows = paced ? context_.limiter.ChunkRows(most) : most](
-            Session& session) { return reader->Read(session, rows); });
+    reading_ = reader_.Run([reader = chunk_reader_, rows = paced ? context_.limiter.ChunkRows(most)
+                                                                 : most](Session& session) {
+      return reader->Read(session, rows);
+    });
   }
   if (sends) Send(due->chunks);
   if (ends) ranges_.clear();

@@ -8,7 +8,8 @@
 
 namespace vastcdc::snapshot {
 
-// Spaces chunks out to a rate of rows, if there is one. Time that was spent otherwise earns no burst.
+// Spaces chunks out to a rate of rows, if there is one. Time that was spent otherwise earns no
+// burst.
 class RateLimiter {
  public:
   explicit RateLimiter(std::optional<std::uint64_t> rows_per_second) : rate_(rows_per_second) {}

@@ -42,7 +42,8 @@ class RepairFinder {
   [[nodiscard]] virtual Repairs Compare(const Position& until) = 0;
 };
 
-// Puts the streamed changes of one version of a table into the terms of its repairs. For one thread.
+// Puts the streamed changes of one version of a table into the terms of its repairs. For one
+// thread.
 class RowFormatter {
  public:
   virtual ~RowFormatter() = default;

@@ -106,22 +106,23 @@ void ResyncWindow::StartComparison() {
     (*rows_read_)[id] = 0;
   }
   auto sealed = std::make_shared<std::map<TableId, Overlay>>(std::exchange(overlays_, {}));
-  comparing_ = reader_.Run([until, subscription, sealed, &comparer = comparer_, read = rows_read_,
-                            stop = stop_.get_token()](Session& session) -> std::unique_ptr<Repairs> {
-    const auto finder = comparer.new_finder(subscription, stop);
-    for (auto& [id, overlay] : *sealed) {
-      const auto go_on = [&, &count = read->at(id)](std::uint64_t rows) {
-        count = rows;
-        return !stop.stop_requested() && session.CanRead();
-      };
-      if (!go_on(0)) return nullptr;
-      OverlaidScan scan(overlay, session.view->Scan(id, {}));
-      if (!finder->AddTable(session.view->tables().at(id), scan, go_on)) return nullptr;
-    }
-    sealed->clear();
-    session.CloseView();
-    return std::make_unique<Repairs>(finder->Compare(until));
-  });
+  comparing_ =
+      reader_.Run([until, subscription, sealed, &comparer = comparer_, read = rows_read_,
+                   stop = stop_.get_token()](Session& session) -> std::unique_ptr<Repairs> {
+        const auto finder = comparer.new_finder(subscription, stop);
+        for (auto& [id, overlay] : *sealed) {
+          const auto go_on = [&, &count = read->at(id)](std::uint64_t rows) {
+            count = rows;
+            return !stop.stop_requested() && session.CanRead();
+          };
+          if (!go_on(0)) return nullptr;
+          OverlaidScan scan(overlay, session.view->Scan(id, {}));
+          if (!finder->AddTable(session.view->tables().at(id), scan, go_on)) return nullptr;
+        }
+        sealed->clear();
+        session.CloseView();
+        return std::make_unique<Repairs>(finder->Compare(until));
+      });
 }
 
 // A chunk is of one table, so that its dead letters can be counted against it.

@@ -47,7 +47,8 @@ class Snapshotter {
 
  private:
   struct Lane {
-    Lane(const Source& source, const ExecutorFactory& new_executor) : reader(source, new_executor) {}
+    Lane(const Source& source, const ExecutorFactory& new_executor)
+        : reader(source, new_executor) {}
 
     Reader reader;
     std::unique_ptr<Window> window;

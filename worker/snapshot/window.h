@@ -30,7 +30,7 @@ struct Task {
 struct Turn {
   Instant now;
   const Offset* upcoming = nullptr;  // The end of the next batch, if that has arrived.
-  bool may_send = true;            // If not, streamed changes are waiting and go first.
+  bool may_send = true;              // If not, streamed changes are waiting and go first.
 };
 
 // What the windows of a snapshotter share.

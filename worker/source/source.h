@@ -18,8 +18,8 @@ struct StreamStart {
   bool exact = true;  // If not, the stream starts at `offset` or later.
 };
 
-// For one thread, but for Acknowledge and RequestOffset. While it lives, it holds the source's lock:
-// no other worker can stream.
+// For one thread, but for Acknowledge and RequestOffset. While it lives, it holds the source's
+// lock: no other worker can stream.
 class ChangeStream {
  public:
   virtual ~ChangeStream() = default;
@@ -80,7 +80,8 @@ class Source {
   [[nodiscard]] virtual CapturedTables PollTables(const Checkpoint& stored) = 0;
   // The tables that are selected, of which the captured ones are ready. It changes nothing.
   // Where the source keeps no list, `tracked` tells which those are.
-  [[nodiscard]] virtual std::map<TableId, CapturedTable> ListTables(const SharedTables& tracked) = 0;
+  [[nodiscard]] virtual std::map<TableId, CapturedTable> ListTables(
+      const SharedTables& tracked) = 0;
 
   [[nodiscard]] virtual LogUsage Measure() = 0;
   // An offset past every commit so far, which the stream will reach even if nothing follows.

@@ -8,8 +8,8 @@
 namespace vastcdc::postgres {
 
 // Reads through a cursor of the database's open transaction, named after the table. Values come
-// from the output functions that the stream uses. The target must outlive the scan, which is null if
-// the range has lost its meaning.
+// from the output functions that the stream uses. The target must outlive the scan, which is null
+// if the range has lost its meaning.
 [[nodiscard]] std::unique_ptr<TableScan> StartCursorScan(db::Database& database,
                                                          const ScanTarget& target,
                                                          const KeyRange& range);

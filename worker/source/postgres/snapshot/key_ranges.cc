@@ -72,17 +72,18 @@ void UseOperatorsOf(db::Database& database, const ScanTarget& target) {
 std::vector<std::vector<std::string>> SampleKeys(db::Database& database, const ScanTarget& target,
                                                  std::uint64_t estimated_rows) {
   const std::string key = KeyColumns(*target.schema);
-  const double percent = 100 * kSampleRows / std::max(static_cast<double>(estimated_rows), kSampleRows);
+  const double percent =
+      100 * kSampleRows / std::max(static_cast<double>(estimated_rows), kSampleRows);
   std::vector<std::vector<std::string>> keys;
-  database.ForEachRawRow(
-      database.Encode(fmt::format(
-          "SELECT * FROM (SELECT {0} FROM {1} TABLESAMPLE SYSTEM ({2:.6f}) LIMIT {3:.0f}) AS sampled "
-          "ORDER BY {0}",
-          key, target.access.target, std::min(percent, 99.0), 4 * kSampleRows)),
-      kSampleTimeout, [&](std::span<const std::optional<std::string_view>> row) {
-        std::vector<std::string>& values = keys.emplace_back();
-        for (const auto& text : row) values.emplace_back(text.value_or(""));
-      });
+  database.ForEachRawRow(database.Encode(fmt::format(
+                             "SELECT * FROM (SELECT {0} FROM {1} TABLESAMPLE SYSTEM ({2:.6f}) "
+                             "LIMIT {3:.0f}) AS sampled "
+                             "ORDER BY {0}",
+                             key, target.access.target, std::min(percent, 99.0), 4 * kSampleRows)),
+                         kSampleTimeout, [&](std::span<const std::optional<std::string_view>> row) {
+                           std::vector<std::string>& values = keys.emplace_back();
+                           for (const auto& text : row) values.emplace_back(text.value_or(""));
+                         });
   return keys;
 }
 

@@ -2,8 +2,8 @@
 
 #include "common/base/log.h"
 #include "common/base/wait.h"
-#include "common/db/postgres/admin/slot.h"
 #include "common/db/causes.h"
+#include "common/db/postgres/admin/slot.h"
 #include "common/db/postgres/client/offsets.h"
 #include "worker/source/causes.h"
 #include "worker/source/postgres/decoding/relation.h"
@@ -85,9 +85,7 @@ class SqlView : public ReadView {
     }
   }
 
-  [[nodiscard]] const TableSchemas& tables() const override {
-    return schemas_;
-  }
+  [[nodiscard]] const TableSchemas& tables() const override { return schemas_; }
   [[nodiscard]] const std::map<TableId, Error>& refused() const override { return refused_; }
   [[nodiscard]] Offset end() const override { return end_; }
   [[nodiscard]] const Visibility& visibility() const override { return visibility_; }
@@ -220,7 +218,8 @@ class SqlSnapshotReader : public SnapshotReader {
 }  // namespace
 
 std::unique_ptr<SnapshotReader> MakeSnapshotReader(const db::Database& origin,
-                                                   const SourceSpec& source, const WaitContext& wait) {
+                                                   const SourceSpec& source,
+                                                   const WaitContext& wait) {
   return std::make_unique<SqlSnapshotReader>(origin, source, wait);
 }
 

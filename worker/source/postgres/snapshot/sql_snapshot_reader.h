@@ -10,6 +10,6 @@ namespace vastcdc::postgres {
 // It opens another session like `origin`, which must outlive it, as must `source`.
 [[nodiscard]] std::unique_ptr<SnapshotReader> MakeSnapshotReader(const db::Database& origin,
                                                                  const SourceSpec& source,
- const WaitContext& wait);
+                                                                 const WaitContext& wait);
 
 }  // namespace vastcdc::postgres
