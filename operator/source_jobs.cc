@@ -3,12 +3,12 @@
 #include <nlohmann/json.hpp>
 
 #include "common/base/log.h"
-#include "common/db/postgres/admin/plugin.h"
+#include "common/db/causes.h"
 #include "common/db/postgres/admin/preflight.h"
 #include "common/db/postgres/admin/provision.h"
 #include "common/db/postgres/admin/slot.h"
 #include "common/db/postgres/admin/wal_limit.h"
-#include "common/db/causes.h"
+#include "common/db/postgres/client/capabilities.h"
 #include "common/kube/causes.h"
 #include "common/spec/names.h"
 #include "operator/builders.h"

@@ -62,15 +62,15 @@ void Collect(std::string_view input, std::unique_ptr<postgres::NamedDecoder> dec
       option(4) ? 'f' : 'd',
       {{{"id", true, 23}, "integer"}, {{"note", false, 25}, "text", option(5), true}}};
   // orders can be its partition, from birth or since the transaction of the wal2json seeds.
-  names.lineages[{"public", "users"}] = {{1, {"public", "users"}, 7}};
+  names.ancestors[{"public", "users"}] = {{1, {"public", "users"}, 7}};
   if (option(6)) {
-    names.lineages[{"public", "orders"}] = {{2, {"public", "orders"}, 7, 0, option(7) ? 7U : 0U},
-                                            {1, {"public", "users"}}};
+    names.ancestors[{"public", "orders"}] = {{2, {"public", "orders"}, 7, 0, option(7) ? 7U : 0U},
+                                             {1, {"public", "users"}}};
   }
-  postgres::SharedRoster roster;
-  roster.Set(postgres::Roster({{{"public", "users"}, 1, {}, {{"note", {1700, 0x50005}}}},
-                               {{"public", "kinds"}, 3},
-                               {{"public", "用户"}, 4}}));
+  postgres::SharedTableVersions versions;
+  versions.Set(postgres::TableVersions({{{"public", "users"}, 1, {}, {{"note", {1700, 0x50005}}}},
+                                        {{"public", "kinds"}, 3},
+                                        {{"public", "用户"}, 4}}));
   postgres::TransactionAssembler assembler({.selection = {{*TablePattern::Parse("p*.*")}, {}},
                                             .key_is_enough = option(1),
                                             .raw_encoding = option(2) ? "GBK" : "",
@@ -78,7 +78,7 @@ void Collect(std::string_view input, std::unique_ptr<postgres::NamedDecoder> dec
                                                       .file_bytes = 1U << 20U,
                                                       .folder = TempDirectory()},
                                             .has_replace = true},
-                                           catalog, {std::move(decoder), &names, &roster});
+                                           catalog, {std::move(decoder), &names, &versions});
   Lsn position;
   for (std::string_view rest = reader.TakeRest(); !rest.empty();) {
     const std::optional<SourceEvent> event = assembler.Feed(TakeFrame(rest));
@@ -94,7 +94,7 @@ void Frames(std::string_view input) {
   const postgres::Frame frame = postgres::ParseFrame(input);
   postgres::Heartbeat heartbeat({.position_interval = 1s}, Instant());
   heartbeat.Saw(frame);
-  const std::vector<std::string> replies = heartbeat.Beat(Instant() + 1s, true);
+  const std::vector<std::string> replies = heartbeat.Tick(Instant() + 1s, true);
   Require(replies.size() == 1, "one status update is due");
   Require(replies[0].substr(replies[0].size() == 65 ? 17 : 9, 8) == std::string(8, '\0'),
           "no frame moves the slot");

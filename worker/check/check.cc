@@ -1,18 +1,10 @@
 #include "worker/check/check.h"
 
 #include "common/base/text.h"
-#include "common/db/postgres/admin/preflight.h"
 #include "common/spec/names.h"
 #include "worker/check/causes.h"
-#include "worker/check/kafka_check.h"
 #include "worker/pipeline/first_start.h"
-#include "worker/pipeline/formats.h"
-#include "worker/pipeline/resume.h"
-#include "worker/pipeline/takeover.h"
-#include "worker/sink/kafka/exactly_once.h"
-#include "worker/source/postgres/decoding/roster.h"
-#include "worker/source/postgres/postgres_source.h"
-#include "worker/source/postgres/schema/inspection.h"
+#include "worker/pipeline/recovery.h"
 #include "worker/subscription/hiding.h"
 #include "worker/subscription/rule_guard.h"
 #include "worker/subscription/subscription.h"
@@ -20,60 +12,67 @@
 namespace vastcdc::check {
 namespace {
 
+// A check gives up a wait that a worker would report and go on with.
+void ThrowStall(const std::optional<Error>& stall) {
+  if (stall) throw Error(*stall);
+}
+
 class PipelineCheck {
  public:
-  PipelineCheck(const Pipeline& pipeline, const SecretReader& secrets, CheckpointStore& store)
-      : pipeline_(pipeline), secrets_(secrets), store_(store), format_(MakeFormat(pipeline)) {}
+  PipelineCheck(const Pipeline& pipeline, const SecretReader& secrets, Connectors& connectors,
+                CheckpointStore& store, const Probes& probes)
+      : pipeline_(pipeline),
+        secrets_(secrets),
+        connectors_(connectors),
+        store_(store),
+        probes_(probes),
+        format_(connectors.NewFormat()) {}
 
-  Checklist Run(const std::function<void()>& probe_state_dir) {
-    const bool usable = !probe_state_dir || list_.Guard("state folder", probe_state_dir);
+  Checklist Run() {
+    const bool usable =
+        !probes_.check_state_dir || list_.Guard("state folder", probes_.check_state_dir);
     try {
       stored_ = store_.Load();
+      probes_.check_source_state(stored_.source_state);
     } catch (const Error&) {
       if (usable) throw;
     }
-    std::set<std::string> topics = SideTopics(pipeline_, *format_);
-    if (pipeline_.kafka.exactly_once) topics.insert(pipeline_.kafka.state_topic);
-    if (std::optional<db::Database> database = LogIn()) {
-      const auto tables = db::CheckSource(list_, *database, pipeline_, stored_.selection,
-                                          postgres::Roster(stored_.roster).members());
-      for (const auto& [oid, name] : tables) topics.insert(TopicFor(pipeline_, name));
-      list_.Guard("columns", [&] { CheckContents(*database, tables); });
-      list_.Guard("checkpoint", [&] { CheckCheckpoint(std::move(*database)); });
+    std::set<std::string> topics;
+    if (LogIn()) {
+      const std::map<TableId, TableName> tables = admin_->Check(list_, stored_);
+      for (const auto& [id, name] : tables) topics.insert(TopicFor(pipeline_, name));
+      list_.Guard("columns", [&] { CheckContents(tables); });
+      list_.Guard("checkpoint", [&] { CheckCheckpoint(); });
     } else {
       list_.Skip("database", "its settings, its tables and their topics need the login");
     }
-    CheckKafka(list_, pipeline_.kafka, secrets_, topics);
+    probes_.check_sink(list_, std::move(topics), wait_);
     return std::move(list_);
   }
 
  private:
-  std::optional<db::Database> LogIn() {
-    const SourceSpec& source = pipeline_.source;
+  bool LogIn() {
     try {
-      db::Database database = db::Database::Open(source, secrets_, gate_, {});
-      const db::Server& server = database.server();
-      const char* relative = server.Has("vb_version") ? "VastBase" : "openGauss";
-      list_.Pass("login",
-                 fmt::format("as {} to the database {}, on {}", source.user, source.database,
-                             server.is_gauss() ? relative : "PostgreSQL"));
-      return database;
+      admin_ = connectors_.OpenSourceAdmin(wait_);
     } catch (const Error& error) {
-      list_.Fail("login", db::ExplainLogin(error, source, std::nullopt));
-      return std::nullopt;
+      list_.Fail("login", probes_.explain_login(error));
+      return false;
     }
+    list_.Pass("login", fmt::format("as {} to the database {}, on {}", pipeline_.source.user,
+                                    pipeline_.source.database, admin_->product()));
+    return true;
   }
 
-  void CheckContents(db::Database& database, const std::map<db::Oid, TableName>& tables) {
-    std::set<db::Oid> oids;
+  void CheckContents(const std::map<TableId, TableName>& tables) {
+    std::set<TableId> ids;
     CapturedTables captured;
-    for (const auto& [oid, name] : tables) {
-      oids.insert(oid);
-      captured.tables[oid] = {name};
+    for (const auto& [id, name] : tables) {
+      ids.insert(id);
+      captured.tables[id] = {name};
     }
     Subscription subscription(pipeline_, secrets_);
-    if (stored_.progress) subscription.Follow(stored_.progress->copies);
-    for (const auto& [oid, table] : postgres::InspectTables(database, pipeline_.source, oids)) {
+    if (stored_.progress) subscription.Follow(stored_.progress->tables);
+    for (const auto& [id, table] : probes_.inspect_tables(ids)) {
       const std::string name = table.schema.name.ToString();
       list_.Guard("key of " + name,
                   [&, &schema = table.schema] { CheckKey(subscription, schema); });
@@ -106,75 +105,82 @@ class PipelineCheck {
                             name)});
   }
 
-  void CheckCheckpoint(db::Database database) {
-    if (IsBlank(stored_) && NeedsWitness(pipeline_) && !InferStored(database)) return;
-    const std::optional<Progress>& progress = stored_.progress;
-    if (!progress) RefuseOthersSlot(database);
-    if (!progress && !stored_.lost) {
+  void CheckCheckpoint() {
+    if (IsBlank(stored_) && NeedsInference(pipeline_) && !InferStored()) return;
+    // It needs the replication login, whose failure is listed already.
+    if (!stored_.progress && list_.Count(Checklist::Outcome::kFailed) == 0) {
+      RefuseClaimedSlot(store_, pipeline_, admin_->Identify());
+    }
+    if (!stored_.progress && !stored_.lost) {
       return list_.Skip("checkpoint", "there is none here, as before a first start");
     }
-    const std::unique_ptr<Source> source = postgres::OpenSource(pipeline_, std::move(database));
-    const std::optional<Error> change = FindSourceChange(progress, source->identity());
-    const std::optional<Error> gap = change ? change : FindGap(*source);
-    if (!gap) return list_.Pass("checkpoint", "the stream can go on from it");
-    const bool accepted =
-        change ? WantsReset(pipeline_, progress) : AcceptsGap(pipeline_, progress);
-    if (accepted) return list_.Warn("checkpoint", Problem::Of(*gap));
-    list_.Fail("checkpoint", Problem::Of(*gap));
+    admin_.reset();
+    const Decision decision = DecideAsWorker(*connectors_.OpenSource(wait_));
+    if (!decision.error) return list_.Pass("checkpoint", "the stream can go on from it");
+    const Problem gap = Problem::Of(*decision.error);
+    if (decision.action == Decision::Action::kStop) return list_.Fail("checkpoint", gap);
+    list_.Warn("checkpoint", gap);
   }
 
   // False if the checkpoint's item is settled.
-  bool InferStored(db::Database& database) {
+  bool InferStored() {
     try {
-      stored_ = InferCheckpoint(pipeline_, secrets_, database, ImpatientHooks());
+      stored_ = InferCheckpoint(pipeline_, *admin_, connectors_.OpenSinkReader(wait_).get());
     } catch (const Error& error) {
       // The servers' own items say what is wrong with them.
       list_.Skip("checkpoint", fmt::format("there is none here, and {} hides whether there was one",
                                            error.cause().reason));
       return false;
     }
-    if (!stored_.last_gap) return true;
-    list_.Warn("checkpoint", Problem::Of(ErrorOfGap(*stored_.last_gap)));
+    if (!stored_.gap) return true;
+    list_.Warn("checkpoint", Problem::Of(ErrorOfGap(stored_.gap->incident)));
     return false;
   }
 
-  void RefuseOthersSlot(db::Database& database) {
-    // It needs the replication login, whose failure is listed already.
-    if (list_.Count(Checklist::Outcome::kFailed) > 0) return;
-    const SourceSpec& source = pipeline_.source;
-    RefuseClaimedSlot(store_, {db::IdentifySystem(*database.OpenReplication()).system_id,
-                               source.database, source.slot.name});
-  }
+  Decision DecideAsWorker(Source& source) {
+    RecoveryInput input{
+        .checkpoint = stored_, .source = {source.identity(), source.timeline()}, .now = WallNow()};
+    SourceFacts& facts = input.source;
+    if (stored_.has_open_gap() || FindSourceChange(stored_.progress, facts.identity)) {
+      return Decide(pipeline_, input);
+    }
+    const LogUsage log = source.Measure();
+    if (!log.active) facts.log_problem = source.CheckLog(/*begun=*/true);
+    // A worker that streams has judged all this already, and moves the slot meanwhile.
+    if (log.active || (facts.log_problem && facts.log_problem->retryable())) return {};
+    if (facts.log_problem) return Decide(pipeline_, input);
 
-  std::optional<Error> FindGap(Source& source) const {
-    if (stored_.gap_open) return ErrorOfGap(*stored_.last_gap);
-    // A worker that streams has judged that already, and moves the slot as we look.
-    const LogUsage slot = source.Measure();
-    if (slot.active) return std::nullopt;
-    if (auto loss = source.FindLoss(/*begun=*/true)) return loss;
-    std::optional<Error> gap = FindGapAtStart(stored_, source, {slot.confirmed});
-    if (!gap || !pipeline_.kafka.exactly_once) return gap;
-    Checkpoint latest = stored_;
-    latest.progress = LatestProgress(
-        stored_.progress, kafka::PeekState(pipeline_.kafka, secrets_, ImpatientHooks()),
-        {.source = source.identity(), .owner = pipeline_.uid, .position = slot.confirmed});
-    return FindGapAtStart(latest, source, {slot.confirmed});
+    facts.earliest = log.acknowledged;
+    const auto decide = [&] {
+      const auto latest = LatestProgress(stored_.progress, input.in_sink, facts, pipeline_.uid);
+      facts.rewind = latest ? source.CheckResume(*latest) : std::nullopt;
+      return Decide(pipeline_, input);
+    };
+    // The sink is asked only if it could close a gap, since its own items tell of its troubles.
+    Decision decision = decide();
+    if (!decision.error || !pipeline_.kafka.exactly_once) return decision;
+    if (const auto reader = connectors_.OpenSinkReader(wait_))
+      input.in_sink = reader->PeekProgress();
+    return decide();
   }
 
   const Pipeline& pipeline_;
   const SecretReader& secrets_;
+  Connectors& connectors_;
   CheckpointStore& store_;
+  const Probes& probes_;
+  const WaitContext wait_{.on_stall = ThrowStall};
+  const std::unique_ptr<const Format> format_;
+  std::unique_ptr<db::SourceAdmin> admin_;
   Checkpoint stored_;
-  const std::unique_ptr<Format> format_;
-  db::LoginGate gate_;
   Checklist list_;
 };
 
 }  // namespace
 
 Checklist CheckPipeline(const Pipeline& pipeline, const SecretReader& secrets,
-                        CheckpointStore& store, const std::function<void()>& probe_state_dir) {
-  return PipelineCheck(pipeline, secrets, store).Run(probe_state_dir);
+                        Connectors& connectors, CheckpointStore& store, const Probes& probes) {
+  return PipelineCheck(pipeline, secrets, connectors, store, probes).Run();
 }
 
 }  // namespace vastcdc::check

@@ -17,6 +17,8 @@ struct Probes {
   // For an error of Connectors::OpenSourceAdmin.
   std::function<Problem(const Error&)> explain_login;
   std::function<InspectedTables(const std::set<TableId>&)> inspect_tables;
+  // Throws CheckpointDamaged.
+  std::function<void(const std::string&)> check_source_state;
   // It is given the tables' topics.
   std::function<void(Checklist&, std::set<std::string>, const WaitContext&)> check_sink;
   // If there is one, it throws unless a worker could write its checkpoint.

@@ -18,6 +18,7 @@ Error ErrorFor(const Change& change, const Position& position, std::string_view 
   const auto column = [&] { return schema.columns.at(change.error_column).name; };
   switch (change.row_error) {
     case RowError::kShape:
+    case RowError::kMisread:
       return {kRowMismatch, "{} does not fit the table's {} columns", where, schema.columns.size()};
     case RowError::kNoKey:
       return {kKeyMissing, "{} does not say which row it concerns", where};

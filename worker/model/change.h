@@ -36,7 +36,9 @@ using RowView = std::span<const Value>;
 enum class Operation : std::uint8_t { kInsert, kUpdate, kDelete, kTruncate };
 
 // The content check that a change has failed. Such a change is for errors and dead letters only.
-enum class RowError : std::uint8_t { kNone, kShape, kNoKey, kEncoding, kValue };
+// kMisread is one that the source expected, and that a copy will repair. It only takes up its
+// position.
+enum class RowError : std::uint8_t { kNone, kShape, kNoKey, kEncoding, kValue, kMisread };
 
 // One change, borrowed from whoever hands it out. Without a row error, its values fit their types
 // and its key columns are known in both rows.

@@ -113,8 +113,8 @@ void Decode(benchmark::State& state, const Plugin& plugin) {
         {{std::string(cell.name), cell.name == "id", cell.type, cell.modifier},
          std::string(cell.type_name)});
   }
-  postgres::SharedRoster roster;
-  roster.Set(postgres::Roster({{OrderRelation().name, 1}}));
+  postgres::SharedTableVersions versions;
+  versions.Set(postgres::TableVersions({{OrderRelation().name, 1}}));
 
   std::uint64_t allocations = 0;
   while (state.KeepRunning()) {
@@ -123,7 +123,7 @@ void Decode(benchmark::State& state, const Plugin& plugin) {
         {.selection = {{TablePattern::Parse("*.*").value()}},
          .spool = {.file_bytes = 1 << 30, .folder = TempDirectory()}},
         catalog,
-        {plugin.make_decoder == nullptr ? nullptr : plugin.make_decoder(), &names, &roster});
+        {plugin.make_decoder == nullptr ? nullptr : plugin.make_decoder(), &names, &versions});
     SoundRows(assembler, opening);
     state.ResumeTiming();
     const std::uint64_t before = Allocations();

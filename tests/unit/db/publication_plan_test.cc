@@ -73,7 +73,7 @@ class PublicationPlanTest : public ::testing::Test {
     warnings_ = plan.warnings;
     std::vector<std::string> steps = plan.amendments;
     for (const TableName& name : plan.remove) steps.push_back("remove " + name.table);
-    for (const TableStep& step : plan.serve) {
+    for (const TableStep& step : plan.capture) {
       for (const TableName& name : step.set_full) steps.push_back("full " + name.table);
       steps.push_back((!step.add ? "keep " : step.asked_for ? "add " : "try ") + step.name.table);
     }
@@ -312,7 +312,7 @@ TEST_F(PublicationPlanTest, AVirtualColumnRulesOutFullOnlyInAPublication) {
   EXPECT_THAT(warnings_, ElementsAre(StartsWith("public.t is sent without g")));
 }
 
-TEST_F(PublicationPlanTest, MendsItsOwnPublicationAndNoOther) {
+TEST_F(PublicationPlanTest, RepairsItsOwnPublicationAndNoOther) {
   AddGenerated(Add("t"), Kind::kStored);
   Running();
   UsePostgres18();
@@ -407,24 +407,24 @@ TEST_F(PublicationPlanTest, AGlobalTemporaryTableIsNamedAndStopsNothing) {
 TEST(NewTablesTest, ATableIsYoungForAWhileUnlessItWasThereAtFirst) {
   NewTables tables;
   const Instant start = Now();
-  EXPECT_TRUE(tables.Look({{.oid = 1}}, start).empty());
+  EXPECT_TRUE(tables.Poll({{.oid = 1}}, start).empty());
   const std::vector<TableFacts> both{{.oid = 1}, {.oid = 2}};
-  EXPECT_THAT(tables.Look(both, start + 1s), ElementsAre(2));
-  EXPECT_THAT(tables.Look(both, start + 999ms + kNewTableDelay), ElementsAre(2));
-  EXPECT_TRUE(tables.Look(both, start + 1s + kNewTableDelay).empty());
+  EXPECT_THAT(tables.Poll(both, start + 1s), ElementsAre(2));
+  EXPECT_THAT(tables.Poll(both, start + 999ms + kNewTableDelay), ElementsAre(2));
+  EXPECT_TRUE(tables.Poll(both, start + 1s + kNewTableDelay).empty());
 }
 
 TEST(NewTablesTest, WhileAJobDropsItsTablesANewOneMustOutliveThem) {
   NewTables tables;
   const Instant start = Now();
-  tables.Look({}, start);
+  tables.Poll({}, start);
   const std::vector<TableFacts> job{{.oid = 1}, {.oid = 2}, {.oid = 3}};
-  tables.Look(job, start + 1s);
-  EXPECT_TRUE(tables.Look(job, start + 7s).empty());
+  tables.Poll(job, start + 1s);
+  EXPECT_TRUE(tables.Poll(job, start + 7s).empty());
   const std::vector<TableFacts> next{{.oid = 4}};
-  tables.Look(next, start + 8s);
-  EXPECT_THAT(tables.Look(next, start + 17s), ElementsAre(4));
-  EXPECT_TRUE(tables.Look(next, start + 19s).empty()) << "the job has ended";
+  tables.Poll(next, start + 8s);
+  EXPECT_THAT(tables.Poll(next, start + 17s), ElementsAre(4));
+  EXPECT_TRUE(tables.Poll(next, start + 19s).empty()) << "the job has ended";
 }
 
 }  // namespace

@@ -4,12 +4,12 @@ namespace vastcdc::postgres {
 
 NamedPlayback::NamedPlayback(std::unique_ptr<NamedDecoder> decoder, const Lines& tables,
                              AssemblerOptions options)
-    : assembler(std::move(options), catalog, {std::move(decoder), &names, &roster}) {
-  std::vector<NamedTable> entries;
+    : assembler(std::move(options), catalog, {std::move(decoder), &names, &versions}) {
+  std::vector<TableVersion> entries;
   for (const std::string& table : tables) {
     entries.push_back({{"public", table}, static_cast<TableId>(entries.size() + 1)});
   }
-  roster.Set(Roster(std::move(entries)));
+  versions.Set(TableVersions(std::move(entries)));
 }
 
 void NamedPlayback::Feed(const Lines& frames) {

@@ -19,7 +19,7 @@ struct ChangingNames : FakeNames {
   std::set<db::Oid> altered;
 };
 
-// A assembler for a plugin that sends names, which notes what comes out of it.
+// An assembler for a plugin that sends names, which notes what comes out of it.
 struct NamedPlayback {
   // The tables are in the schema public, and have the ids from 1 on.
   NamedPlayback(std::unique_ptr<NamedDecoder> decoder, const Lines& tables,
@@ -29,7 +29,7 @@ struct NamedPlayback {
 
   FakeCatalog catalog;
   ChangingNames names;
-  SharedRoster roster;
+  SharedTableVersions versions;
   TransactionAssembler assembler;
   std::vector<Lsn> positions;
   std::vector<SourceEvent> commits;  // Their transactions do not last.

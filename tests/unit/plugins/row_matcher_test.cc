@@ -27,7 +27,7 @@ std::string Row(char action, const Lines& columns, const Lines& identity = {},
 class RowMatcherTest : public testing::Test {
  protected:
   RowMatcherTest() {
-    playback_.names.lineages[table_] = {{1, table_, 100}};
+    playback_.names.ancestors[table_] = {{1, table_, 100}};
     today() = {'f',
                {{{"id", true, 23}, "integer"},
                 {{"v", false, 1043, 13}, "character varying", false, true, 100}}};
@@ -102,14 +102,14 @@ TEST_F(RowMatcherTest, GeneratedColumnsAreLeftOut) {
   EXPECT_THAT(Transact(101, {Row('I', {Id(), Note()})}), ElementsAre("insert t (1)"));
 }
 
-TEST_F(RowMatcherTest, ARowWithoutItsValuesIsFlawed) {
+TEST_F(RowMatcherTest, ARowWithoutItsValuesHasARowError) {
   EXPECT_THAT(Transact(101, {Row('I', {}), Row('D', {}), Row('U', {Id(), Note()})}),
               ElementsAre("insert t !RowMismatch 0", "delete t (?,?) !KeyMissing 0",
                           "update t (?,?) (1,a) !KeyMissing 0"));
 }
 
 TEST_F(RowMatcherTest, AModifierIsTheRememberedOneUntilItsChange) {
-  playback_.roster.Set(Roster({{table_, 1, {}, {{"v", {1043, 9}}}, Lsn(), Lsn(1000)}}));
+  playback_.versions.Set(TableVersions({{table_, 1, {}, {{"v", {1043, 9}}}, Lsn(), Lsn(1000)}}));
   Transact(99, {Row('I', {Id(), Note()})});
   EXPECT_EQ(schema().columns.at(1).type.length, 5);
   Transact(101, {Row('I', {Id(), Note()})});
@@ -117,7 +117,7 @@ TEST_F(RowMatcherTest, AModifierIsTheRememberedOneUntilItsChange) {
 }
 
 TEST_F(RowMatcherTest, AModifierIsTodaysOnceItsChangeHasCommittedWhateverTheIds) {
-  playback_.roster.Set(Roster({{table_, 1, {}, {{"v", {1043, 9}}}, Lsn(), Lsn(1000)}}));
+  playback_.versions.Set(TableVersions({{table_, 1, {}, {{"v", {1043, 9}}}, Lsn(), Lsn(1000)}}));
   Transact(100, {});
   Transact(99, {Row('I', {Id(), Note()})});
   EXPECT_EQ(schema().columns.at(1).type.length, 9);
@@ -127,7 +127,7 @@ TEST_F(RowMatcherTest, NoValueHasMorePlacesThanItsType) {
   const auto numeric = [](int scale) { return (10 << 16 | scale) + 4; };
   today().columns.at(1) = {{"v", false, 1700, numeric(1)}, "numeric", false, true, 100};
   today().columns.push_back({{"at", false, 1114, 3}, "timestamp", false, false, 100});
-  playback_.roster.Set(Roster({{table_, 1, {}, {{"v", {1700, numeric(3)}}}}}));
+  playback_.versions.Set(TableVersions({{table_, 1, {}, {{"v", {1700, numeric(3)}}}}}));
   const auto scale_of = [&](std::uint64_t xid, const std::string& value) {
     Transact(xid, {Row('I', {Id(), Cell("v", 1700, value)})});
     return schema().columns.at(1).type.scale;
@@ -146,14 +146,14 @@ TEST_F(RowMatcherTest, OneLookCoversTheTransactionsThatHadEnded) {
   Transact(101, insert);
   Transact(102, {});
   Transact(103, insert);
-  EXPECT_EQ(playback_.names.looks, 1);
+  EXPECT_EQ(playback_.names.polls, 1);
 
   playback_.names.log_end = Lsn(1000);
   playback_.names.open = {105};
   Transact(104, insert);
-  EXPECT_EQ(playback_.names.looks, 2);
+  EXPECT_EQ(playback_.names.polls, 2);
   Transact(105, insert);
-  EXPECT_EQ(playback_.names.looks, 3);
+  EXPECT_EQ(playback_.names.polls, 3);
 }
 
 TEST_F(RowMatcherTest, DdlAmongRowsShowsAtOnce) {
@@ -176,7 +176,7 @@ TEST_F(RowMatcherTest, AnUnchangedValueIsMarkedThoughOtherColumnsHaveChangedSinc
 }
 
 TEST_F(RowMatcherTest, ANameIsTheFormerTablesUntilTheCommitThatTookIt) {
-  playback_.names.lineages[table_] = {{2, table_, 100}};
+  playback_.names.ancestors[table_] = {{2, table_, 100}};
   for (const std::uint64_t xid : {98, 101}) {
     EXPECT_THAT(Transact(xid, {Row('I', {Id()})}), ElementsAre("insert t (1)")) << xid;
     EXPECT_EQ(schema().id, 1U);
@@ -186,7 +186,7 @@ TEST_F(RowMatcherTest, ANameIsTheFormerTablesUntilTheCommitThatTookIt) {
 }
 
 TEST_F(RowMatcherTest, SoIsANameThatWasTakenByRenamingASchema) {
-  playback_.names.lineages[table_] = {{2, table_, 100, 102}};
+  playback_.names.ancestors[table_] = {{2, table_, 100, 102}};
   Transact(100, {});
   EXPECT_THAT(Transact(101, {Row('I', {Id()})}), ElementsAre("insert t (1)"));
   Transact(102, {});
@@ -194,7 +194,7 @@ TEST_F(RowMatcherTest, SoIsANameThatWasTakenByRenamingASchema) {
 }
 
 TEST_F(RowMatcherTest, ATransactionThatMakesATableAnewWritesToTheNewOne) {
-  playback_.names.lineages[table_] = {{2, table_, 100}};
+  playback_.names.ancestors[table_] = {{2, table_, 100}};
   today() = {};
   EXPECT_THAT(Transact(100, {Row('I', {Id()})}), IsEmpty());
 }
@@ -202,8 +202,8 @@ TEST_F(RowMatcherTest, ATransactionThatMakesATableAnewWritesToTheNewOne) {
 TEST_F(RowMatcherTest, APartitionsRowsAreItsRootsFromItsAttachmentToItsDetachment) {
   const TableName part{"public", "part"};
   const Lines insert{Row('I', {Id(), Note()}, {}, "part")};
-  const auto alter = [&](std::vector<NameToday> lineage) {
-    playback_.names.lineages[part] = std::move(lineage);
+  const auto alter = [&](std::vector<NameToday> ancestors) {
+    playback_.names.ancestors[part] = std::move(ancestors);
     playback_.names.altered = {2};
   };
   playback_.names.log_end = Lsn(1);
@@ -214,8 +214,8 @@ TEST_F(RowMatcherTest, APartitionsRowsAreItsRootsFromItsAttachmentToItsDetachmen
   Transact(102, {Row('I', {Id(), Note()})});
   EXPECT_THAT(Transact(104, insert), ElementsAre("insert t (1,a)"));
 
-  playback_.roster.Set(
-      Roster({{table_, 1}, {.name = part, .id = 1, .root = table_, .partition = 2}}));
+  playback_.versions.Set(
+      TableVersions({{table_, 1}, {.name = part, .id = 1, .root = table_, .partition = 2}}));
   alter({{2, part, 105}});
   EXPECT_THAT(Transact(106, insert), ElementsAre("insert t (1,a)"));
   Transact(105, {Row('I', {Id(), Note()})});
@@ -224,8 +224,8 @@ TEST_F(RowMatcherTest, APartitionsRowsAreItsRootsFromItsAttachmentToItsDetachmen
 
 TEST_F(RowMatcherTest, AnAttachmentThatTheStreamDoesNotShowCountsFromItsSighting) {
   const TableName part{"public", "part"};
-  playback_.names.lineages[part] = {{2, part, 50, 0, 50}, {1, table_, 100}};
-  playback_.roster.Set(Roster(
+  playback_.names.ancestors[part] = {{2, part, 50, 0, 50}, {1, table_, 100}};
+  playback_.versions.Set(TableVersions(
       {{table_, 1}, {.name = part, .id = 1, .root = table_, .since = Lsn(200), .partition = 2}}));
   const Lines insert{Row('I', {Id(), Note()}, {}, "part")};
   EXPECT_THAT(Transact(101, insert), IsEmpty());
@@ -234,28 +234,28 @@ TEST_F(RowMatcherTest, AnAttachmentThatTheStreamDoesNotShowCountsFromItsSighting
 
 TEST_F(RowMatcherTest, APartitionThatWasAttachedLongAgoStaysOneUnderANewName) {
   const TableName renamed{"public", "renamed"};
-  playback_.names.lineages[renamed] = {{2, renamed, 100, 0, 50}, {1, table_, 50}};
-  playback_.roster.Set(
-      Roster({{table_, 1}, {.name = {"public", "part"}, .id = 1, .root = table_, .partition = 2}}));
+  playback_.names.ancestors[renamed] = {{2, renamed, 100, 0, 50}, {1, table_, 50}};
+  playback_.versions.Set(TableVersions(
+      {{table_, 1}, {.name = {"public", "part"}, .id = 1, .root = table_, .partition = 2}}));
   EXPECT_THAT(Transact(101, {Row('I', {Id(), Note()}, {}, "renamed")}),
               ElementsAre("insert t (1,a)"));
 }
 
 TEST_F(RowMatcherTest, ATableIsServedFromItsPositionOn) {
-  playback_.roster.Set(Roster({{.name = table_, .id = 1, .since = Lsn(200)}}));
+  playback_.versions.Set(TableVersions({{.name = table_, .id = 1, .since = Lsn(200)}}));
   EXPECT_THAT(Transact(101, {Row('I', {Id(1)})}), IsEmpty());
   EXPECT_THAT(Transact(102, {Row('I', {Id(2)})}), ElementsAre("insert t (2)"));
 }
 
 TEST_F(RowMatcherTest, APartitionHasItsRootsNameAndOrderButEmptiesNothing) {
   const TableName part{"public", "part"};
-  playback_.names.lineages[part] = {{2, part, 100}, {1, table_, 100}};
+  playback_.names.ancestors[part] = {{2, part, 100}, {1, table_, 100}};
   EXPECT_THAT(
       Transact(101, {Row('I', {Note(), Id()}, {}, "part"), Row('T', {}, {}, "part"), Row('T', {})}),
       ElementsAre("insert t (1,a)", "truncate t"));
 }
 
-TEST(NamedCollector, ChecksWhatMppdbTellsOfATransaction) {
+TEST(NamedAssembler, ChecksWhatMppdbTellsOfATransaction) {
   const auto reason = [](const Lines& frames) {
     NamedPlayback playback(MakeMppdbDecoder(), {"t"});
     return ReasonOf([&] { playback.Feed(frames); });
@@ -273,13 +273,13 @@ TEST(NamedCollector, ChecksWhatMppdbTellsOfATransaction) {
   EXPECT_EQ(reason({wire::Data("ABORT 7")}), "BadMessage");
 }
 
-TEST(RosterTest, KeepsAFormerNameUntilItsChangesHavePassed) {
+TEST(TableVersionsTest, KeepsAFormerNameUntilItsChangesHavePassed) {
   const TableName former{"public", "a"};
-  const std::vector<NamedTable> today{{{"public", "b"}, 1}, {{"public", "c"}, 2}};
-  const Roster first = Roster().Next({{former, 1}}, Lsn(10), std::nullopt);
+  const std::vector<TableVersion> today{{{"public", "b"}, 1}, {{"public", "c"}, 2}};
+  const TableVersions first = TableVersions().Next({{former, 1}}, Lsn(10), std::nullopt);
   EXPECT_EQ(first.Find(1, Lsn(5))->since, Lsn());
 
-  const Roster second = first.Next(today, Lsn(50), Lsn(20)).Next(today, Lsn(60), Lsn(49));
+  const TableVersions second = first.Next(today, Lsn(50), Lsn(20)).Next(today, Lsn(60), Lsn(49));
   EXPECT_EQ(second.Find(former, Lsn(49))->id, 1U);
   EXPECT_EQ(second.Find(former, Lsn(50)), nullptr);
   EXPECT_EQ(second.Find(1, Lsn(50))->since, Lsn());
@@ -290,11 +290,12 @@ TEST(RosterTest, KeepsAFormerNameUntilItsChangesHavePassed) {
   EXPECT_EQ(second.Next(today, Lsn(30), Lsn(20)).entries(), today) << "the log went back";
 }
 
-TEST(RosterTest, TheWidestTablesGiveUpTheirModifiersToFitABudget) {
-  std::vector<NamedTable> entries{{{"s", "narrow"}, 1, {}, {{"v", {1043, 9}}}}, {{"s", "wide"}, 2}};
+TEST(TableVersionsTest, TheWidestTablesGiveUpTheirModifiersToFitABudget) {
+  std::vector<TableVersion> entries{{{"s", "narrow"}, 1, {}, {{"v", {1043, 9}}}},
+                                    {{"s", "wide"}, 2}};
   for (int i = 0; i < 100; ++i) entries[1].modifiers[fmt::format("c{}", i)] = {1043, 9};
-  const std::vector<NamedTable> whole = entries;
-  const std::size_t bytes = WriteCheckpoint({.roster = entries}).size();
+  const std::vector<TableVersion> whole = entries;
+  const std::size_t bytes = WriteCheckpoint({.versions = entries}).size();
   EXPECT_TRUE(ShrinkRoster(entries, bytes));
   EXPECT_EQ(entries, whole);
 
@@ -306,10 +307,10 @@ TEST(RosterTest, TheWidestTablesGiveUpTheirModifiersToFitABudget) {
   EXPECT_EQ(entries.size(), 2U);
 }
 
-TEST(RosterTest, OutlastsARestart) {
+TEST(TableVersionsTest, OutlastsARestart) {
   const Checkpoint checkpoint{
-      .roster = {{{"公", "a\""}, 1, {}, {{"v", {1043, -1}}}, Lsn(5), Lsn(9)},
-                 {{"s", "part"}, 1, TableName{"s", "root"}}}};
+      .versions = {{{"公", "a\""}, 1, {}, {{"v", {1043, -1}}}, Lsn(5), Lsn(9)},
+                   {{"s", "part"}, 1, TableName{"s", "root"}}}};
   EXPECT_EQ(ParseCheckpoint(WriteCheckpoint(checkpoint), "test"), checkpoint);
 }
 

@@ -14,8 +14,8 @@ using testing::IsEmpty;
 constexpr Instant kStart = Instant() + 1h;
 
 // A heartbeat that has seen the server's first keepalive, at position 100.
-Heartbeat Started(Dialect dialect, Duration server_timeout = 60s, int patience = 1) {
-  Heartbeat heartbeat({dialect, server_timeout, 1min, patience}, kStart);
+Heartbeat Started(Dialect dialect, Duration server_timeout = 60s, int timeout_factor = 1) {
+  Heartbeat heartbeat({dialect, server_timeout, 1min, timeout_factor}, kStart);
   heartbeat.Saw(Keepalive{Lsn(100), false, dialect});
   return heartbeat;
 }
@@ -23,7 +23,7 @@ Heartbeat Started(Dialect dialect, Duration server_timeout = 60s, int patience =
 // Each as "received/flushed", with a ? if it asks for a reply.
 std::vector<std::string> Sent(Heartbeat& heartbeat, Duration after, bool reading = true) {
   std::vector<std::string> sent;
-  for (const std::string& frame : heartbeat.Beat(kStart + after, reading)) {
+  for (const std::string& frame : heartbeat.Tick(kStart + after, reading)) {
     const bool gauss = frame.size() == 65;
     const auto field = [&](std::size_t offset) {
       ByteReader reader(std::string_view(frame).substr(offset), "a status");
@@ -44,17 +44,17 @@ TEST(HeartbeatTest, SendsTheRecordedBytesInBothDialects) {
   const std::vector<std::string> recorded = StreamFrames(ReadCapture("feedback"), false);
   Heartbeat gauss = Started(Dialect::kGauss);
   gauss.Confirm(Lsn(0x2AA9008));
-  EXPECT_EQ(WithoutTime(gauss.Beat(kStart + 10s, true).at(0)), WithoutTime(recorded.at(0)));
+  EXPECT_EQ(WithoutTime(gauss.Tick(kStart + 10s, true).at(0)), WithoutTime(recorded.at(0)));
 
   Heartbeat postgres({.position_interval = 1min}, kStart);
   postgres.Saw(Keepalive{.reply_requested = true});
-  EXPECT_EQ(WithoutTime(postgres.Beat(kStart, true).at(0)), WithoutTime(recorded.at(1)));
+  EXPECT_EQ(WithoutTime(postgres.Tick(kStart, true).at(0)), WithoutTime(recorded.at(1)));
 }
 
 TEST(HeartbeatTest, KeepaliveOverridesTheProbedDialect) {
   Heartbeat heartbeat({.probed = Dialect::kPostgres, .position_interval = 1s}, kStart);
   heartbeat.Saw(ParseFrame(StreamFrames(ReadCapture("feedback"), true).at(0)));
-  EXPECT_THAT(heartbeat.Beat(kStart + 1s, true), ElementsAre(testing::SizeIs(65)));
+  EXPECT_THAT(heartbeat.Tick(kStart + 1s, true), ElementsAre(testing::SizeIs(65)));
 }
 
 TEST(HeartbeatTest, LetsTheServerSpeakFirstForAWhile) {
@@ -65,12 +65,12 @@ TEST(HeartbeatTest, LetsTheServerSpeakFirstForAWhile) {
 }
 
 TEST(HeartbeatTest, BeatsWellWithinTheServersTimeout) {
-  EXPECT_EQ(Started(Dialect::kGauss, 60s).NextBeat(true), kStart + 10s);
-  EXPECT_EQ(Started(Dialect::kGauss, 0s).NextBeat(true), kStart + 10s);
+  EXPECT_EQ(Started(Dialect::kGauss, 60s).NextTick(true), kStart + 10s);
+  EXPECT_EQ(Started(Dialect::kGauss, 0s).NextTick(true), kStart + 10s);
   Heartbeat heartbeat = Started(Dialect::kGauss, 4s);
   EXPECT_THAT(Sent(heartbeat, 999ms), IsEmpty());
   EXPECT_THAT(Sent(heartbeat, 1s), ElementsAre("100/0?"));
-  EXPECT_EQ(heartbeat.NextBeat(true), kStart + 2s);
+  EXPECT_EQ(heartbeat.NextTick(true), kStart + 2s);
 }
 
 TEST(HeartbeatTest, AnswersARequestOnceAndWithoutAskingBack) {
@@ -79,7 +79,7 @@ TEST(HeartbeatTest, AnswersARequestOnceAndWithoutAskingBack) {
   heartbeat.Saw(Keepalive{Lsn(150), false, Dialect::kGauss});
   EXPECT_THAT(Sent(heartbeat, 1ms), ElementsAre("200/0"));
   EXPECT_THAT(Sent(heartbeat, 2ms), IsEmpty());
-  EXPECT_EQ(heartbeat.NextBeat(true), kStart + 10s);
+  EXPECT_EQ(heartbeat.NextTick(true), kStart + 10s);
 }
 
 TEST(HeartbeatTest, NeverFlushesWhatWasOnlyReceived) {
@@ -110,11 +110,11 @@ TEST(HeartbeatTest, GoesOnEachSecondWhileTheQueueIsFull) {
 TEST(HeartbeatTest, GivesUpOnASilentServer) {
   struct Case {
     Duration server_timeout;
-    int patience;
+    int timeout_factor;
     Duration limit;
   };
   for (const Case& one : {Case{30s, 1, 30s}, {5s, 1, 15s}, {0s, 1, 60s}, {30s, 4, 120s}}) {
-    Heartbeat heartbeat = Started(Dialect::kGauss, one.server_timeout, one.patience);
+    Heartbeat heartbeat = Started(Dialect::kGauss, one.server_timeout, one.timeout_factor);
     heartbeat.Heard(kStart + 5s);
     EXPECT_EQ(ReasonOf([&] { Sent(heartbeat, 5s + one.limit); }), "no error");
     EXPECT_EQ(ReasonOf([&] { Sent(heartbeat, 5001ms + one.limit); }), "DatabaseSilent");

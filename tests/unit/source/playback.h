@@ -10,14 +10,14 @@ namespace vastcdc::postgres {
 
 using Lines = std::vector<std::string>;
 
-// Such as "update t (1,?) (1,NULL)", where ? was not logged and = is unchanged. A flawed change
+// Such as "update t (1,?) (1,NULL)", where ? was not logged and = is unchanged. A row error
 // ends with its reason and column: " !BadValue 1".
 std::string Describe(const Change& change);
 
 // Every table is selected, and transactions spill at once.
 AssemblerOptions PlaybackOptions();
 
-// A assembler that notes what comes out of it.
+// An assembler that notes what comes out of it.
 struct Playback {
   explicit Playback(AssemblerOptions options = PlaybackOptions())
       : assembler(std::move(options), catalog) {}

@@ -11,11 +11,11 @@ namespace vastcdc::postgres {
 // It is empty at first, as if every table had since been dropped.
 struct FakeNames : NameCatalog {
   Lsn Await(std::uint64_t /*xid*/) override {
-    ++looks;
+    ++polls;
     return log_end;
   }
-  std::vector<NameToday> Lineage(const TableName& name) override {
-    return lineages.contains(name) ? lineages.at(name) : std::vector<NameToday>();
+  std::vector<NameToday> PartitionAncestors(const TableName& name) override {
+    return ancestors.contains(name) ? ancestors.at(name) : std::vector<NameToday>();
   }
   TableToday Describe(db::Oid table) override { return tables[table]; }
   db::Oid TypeNamed(const std::string& name) override {
@@ -27,10 +27,10 @@ struct FakeNames : NameCatalog {
     return types.contains(name) ? types.at(name) : 0;
   }
 
-  std::map<TableName, std::vector<NameToday>> lineages;
+  std::map<TableName, std::vector<NameToday>> ancestors;
   std::map<db::Oid, TableToday> tables;
   Lsn log_end = Lsn(1ULL << 40U);
-  int looks = 0;
+  int polls = 0;
 };
 
 }  // namespace vastcdc::postgres

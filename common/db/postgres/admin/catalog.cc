@@ -61,8 +61,8 @@ const TableFacts* TableTree::Find(Oid oid) const {
   return found == by_oid_.end() ? nullptr : found->second;
 }
 
-Lineage TableTree::LineageOf(const TableFacts& table) const {
-  Lineage family{&table};
+PartitionTree TableTree::WithPartitions(const TableFacts& table) const {
+  PartitionTree family{&table};
   for (std::size_t i = 0; i < family.size(); ++i) {
     const auto [first, last] = partitions_.equal_range(family[i]->oid);
     for (auto partition = first; partition != last; ++partition) {

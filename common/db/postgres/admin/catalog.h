@@ -12,8 +12,6 @@
 // What the catalog says today of tables.
 namespace vastcdc::db {
 
-using Oid = std::uint32_t;
-
 // The columns of each primary key.
 using TableKeys = std::map<Oid, std::vector<std::string>>;
 
@@ -45,7 +43,7 @@ struct TableFacts {
 };
 
 // A table, followed by all its partitions.
-using Lineage = std::vector<const TableFacts*>;
+using PartitionTree = std::vector<const TableFacts*>;
 
 // Finds tables by id and by parent. They must outlive it.
 class TableTree {
@@ -55,7 +53,7 @@ class TableTree {
   [[nodiscard]] const std::vector<TableFacts>& tables() const { return tables_; }
   // Null if there is none.
   [[nodiscard]] const TableFacts* Find(Oid oid) const;
-  [[nodiscard]] Lineage LineageOf(const TableFacts& table) const;
+  [[nodiscard]] PartitionTree WithPartitions(const TableFacts& table) const;
 
  private:
   const std::vector<TableFacts>& tables_;

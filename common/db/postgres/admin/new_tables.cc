@@ -14,22 +14,22 @@ constexpr Duration kLongestShortLife = 60s;
 
 }  // namespace
 
-std::set<Oid> NewTables::Look(const std::vector<TableFacts>& tables, Instant now) {
+std::set<Oid> NewTables::Poll(const std::vector<TableFacts>& tables, Instant now) {
   std::map<Oid, std::optional<Instant>> gone = std::exchange(first_seen_, {});
   for (const TableFacts& table : tables) {
     if (auto known = gone.extract(table.oid)) {
       first_seen_.insert(std::move(known));
     } else {
-      first_seen_[table.oid] = last_look_ ? std::optional(now) : std::nullopt;
+      first_seen_[table.oid] = last_poll_ ? std::optional(now) : std::nullopt;
     }
   }
   for (const auto& [oid, since] : gone) {
-    if (since && *last_look_ - *since <= kLongestShortLife) {
-      recent_drops_.push_back({now, *last_look_ - *since});
+    if (since && *last_poll_ - *since <= kLongestShortLife) {
+      recent_drops_.push_back({now, *last_poll_ - *since});
     }
   }
   std::erase_if(recent_drops_, [&](const Drop& drop) { return now - drop.noticed > kRecentDrop; });
-  last_look_ = now;
+  last_poll_ = now;
 
   const Instant::duration delay = Delay();
   std::set<Oid> young;

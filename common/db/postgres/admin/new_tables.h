@@ -19,8 +19,8 @@ inline constexpr Duration kNewTableDelay = 1500ms;
 class NewTables {
  public:
   // Those that are still to be left alone. The catalog does not say how old a table is, so those of
-  // the first look count as old.
-  std::set<Oid> Look(const std::vector<TableFacts>& tables, Instant now);
+  // the first poll count as old.
+  std::set<Oid> Poll(const std::vector<TableFacts>& tables, Instant now);
 
  private:
   struct Drop {
@@ -31,7 +31,7 @@ class NewTables {
   [[nodiscard]] Instant::duration Delay() const;
 
   std::map<Oid, std::optional<Instant>> first_seen_;  // No time for an old table.
-  std::optional<Instant> last_look_;
+  std::optional<Instant> last_poll_;
   std::deque<Drop> recent_drops_;
 };
 

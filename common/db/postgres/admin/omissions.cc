@@ -8,13 +8,13 @@
 namespace vastcdc::db {
 namespace {
 
-const TableFacts* ServedForebear(const TableFacts& table, const TableTree& tree,
-                                 const std::set<Oid>& served) {
+const TableFacts* CapturedAncestor(const TableFacts& table, const TableTree& tree,
+                                   const std::set<Oid>& captured) {
   for (const Oid oid : table.inherits) {
     const TableFacts* parent = tree.Find(oid);
     if (parent == nullptr) continue;
-    if (served.contains(oid)) return parent;
-    if (const TableFacts* found = ServedForebear(*parent, tree, served)) return found;
+    if (captured.contains(oid)) return parent;
+    if (const TableFacts* found = CapturedAncestor(*parent, tree, captured)) return found;
   }
   return nullptr;
 }
@@ -50,16 +50,16 @@ std::optional<std::string> FindUnsentColumns(const std::vector<TableRule>& rules
                : "");
 }
 
-std::optional<std::string> FindUnsentHeir(const TableSelection& selection, const TableFacts& table,
-                                          const TableTree& tree, const std::set<Oid>& served) {
-  const TableFacts* forebear = ServedForebear(table, tree, served);
-  if (forebear == nullptr || selection.Selects(table.name) || selection.Excludes(table.name)) {
+std::optional<std::string> FindUnsentChild(const TableSelection& selection, const TableFacts& table,
+                                           const TableTree& tree, const std::set<Oid>& captured) {
+  const TableFacts* ancestor = CapturedAncestor(table, tree, captured);
+  if (ancestor == nullptr || selection.Selects(table.name) || selection.Excludes(table.name)) {
     return std::nullopt;
   }
   return fmt::format(
       "{} is left out: it inherits from {}, but its rows are not sent as that table's. Add it to "
       "tables.include or tables.exclude.",
-      table.name.ToString(), forebear->name.ToString());
+      table.name.ToString(), ancestor->name.ToString());
 }
 
 }  // namespace vastcdc::db

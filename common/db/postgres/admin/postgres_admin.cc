@@ -1,6 +1,5 @@
 #include "common/db/postgres/admin/postgres_admin.h"
 
-#include "common/db/postgres/admin/plugin.h"
 #include "common/db/postgres/admin/preflight.h"
 #include "common/db/postgres/admin/provision.h"
 #include "common/db/postgres/admin/slot.h"
@@ -25,9 +24,8 @@ class PostgresAdmin : public SourceAdmin {
       : pipeline_(pipeline), source_(pipeline.source), database_(std::move(database)) {}
 
   [[nodiscard]] std::string product() const override {
-    const Server& server = database_.server();
-    if (!server.is_gauss()) return "PostgreSQL";
-    return server.Has("vb_version") ? "VastBase" : "openGauss";
+    if (database_.capabilities().family == Family::kPostgres) return "PostgreSQL";
+    return database_.server().Has("vb_version") ? "VastBase" : "openGauss";
   }
 
   SourceIdentity Identify() override {
@@ -43,7 +41,8 @@ class PostgresAdmin : public SourceAdmin {
   }
 
   PublicationState FindPublication() override {
-    if (!UsesPublication(source_) || !source_.publication.manage) return PublicationState::kNotOurs;
+    if (!database_.capabilities().uses_publication || !source_.publication.manage)
+      return PublicationState::kNotOurs;
     const auto publication = ReadPublication(database_, source_.publication.name);
     if (!publication) return PublicationState::kMissing;
     return publication->owned ? PublicationState::kOwned : PublicationState::kNotOurs;

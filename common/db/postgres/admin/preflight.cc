@@ -51,7 +51,7 @@ std::vector<Fix> GrantReplication(const SourceSpec& source, const Server& server
 
 bool MayReplicate(Database& database) {
   // 1047 is gs_role_replication, which older versions lack.
-  const char* test = database.server().is_gauss()
+  const char* test = database.capabilities().family == Family::kGauss
                          ? "rolreplication OR rolsystemadmin OR pg_has_role(1047::oid, 'USAGE')"
                          : "rolreplication OR rolsuper";
   return database.QueryValue(fmt::format(
@@ -75,7 +75,7 @@ void CheckReplication(Checklist& list, Database& database, const SourceSpec& sou
       return list.Fail("replication login",
                        Problem::Of(error, GrantReplication(source, database.server())));
     } else {
-      list.Fail("replication login", ExplainLogin(error, source, FamilyOf(database.server())));
+      list.Fail("replication login", ExplainLogin(error, source, database.capabilities().family));
     }
     if (MayReplicate(database)) return;
     list.Fail("replication right",
@@ -131,12 +131,12 @@ void CheckServer(Database& database, const SourceSpec& source) {
 
 std::map<Oid, TableName> CheckSource(Checklist& list, Database& database, const Pipeline& pipeline,
                                      const std::optional<TableSelection>& accepted,
-                                     const std::set<Oid>& served) {
+                                     const std::set<Oid>& captured) {
   const SourceSpec& source = pipeline.source;
   std::map<Oid, TableName> tables;
   list.Guard("settings", [&] { CheckSettings(list, database, source); });
   list.Guard("replication login", [&] { CheckReplication(list, database, source); });
-  list.Guard("tables", [&] { tables = CheckTables(list, database, pipeline, accepted, served); });
+  list.Guard("tables", [&] { tables = CheckTables(list, database, pipeline, accepted, captured); });
   // Last, since a DBA must make it after the publication.
   list.Guard("slot", [&] { CheckSlot(list, database, source); });
   return tables;

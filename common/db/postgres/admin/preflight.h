@@ -10,7 +10,7 @@
 #include "common/db/postgres/admin/statements.h"
 #include "common/state/progress.h"
 
-// Whether a database can serve a pipeline, and what would mend it. Nothing here changes anything.
+// Whether a database can serve a pipeline, and what would repair it. Nothing here changes anything.
 namespace vastcdc::db {
 
 // Throws if the server's settings rule out streaming, or would make commits wait for us.
@@ -20,7 +20,7 @@ void CheckServer(Database& database, const SourceSpec& source);
 // role's rights. Returns the selected tables. The last two are as for SyncPublication.
 std::map<Oid, TableName> CheckSource(Checklist& list, Database& database, const Pipeline& pipeline,
                                      const std::optional<TableSelection>& accepted,
-                                     const std::set<Oid>& served = {});
+                                     const std::set<Oid>& captured = {});
 
 // For an error of connecting. Where the family is not known, it gives the fixes of both.
 [[nodiscard]] Problem ExplainLogin(const Error& error, const SourceSpec& source,

@@ -2,7 +2,6 @@
 
 #include "common/base/log.h"
 #include "common/db/causes.h"
-#include "common/db/postgres/admin/plugin.h"
 #include "common/db/postgres/admin/setup_causes.h"
 #include "common/db/postgres/admin/slot.h"
 #include "common/db/postgres/admin/statements.h"
@@ -34,7 +33,7 @@ void TakeStep(Database& database, const SourceSpec& source, const TableStep& ste
     Alter(database, SetFullStatement(table));
     log::Info("set the replica identity of {} to FULL", table.ToString());
   }
-  if (!step.add || !UsesPublication(source)) return;
+  if (!step.add || !database.capabilities().uses_publication) return;
   // A transaction that is writing to the table as it is added would lose rows from the stream, on
   // openGauss all later rows too. The lock waits those out. A slot made later does that itself.
   const std::string table = QuoteName(step.name);
@@ -49,7 +48,7 @@ std::set<Oid> NarrowedTables(const PublicationFacts& publication, const TableTre
   for (const auto& [oid, entry] : publication.entries) {
     const TableFacts* table = tree.Find(oid);
     if (table == nullptr || (entry.column_list.empty() && !entry.has_row_filter)) continue;
-    for (const TableFacts* part : tree.LineageOf(*table)) tables.insert(part->oid);
+    for (const TableFacts* part : tree.WithPartitions(*table)) tables.insert(part->oid);
   }
   return tables;
 }
@@ -63,13 +62,13 @@ bool IsTableFailure(const Error& error) {
 
 }  // namespace
 
-Catalog ReadCatalog(Database& database, const SourceSpec& source, const std::set<Oid>& served) {
+Catalog ReadCatalog(Database& database, const SourceSpec& source, const std::set<Oid>& captured) {
   Catalog catalog{.server = database.server(), .tables = ReadTables(database)};
   const TableTree tree(catalog.tables);
   std::set<Oid> narrowed;
   for (PublicationFacts& publication : ReadPublications(database)) {
     narrowed.merge(NarrowedTables(publication, tree));
-    if (UsesPublication(source) && publication.name == source.publication.name) {
+    if (database.capabilities().uses_publication && publication.name == source.publication.name) {
       publication.members = MembersOf(publication, tree);
       catalog.publication = std::move(publication);
     } else {
@@ -77,12 +76,12 @@ Catalog ReadCatalog(Database& database, const SourceSpec& source, const std::set
     }
   }
   ReadColumns(database, catalog.tables, std::move(narrowed));
-  if (!UsesPublication(source)) {
+  if (!database.capabilities().uses_publication) {
     catalog.publication = {.all_operations = true,
                            .updates_or_deletes = false,  // It makes no demands of a table.
                            .via_root = true,
                            .generated_columns = catalog.server.Has("pg_publication.pubgencols"),
-                           .members = served};
+                           .members = captured};
   }
   return catalog;
 }
@@ -110,11 +109,11 @@ void CreateOrAmend(Database& database, const std::string& name, const Catalog& c
 
 Published SyncPublication(Database& database, const Pipeline& pipeline,
                           const std::optional<TableSelection>& accepted,
-                          const std::set<Oid>& served, NewTables* new_tables) {
+                          const std::set<Oid>& captured, NewTables* new_tables) {
   const std::string& name = pipeline.source.publication.name;
   const bool slot_exists = ReadSlot(database, pipeline.source).has_value();
-  Catalog catalog = ReadCatalog(database, pipeline.source, served);
-  if (new_tables != nullptr) catalog.young = new_tables->Look(catalog.tables, Now());
+  Catalog catalog = ReadCatalog(database, pipeline.source, captured);
+  if (new_tables != nullptr) catalog.young = new_tables->Poll(catalog.tables, Now());
   if (!catalog.publication && slot_exists) throw OrphanedSlot(pipeline.source);
   // A new publication has accepted nothing, whatever its predecessor did.
   PublicationPlan plan =
@@ -136,7 +135,7 @@ Published SyncPublication(Database& database, const Pipeline& pipeline,
       return false;
     }
   };
-  if (!UsesPublication(pipeline.source)) plan.remove.clear();
+  if (!database.capabilities().uses_publication) plan.remove.clear();
   for (const TableName& table : plan.remove) {
     attempt(table, false, [&] {
       Alter(database, fmt::format("ALTER PUBLICATION {} DROP TABLE ONLY ({})", QuoteName(name),
@@ -144,7 +143,7 @@ Published SyncPublication(Database& database, const Pipeline& pipeline,
       log::Info("no longer publishing {}", table.ToString());
     });
   }
-  for (const TableStep& step : plan.serve) {
+  for (const TableStep& step : plan.capture) {
     const bool done = attempt(step.name, step.asked_for,
                               [&] { TakeStep(database, pipeline.source, step, slot_exists); });
     if (done || !step.add) published.tables[step.oid] = step.name;
@@ -155,13 +154,13 @@ Published SyncPublication(Database& database, const Pipeline& pipeline,
   return published;
 }
 
-std::set<Oid> ReadServable(Database& database, const Pipeline& pipeline) {
+std::set<Oid> ReadCapturable(Database& database, const Pipeline& pipeline) {
   Pipeline taking_all = pipeline;
   taking_all.tables.include_new = true;
   const PublicationPlan plan = PlanPublication(
       taking_all, ReadCatalog(database, pipeline.source, {}), pipeline.tables.selection);
   std::set<Oid> tables;
-  for (const TableStep& step : plan.serve) {
+  for (const TableStep& step : plan.capture) {
     if (step.set_full.empty()) tables.insert(step.oid);
   }
   return tables;

@@ -26,9 +26,9 @@ struct Published {
   bool complete = true;               // False if a table that was asked for must be tried again.
 };
 
-// For a plugin without publications, `served` stands in for one.
+// For a plugin without publications, `captured` stands in for one.
 [[nodiscard]] Catalog ReadCatalog(Database& database, const SourceSpec& source,
-                                  const std::set<Oid>& served);
+                                  const std::set<Oid>& captured);
 
 // For a slot whose publication is missing: one that is made later cannot serve it.
 [[nodiscard]] Error OrphanedSlot(const SourceSpec& source);
@@ -38,10 +38,10 @@ struct Published {
 // For a plugin without publications it only prepares the tables. Without `new_tables`, none waits.
 Published SyncPublication(Database& database, const Pipeline& pipeline,
                           const std::optional<TableSelection>& accepted,
-                          const std::set<Oid>& served = {}, NewTables* new_tables = nullptr);
+                          const std::set<Oid>& captured = {}, NewTables* new_tables = nullptr);
 
 // The tables that such a plugin can serve as they are. It changes nothing.
-[[nodiscard]] std::set<Oid> ReadServable(Database& database, const Pipeline& pipeline);
+[[nodiscard]] std::set<Oid> ReadCapturable(Database& database, const Pipeline& pipeline);
 
 // Makes the slot unless it exists. Call it after SyncPublication, and only while no position is
 // stored or a gap has been accepted: a new slot starts from now. One that exists is made a failover

@@ -96,7 +96,7 @@ std::vector<PublicationFacts> ReadPublications(Database& database) {
   const Server& server = database.server();
   if (!server.Has("pg_publication.pubname")) return {};
   std::map<Oid, PublicationFacts> by_oid = ReadPublicationOptions(database);
-  // One that has been made since gets no name, and is left for the next look.
+  // One that has been made since gets no name, and is left for the next poll.
   const auto of = [&](const Row& row) -> PublicationFacts& { return by_oid[ParseOid(row.at(0))]; };
   for (const Row& row : database.Query("SELECT prpubid, prrelid FROM pg_publication_rel")) {
     of(row).entries[ParseOid(row.at(1))];
@@ -130,15 +130,15 @@ std::optional<PublicationFacts> ReadPublication(Database& database, const std::s
   return std::move(*found);
 }
 
-std::map<Oid, Oid> ReadMemberships(Database& database, const std::string& publication) {
-  std::map<Oid, Oid> memberships;
+std::map<Oid, Oid> ReadPublicationEntries(Database& database, const std::string& publication) {
+  std::map<Oid, Oid> entries;
   for (const Row& row : database.Query("SELECT r.prrelid, r.oid FROM pg_publication_rel r"
                                        " JOIN pg_publication p ON p.oid = r.prpubid"
                                        " WHERE p.pubname = $1",
                                        {publication})) {
-    memberships[ParseOid(row.at(0))] = ParseOid(row.at(1));
+    entries[ParseOid(row.at(0))] = ParseOid(row.at(1));
   }
-  return memberships;
+  return entries;
 }
 
 std::map<Oid, std::uint32_t> ReadPublicationEdits(Database& database,

@@ -51,8 +51,8 @@ struct PublicationFacts {
 
 // By table, the id of its entry in the publication. A table that leaves and returns gets another,
 // and so does one whose row filter or column list changes.
-[[nodiscard]] std::map<Oid, Oid> ReadMemberships(Database& database,
-                                                 const std::string& publication);
+[[nodiscard]] std::map<Oid, Oid> ReadPublicationEntries(Database& database,
+                                                        const std::string& publication);
 
 // By table, a number that changes with the other edits that can hide its changes, also if they have
 // been undone: of the publication's options, of the entries of its schema and its ancestors, and of

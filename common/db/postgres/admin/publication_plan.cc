@@ -5,10 +5,10 @@
 
 #include "common/base/text.h"
 #include "common/db/postgres/admin/omissions.h"
-#include "common/db/postgres/admin/plugin.h"
 #include "common/db/postgres/admin/publication_rules.h"
 #include "common/db/postgres/admin/setup_causes.h"
 #include "common/db/postgres/admin/statements.h"
+#include "common/db/postgres/client/capabilities.h"
 #include "common/spec/names.h"
 #include "common/spec/sends_truncate.h"
 
@@ -33,6 +33,7 @@ class Planner {
           const std::optional<TableSelection>& accepted)
       : pipeline_(pipeline),
         selection_(pipeline.tables.selection),
+        publishes_(UsesPublication(pipeline.source)),
         managed_(ChoosesTables(pipeline.source, catalog)),
         checks_generated_(catalog.server.Has("pg_publication.pubgencols")),
         catalog_(catalog),
@@ -58,14 +59,14 @@ class Planner {
     for (const TableFacts* table : attached_) {
       // A table that is being streamed must not fall silent by joining a parent that is left out.
       if (!AnyAncestor(*table, [&](auto& up) { return served_.contains(up.oid); })) {
-        Serve(*table);
+        Capture(*table);
       } else if (managed_ && AnyAncestor(*table, [&](auto& up) { return IsMember(up); })) {
         // No sooner, or its writes would be published by neither.
         plan_.remove.push_back(table->name);
       }
     }
     for (const TableFacts& table : catalog_.tables) {
-      if (auto warning = FindUnsentHeir(selection_, table, tree_, served_)) {
+      if (auto warning = FindUnsentChild(selection_, table, tree_, served_)) {
         plan_.warnings.push_back(*std::move(warning));
       }
     }
@@ -145,13 +146,13 @@ class Planner {
     if (!selection_.Selects(table.name)) {
       if (member && managed_) plan_.remove.push_back(table.name);
     } else if (!AnyAncestor(table, [&](auto& up) { return selection_.Selects(up.name); })) {
-      Serve(table);
+      Capture(table);
     } else if (member) {
       attached_.push_back(&table);
     }
   }
 
-  void Serve(const TableFacts& table) {
+  void Capture(const TableFacts& table) {
     const bool member = IsMember(table);
     const bool asked_for = IsAskedFor(table);
     // It holds no rows that a consumer could want, so a pattern that fits it stops nothing.
@@ -164,7 +165,7 @@ class Planner {
     if (const std::optional<Problem> hidden = FindHidingRoot(table)) {
       return asked_for ? Refuse(table, *hidden) : LeaveOut(table, hidden->Detail());
     }
-    const Lineage family = tree_.LineageOf(table);
+    const PartitionTree family = tree_.WithPartitions(table);
     const bool may_set_full =
         pipeline_.tables.identity == IdentityPolicy::kSetFull && !FindConflict(family);
     if (const std::optional<Problem> problem = FindObstacle(family)) {
@@ -184,7 +185,7 @@ class Planner {
     }
     std::vector<TableName> partitions;
     for (std::size_t i = 1; i < family.size(); ++i) partitions.push_back(family[i]->name);
-    plan_.serve.push_back(
+    plan_.capture.push_back(
         {.oid = table.oid,
          .name = table.name,
          .set_full = may_set_full ? NeedingFull(family) : std::vector<TableName>(),
@@ -203,7 +204,7 @@ class Planner {
                                ours_.name, top->name.ToString())};
   }
 
-  std::optional<Problem> FindObstacle(const Lineage& family) const {
+  std::optional<Problem> FindObstacle(const PartitionTree& family) const {
     if (std::string reason = WhyUnfit(family); !reason.empty()) {
       return Problem{kTableRefused, std::move(reason)};
     }
@@ -228,7 +229,7 @@ class Planner {
   }
 
   // A publication, ours or another, under which the table as we need it could not be written to.
-  std::optional<Problem> FindConflict(const Lineage& family) const {
+  std::optional<Problem> FindConflict(const PartitionTree& family) const {
     for (const TableFacts* part : family) {
       const bool set_full = NeedsFull(*part, *family.front());
       std::vector<const PublicationFacts*> publications{&ours_};
@@ -255,8 +256,8 @@ class Planner {
                         key_would_do ? " tables.replicaIdentity: KeyOnly does without FULL." : "")};
   }
 
-  // What no statement of ours can mend. Empty if there is nothing.
-  std::string WhyUnfit(const Lineage& family) const {
+  // What no statement of ours can repair. Empty if there is nothing.
+  std::string WhyUnfit(const PartitionTree& family) const {
     const TableFacts& table = *family.front();
     for (const TableFacts* part : family) {
       if (part->obstacle.empty()) continue;
@@ -264,7 +265,7 @@ class Planner {
       return fmt::format("has a partition, {}, that {}.", part->name.ToString(), part->obstacle);
     }
     if (!table.partitioned) return "";
-    if (UsesPublication(pipeline_.source) && !catalog_.server.Has("pg_publication.pubviaroot")) {
+    if (publishes_ && !catalog_.server.Has("pg_publication.pubviaroot")) {
       return "is partitioned, which needs PostgreSQL 13; exclude it and include its partitions.";
     }
     if (!ours_.via_root) {
@@ -274,7 +275,7 @@ class Planner {
       return fmt::format(
           "is partitioned and has no primary key, or a deferrable one, so UPDATE would {} on each "
           "new partition.",
-          UsesPublication(pipeline_.source) ? "fail" : "go unseen");
+          publishes_ ? "fail" : "go unseen");
     }
     return "";
   }
@@ -301,7 +302,7 @@ class Planner {
     });
   }
 
-  std::vector<TableName> NeedingFull(const Lineage& family) const {
+  std::vector<TableName> NeedingFull(const PartitionTree& family) const {
     std::vector<TableName> names;
     for (const TableFacts* part : family) {
       if (NeedsFull(*part, *family.front())) names.push_back(part->name);
@@ -333,13 +334,11 @@ class Planner {
     plan_.warnings.push_back(fmt::format("{} is left out: it {}", table.name.ToString(), why));
   }
 
-  bool IsSafeToPublish(const Lineage& family, bool set_full) const {
+  bool IsSafeToPublish(const PartitionTree& family, bool set_full) const {
     return std::ranges::all_of(family, [&](const TableFacts* part) {
       const bool full = set_full || part->full_identity;
       return part->obstacle.empty() &&
-             WhyWritesFail(ours_, *part, tree_, full,
-                           checks_generated_ && UsesPublication(pipeline_.source))
-                 .empty();
+             WhyWritesFail(ours_, *part, tree_, full, checks_generated_ && publishes_).empty();
     });
   }
 

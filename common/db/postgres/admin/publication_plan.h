@@ -35,19 +35,19 @@ struct TableStep {
 struct Refusal {
   std::string subject;  // "publication", or a pattern or a table.
   Problem problem;
-  std::optional<TableStep> step;  // What a table will need once its problem is mended.
+  std::optional<TableStep> step;  // What a table will need once its problem is repaired.
 };
 
 struct PublicationPlan {
   std::vector<Refusal> refusals;
   std::vector<std::string> amendments;  // Statements for the publication, to be run first.
   std::vector<TableName> remove;
-  std::vector<TableStep> serve;
+  std::vector<TableStep> capture;
   std::vector<std::string> warnings;  // Tables that are left out or need attention, and why.
 };
 
 // Decides which tables the publication should hold. `accepted` is the selection last put into
-// effect, if any: what it did not cover has been asked for since, and must be served or refused.
+// effect, if any: what it did not cover has been asked for since, and must be captured or refused.
 [[nodiscard]] PublicationPlan DraftPublication(const Pipeline& pipeline, const Catalog& catalog,
                                                const std::optional<TableSelection>& accepted);
 // The same, but it throws the refusals: NoTableMatches, TableRefused, TopicCollision,

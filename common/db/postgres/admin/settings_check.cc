@@ -3,10 +3,10 @@
 #include <algorithm>
 
 #include "common/base/text.h"
-#include "common/db/postgres/admin/plugin.h"
+#include "common/db/causes.h"
 #include "common/db/postgres/admin/setup_causes.h"
 #include "common/db/postgres/admin/statements.h"
-#include "common/db/causes.h"
+#include "common/db/postgres/client/capabilities.h"
 
 namespace vastcdc::db {
 namespace {
@@ -22,7 +22,7 @@ void CheckPlugin(Checklist& list, const Server& server, const SourceSpec& source
   const std::string allowed = server.Setting("output_plugin_libraries");
   if (UsesPublication(source) && !server.Has("pg_publication.pubname")) {
     list.Fail("plugin", {kServerUnsupported, "the server has no publications"});
-  } else if (source.plugin == kMppdbDecoding && !server.is_gauss()) {
+  } else if (source.plugin == kMppdbDecoding && FamilyOf(server) != Family::kGauss) {
     list.Fail("plugin", {kPluginUnsupported, "PostgreSQL has no mppdb_decoding"});
   } else if (!allowed.empty() && !ListsAny(allowed, {source.plugin})) {
     // A list setting takes its items as separate strings.
@@ -67,7 +67,8 @@ std::vector<Fix> NameStandbys(Database& database, std::string setting) {
 void CheckSynchronousStandbys(Checklist& list, Database& database) {
   const std::string standbys = database.server().Setting("synchronous_standby_names");
   // openGauss never takes a logical client for a standby.
-  if (database.server().is_gauss() || !ListsAny(standbys, {"*", kApplicationName})) {
+  if (!database.capabilities().counts_us_as_standby ||
+      !ListsAny(standbys, {"*", kApplicationName})) {
     return list.Pass("synchronous standbys", "commits will not wait for the worker");
   }
   list.Fail("synchronous standbys",

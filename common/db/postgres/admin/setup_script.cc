@@ -1,7 +1,7 @@
 #include "common/db/postgres/admin/setup_script.h"
 
-#include "common/db/postgres/admin/plugin.h"
 #include "common/db/postgres/admin/tables_block.h"
+#include "common/db/postgres/client/capabilities.h"
 #include "common/db/postgres/client/database.h"
 
 namespace vastcdc::db {

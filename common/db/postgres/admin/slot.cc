@@ -1,9 +1,9 @@
 #include "common/db/postgres/admin/slot.h"
 
 #include "common/base/wait.h"
+#include "common/db/causes.h"
 #include "common/db/postgres/admin/setup_causes.h"
 #include "common/db/postgres/admin/statements.h"
-#include "common/db/causes.h"
 #include "common/db/postgres/client/classify.h"
 
 namespace vastcdc::db {
@@ -68,9 +68,9 @@ std::optional<SlotFacts> ReadSlot(Database& database, const SourceSpec& source) 
                    .restart = Lsn::Parse(row.at(5)).value_or(Lsn())};
 }
 
-void RequireIdleSlot(Database& database, const SourceSpec& source, Duration patience) {
+void RequireIdleSlot(Database& database, const SourceSpec& source, Duration timeout) {
   const auto idle = [&] { return !ReadSlot(database, source).value_or(SlotFacts()).active; };
-  if (!WaitUntil(idle, patience, kQueryPause)) {
+  if (!WaitUntil(idle, timeout, kQueryPause)) {
     throw Error(kSlotBusy, "the slot {} is in use", source.slot.name);
   }
 }
@@ -93,7 +93,7 @@ Error InvalidatedSlot(const SourceSpec& source, const SlotFacts& slot) {
 }
 
 void CreateSlot(Database& database, const SourceSpec& source) {
-  if (database.server().is_gauss()) AwaitOlderTransactions(database);
+  if (database.capabilities().overlooks_ddl) AwaitOlderTransactions(database);
   // Waiting for a transaction counts as waiting for a lock, yet nobody queues behind this wait.
   database.SetLockTimeout(kCreateTimeout);
   try {

@@ -28,9 +28,9 @@ struct SlotFacts {
 
 // Throws SlotMismatch if the name is taken by a slot of another database or plugin.
 [[nodiscard]] std::optional<SlotFacts> ReadSlot(Database& database, const SourceSpec& source);
-// Throws SlotBusy if a client still has the slot after `patience`. It may be one that reads, or a
+// Throws SlotBusy if a client still has the slot after `timeout`. It may be one that reads, or a
 // server process that is still making the slot.
-void RequireIdleSlot(Database& database, const SourceSpec& source, Duration patience = 0ms);
+void RequireIdleSlot(Database& database, const SourceSpec& source, Duration timeout = 0ms);
 // For a slot that is not ours to make.
 [[nodiscard]] Problem MissingSlot(const SourceSpec& source, const Server& server);
 // SlotLost, with the server's reason.

@@ -5,17 +5,11 @@
 #include <vector>
 
 #include "common/base/checklist.h"
-#include "common/db/postgres/client/server.h"
+#include "common/db/postgres/client/capabilities.h"
 #include "common/spec/pipeline.h"
 
 // What a DBA is asked to run or to paste, some of which a pipeline may run by itself. All is pure.
 namespace vastcdc::db {
-
-enum class Family { kPostgres, kGauss };
-
-[[nodiscard]] inline Family FamilyOf(const Server& server) {
-  return server.is_gauss() ? Family::kGauss : Family::kPostgres;
-}
 
 [[nodiscard]] inline Fix Sql(std::string text) { return {Fix::Place::kSql, std::move(text)}; }
 

@@ -1,9 +1,8 @@
 #include "common/db/postgres/admin/stream_failure.h"
 
 #include "common/base/text.h"
-#include "common/db/postgres/admin/plugin.h"
-#include "common/db/postgres/admin/slot.h"
 #include "common/db/causes.h"
+#include "common/db/postgres/admin/slot.h"
 #include "common/db/postgres/client/classify.h"
 
 namespace vastcdc::db {
@@ -14,7 +13,7 @@ Error ExplainStreamFailure(const Error& error, Database& database, const SourceS
   if (!slot || slot->invalidated) return {kSlotLost, "{}", error.detail()};
   // The slot reads the catalog of each change's time, so a publication of today proves nothing.
   constexpr std::string_view kUndefinedObject = "42704";
-  if (UsesPublication(source) && SqlstateOf(error) == kUndefinedObject &&
+  if (database.capabilities().uses_publication && SqlstateOf(error) == kUndefinedObject &&
       Contains(error.detail(), source.publication.name)) {
     return {kPublicationMissing, "{}", error.detail()};
   }

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "common/base/text.h"
-#include "common/db/postgres/admin/plugin.h"
+#include "common/db/postgres/client/capabilities.h"
 #include "common/db/postgres/client/database.h"
 
 namespace vastcdc::db {

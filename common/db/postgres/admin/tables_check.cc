@@ -3,12 +3,12 @@
 #include <algorithm>
 
 #include "common/base/text.h"
-#include "common/db/postgres/admin/plugin.h"
+#include "common/db/causes.h"
 #include "common/db/postgres/admin/provision.h"
 #include "common/db/postgres/admin/setup_causes.h"
 #include "common/db/postgres/admin/slot.h"
 #include "common/db/postgres/admin/statements.h"
-#include "common/db/causes.h"
+#include "common/db/postgres/client/capabilities.h"
 
 namespace vastcdc::db {
 namespace {
@@ -21,7 +21,8 @@ struct TableRights {
 
 std::map<TableName, TableRights> ReadTableRights(Database& database) {
   const Server& server = database.server();
-  std::string may_alter = server.is_gauss() ? "has_table_privilege(c.oid, 'ALTER')" : "false";
+  std::string may_alter =
+      FamilyOf(server) == Family::kGauss ? "has_table_privilege(c.oid, 'ALTER')" : "false";
   if (server.Has("has_any_privilege")) {
     may_alter += " OR has_any_privilege(current_user, 'ALTER ANY TABLE')";
   }
@@ -138,21 +139,21 @@ std::string PublicationNote(const SourceSpec& source, const Catalog& catalog,
 
 std::map<Oid, TableName> CheckTables(Checklist& list, Database& database, const Pipeline& pipeline,
                                      const std::optional<TableSelection>& accepted,
-                                     const std::set<Oid>& served) {
+                                     const std::set<Oid>& captured) {
   const SourceSpec& source = pipeline.source;
-  const Catalog catalog = ReadCatalog(database, source, served);
+  const Catalog catalog = ReadCatalog(database, source, captured);
   PublicationPlan plan =
       DraftPublication(pipeline, catalog, catalog.publication ? accepted : std::nullopt);
   const auto faults = std::ranges::count(plan.refusals, "publication", &Refusal::subject);
   // With a stored selection, it is the check of the checkpoint that finds this gap.
   if (!catalog.publication && !accepted && ReadSlot(database, source)) {
     list.Fail("publication", Problem::Of(OrphanedSlot(source)));
-  } else if (UsesPublication(source) && faults == 0) {
+  } else if (database.capabilities().uses_publication && faults == 0) {
     list.Pass("publication", PublicationNote(source, catalog, plan));
   }
   const TableTree tree(catalog.tables);
-  std::vector<TableStep> steps = plan.serve;
-  for (const TableStep& step : plan.serve) {
+  std::vector<TableStep> steps = plan.capture;
+  for (const TableStep& step : plan.capture) {
     list.Pass("table " + step.name.ToString(), TableNote(step, catalog, tree));
   }
   for (Refusal& refusal : plan.refusals) {

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "common/base/printable.h"
 #include "common/base/text.h"
 #include "common/db/causes.h"
 #include "common/db/postgres/admin/setup_causes.h"
@@ -38,6 +37,7 @@ Database Database::Open(const SourceSpec& source, const SecretReader& secrets, L
     try {
       Database database(request, endpoint.replication_port, source.encoding, wait);
       gate.Accepted(request);
+      database.capabilities_ = CapabilitiesOf(database.server_, source);
       database.RequirePrimary();
       return database;
     } catch (const Error& error) {
@@ -72,6 +72,7 @@ Database::Database(ConnectRequest request, std::uint16_t replication_port,
 
 Database Database::OpenAnother(const WaitContext& wait) const {
   Database another(request_, replication_port_, raw_encoding_, wait);
+  another.capabilities_ = capabilities_;
   another.RequirePrimary();
   return another;
 }
@@ -146,26 +147,6 @@ void Database::Set(const std::map<std::string, std::string>& settings) {
     sql += fmt::format("SET {} = {};", name, Quote(value, '\''));
   }
   if (!sql.empty()) connection_->Query(sql);
-}
-
-std::string QuoteName(const std::string& name) {
-  std::string escaped;
-  bool has_control = false;
-  for (std::string_view rest = name; !rest.empty();) {
-    const auto control = LeadingControl(rest);
-    if (control) {
-      escaped += fmt::format("\\{:04X}", control->code);
-      has_control = true;
-    } else {
-      escaped.append(rest.front() == '\\' ? 2 : 1, rest.front());
-    }
-    rest.remove_prefix(control ? control->bytes : 1);
-  }
-  return has_control ? "U&" + Quote(escaped, '"') : Quote(name, '"');
-}
-
-std::string QuoteName(const TableName& name) {
-  return QuoteName(name.schema) + "." + QuoteName(name.table);
 }
 
 }  // namespace vastcdc::db

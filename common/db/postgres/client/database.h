@@ -5,10 +5,12 @@
 #include <vector>
 
 #include "common/base/wait_context.h"
+#include "common/db/postgres/client/capabilities.h"
 #include "common/db/postgres/client/connection.h"
 #include "common/db/postgres/client/login_gate.h"
 #include "common/db/postgres/client/server.h"
-#include "common/db/postgres/client/transcoder.h"
+#include "common/db/postgres/names.h"
+#include "common/db/transcoder.h"
 #include "common/spec/pipeline.h"
 
 namespace vastcdc::db {
@@ -45,6 +47,7 @@ class Database {
   void SetLockTimeout(Duration timeout);
 
   [[nodiscard]] const Server& server() const { return server_; }
+  [[nodiscard]] const Capabilities& capabilities() const { return capabilities_; }
   [[nodiscard]] const WaitContext& wait() const { return wait_; }
   // The character set that text arrives in if the server cannot convert it, or else empty.
   [[nodiscard]] const std::string& raw_encoding() const { return raw_encoding_; }
@@ -64,15 +67,11 @@ class Database {
   WaitContext wait_;
   std::unique_ptr<Connection> connection_;
   Server server_;
+  Capabilities capabilities_;
   Duration statement_timeout_{};
   std::string raw_encoding_;
   std::unique_ptr<Transcoder> encoder_;
   std::unique_ptr<Transcoder> decoder_;
 };
-
-// For SQL, whether run or printed: control characters become Unicode escapes. The replication
-// grammar, a plugin's options and pg_hba.conf have no such escapes.
-[[nodiscard]] std::string QuoteName(const std::string& name);
-[[nodiscard]] std::string QuoteName(const TableName& name);
 
 }  // namespace vastcdc::db

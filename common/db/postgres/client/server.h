@@ -16,13 +16,6 @@ struct Server {
   [[nodiscard]] bool Has(const std::string& feature) const { return features.contains(feature); }
   // Empty if the server has no such setting.
   [[nodiscard]] std::string Setting(const std::string& name) const;
-  // VastBase, openGauss and their relatives.
-  [[nodiscard]] bool is_gauss() const { return Has("pg_database.datcompatibility"); }
-  // Whether openGauss's snapshots and its pgoutput both give commit sequence numbers. pgoutput's
-  // option for that came with the initial copy of subscriptions.
-  [[nodiscard]] bool has_csn() const {
-    return Has("pg_export_snapshot_and_csn") && Has("pg_subscription_rel.srcsn");
-  }
 
   // Those of `wanted` that the server has: an unknown setting would end the connection.
   [[nodiscard]] std::map<std::string, std::string> Known(

@@ -75,11 +75,11 @@ std::string_view Arena::From(std::size_t start) const {
 
 WallTime ParseCommitTime(std::string_view text) {
   constexpr std::size_t kDigits = 6;
-  const std::optional<Timestamp> stamp = ParseTimestamp(text, Zoned::kYes);
-  if (!stamp || stamp->date.year < 1 || stamp->date.year > 9999 || stamp->date.day == 0) {
+  const std::optional<Timestamp> parsed = ParseTimestamp(text, Zoned::kYes);
+  if (!parsed || parsed->date.year < 1 || parsed->date.year > 9999 || parsed->date.day == 0) {
     throw Error(kBadMessage, "a commit's time cannot be read");
   }
-  const auto& [date, time] = *stamp;
+  const auto& [date, time] = *parsed;
   std::int64_t micros = 0;
   for (std::size_t i = 0; i < kDigits; ++i) {
     micros = micros * 10 + (i < time.fraction.size() ? time.fraction[i] - '0' : 0);

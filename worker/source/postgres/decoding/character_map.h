@@ -5,7 +5,7 @@
 #include <string>
 #include <unordered_map>
 
-#include "common/db/postgres/client/transcoder.h"
+#include "common/db/transcoder.h"
 
 namespace vastcdc::postgres {
 

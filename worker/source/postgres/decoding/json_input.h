@@ -34,7 +34,7 @@ class JsonInput {
     const std::string_view text = value.get_string();
     return widened_ ? arena_.Narrow(text) : text;
   }
-  [[nodiscard]] Arena& scratch() { return arena_; }
+  [[nodiscard]] Arena& arena() { return arena_; }
 
  private:
   void Load(std::string_view message);

@@ -54,7 +54,7 @@ class MppdbDecoder : public NamedDecoder {
   using Object = simdjson::ondemand::object;
 
   NamedTruncate ReadTruncate(std::string_view rest) {
-    json_.scratch().Reset(rest.size());
+    json_.arena().Reset(rest.size());
     NamedTruncate truncate{{TakeTable(rest)}};
     while (Skip(rest, ", ")) truncate.tables.push_back(TakeTable(rest));
     if (!rest.starts_with(": TRUNCATE:")) ThrowBadLine("TRUNCATE");
@@ -62,9 +62,9 @@ class MppdbDecoder : public NamedDecoder {
   }
 
   SentName TakeTable(std::string_view& rest) {
-    const std::string_view schema = json_.scratch().TakeName(rest);
+    const std::string_view schema = json_.arena().TakeName(rest);
     if (!Skip(rest, ".")) ThrowBadLine("table name");
-    return {schema, json_.scratch().TakeName(rest)};
+    return {schema, json_.arena().TakeName(rest)};
   }
 
   NamedRow ReadRow(Object& object) {
@@ -93,7 +93,7 @@ class MppdbDecoder : public NamedDecoder {
   std::span<const Field> ReadFields(Object& object, const Keys& keys, std::vector<Field>& fields) {
     fields.clear();
     for (simdjson::ondemand::value name : object.find_field(keys.names)) {
-      fields.push_back({.name = json_.scratch().Name(json_.Text(name))});
+      fields.push_back({.name = json_.arena().Name(json_.Text(name))});
     }
     const auto fill = [&](std::string_view key, const auto& set) {
       std::size_t count = 0;
@@ -113,7 +113,7 @@ class MppdbDecoder : public NamedDecoder {
     constexpr Value::State kText = Value::State::kText;
     if (literal.starts_with("B'")) literal.remove_prefix(1);
     if (literal.starts_with('\'')) {
-      const std::string_view text = json_.scratch().TakeQuoted(literal);
+      const std::string_view text = json_.arena().TakeQuoted(literal);
       if (!literal.empty()) ThrowBadLine("literal");
       return {kText, text};
     }

@@ -42,10 +42,11 @@ class NameCatalog {
   // that had written before there, unless it WasOpen.
   virtual Lsn Await(std::uint64_t xid) = 0;
   [[nodiscard]] virtual bool WasOpen(std::uint64_t /*xid*/) const { return false; }
-  // The tables for which an answer of Lineage or Describe no longer holds. Each is named once.
+  // The tables for which an answer of PartitionAncestors or Describe no longer holds. Each is named
+  // once.
   [[nodiscard]] virtual std::set<db::Oid> TakeAltered() { return {}; }
   // The table of that name, if any, and then the tables that it is a partition of.
-  [[nodiscard]] virtual std::vector<NameToday> Lineage(const TableName& name) = 0;
+  [[nodiscard]] virtual std::vector<NameToday> PartitionAncestors(const TableName& name) = 0;
   [[nodiscard]] virtual TableToday Describe(db::Oid table) = 0;
   // Zero if there is no such type any more.
   [[nodiscard]] virtual db::Oid TypeNamed(const std::string& name) = 0;

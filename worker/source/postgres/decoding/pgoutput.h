@@ -10,7 +10,7 @@
 
 #include "common/base/clock.h"
 #include "common/base/postgres/lsn.h"
-#include "common/db/postgres/admin/catalog.h"
+#include "common/db/postgres/names.h"
 #include "worker/model/change.h"
 
 // Version 1 of the pgoutput plugin's messages, from both server families. No I/O and no state.

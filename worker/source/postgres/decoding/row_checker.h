@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "common/db/postgres/client/transcoder.h"
+#include "common/db/transcoder.h"
 #include "worker/model/change.h"
 #include "worker/source/postgres/decoding/pgoutput.h"
 #include "worker/source/postgres/decoding/relation.h"

@@ -16,8 +16,8 @@ void RowMatcher::Begin(std::uint64_t xid) {
   ++transactions_;
   xid_ = xid;
   catalog_is_fresh_ = false;
-  const auto before = std::exchange(roster_, parts_.roster.Get());
-  if (before != roster_ || known_.size() > kMostKnownNames) known_.clear();
+  const auto before = std::exchange(versions_, parts_.versions.Get());
+  if (before != versions_ || known_.size() > kMostKnownNames) known_.clear();
 }
 
 void RowMatcher::Commit(std::optional<std::uint64_t> xid, bool had_changes) {
@@ -60,7 +60,7 @@ RowMatcher::Known* RowMatcher::Admit(const SentName& table, Lsn lsn) {
   if (found == known_.end()) {
     Known known{.name = {std::string(NameInUtf8(table.schema, parts_.decoder)),
                          std::string(NameInUtf8(table.table, parts_.decoder))}};
-    known.lineage = parts_.catalog.Lineage(known.name);
+    known.ancestors = parts_.catalog.PartitionAncestors(known.name);
     found = known_.emplace(key_, std::move(known)).first;
   }
   Known& known = found->second;
@@ -68,32 +68,33 @@ RowMatcher::Known* RowMatcher::Admit(const SentName& table, Lsn lsn) {
   return known.captured != nullptr && lsn >= known.captured->since ? &known : nullptr;
 }
 
-// Any transaction may have had DDL, of which the stream shows nothing. One look covers all that had
+// Any transaction may have had DDL, of which the stream shows nothing. One poll covers all that had
 // ended by then, so a stream that is behind seldom asks.
 void RowMatcher::ForgetAltered(Lsn lsn) {
-  if (lsn < looked_at_ && !parts_.catalog.WasOpen(xid_)) return;
-  looked_at_ = parts_.catalog.Await(xid_);
+  if (lsn < polled_at_ && !parts_.catalog.WasOpen(xid_)) return;
+  polled_at_ = parts_.catalog.Await(xid_);
   const std::set<db::Oid> altered = parts_.catalog.TakeAltered();
   const auto is_altered = [&](db::Oid oid) { return altered.contains(oid); };
   std::erase_if(known_, [&](const auto& entry) {
     const Known& known = entry.second;
-    return known.lineage.empty() || is_altered(known.relation.oid) ||
-           std::ranges::any_of(known.lineage, is_altered, &NameToday::oid);
+    return known.ancestors.empty() || is_altered(known.relation.oid) ||
+           std::ranges::any_of(known.ancestors, is_altered, &NameToday::oid);
   });
 }
 
-// Whether the stream has passed the changes that the catalog has and the roster may lack. In doubt
-// it has not: the roster then keeps the row, and a table that took the name is copied anyway.
-bool RowMatcher::CatalogHolds(const Known& known, const NamedTable& remembered) {
-  if (known.lineage.empty()) return false;
-  const NameToday& holder = known.lineage.front();
+// Whether the stream has passed the changes that the catalog has and the versions may lack. In
+// doubt it has not: the versions then keep the row, and a table that took the name is copied
+// anyway.
+bool RowMatcher::CatalogHolds(const Known& known, const TableVersion& remembered) {
+  if (known.ancestors.empty()) return false;
+  const NameToday& holder = known.ancestors.front();
   // What this transaction wrote to a table before it dropped it was never there to be seen.
   if (holder.changed_by == static_cast<std::uint32_t>(xid_) && holder.oid != remembered.own_id() &&
       parts_.catalog.Describe(remembered.own_id()).columns.empty()) {
     return true;
   }
   bool saw_one = false;
-  for (const NameToday& table : known.lineage) {
+  for (const NameToday& table : known.ancestors) {
     for (const std::uint32_t xid : {table.changed_by, table.schema_changed_by}) {
       const bool seen = commits_.Saw(xid);
       if (!seen && !commits_.IsOlder(xid)) return false;
@@ -106,32 +107,32 @@ bool RowMatcher::CatalogHolds(const Known& known, const NamedTable& remembered) 
 // The topmost that is captured, as with publish_via_partition_root.
 RowMatcher::Placement RowMatcher::PlaceByCatalog(const Known& known, Lsn lsn) {
   Placement placement;
-  for (const NameToday& table : known.lineage) {
-    if (const NamedTable* captured = roster_->Find(table.oid, lsn)) {
-      placement = {captured, &table.name, &table != &known.lineage.front()};
+  for (const NameToday& table : known.ancestors) {
+    if (const TableVersion* captured = versions_->Find(table.oid, lsn)) {
+      placement = {captured, &table.name, &table != &known.ancestors.front()};
     }
     if (table.attached_by == 0 || commits_.Saw(table.attached_by)) continue;
     // Before it was attached, a delete could name a row that its root has elsewhere. What is left
-    // out in error comes with the copy that the root is owed for such a partition.
-    if (!roster_->WasPartition(table.oid, lsn)) break;
+    // out in error comes with the copy of the root that such a partition causes.
+    if (!versions_->WasPartition(table.oid, lsn)) break;
   }
   return placement;
 }
 
 void RowMatcher::Place(Known& known, Lsn lsn) {
   const bool first = std::exchange(known.transaction, transactions_) == 0;
-  const NamedTable* remembered = roster_->Find(known.name, lsn);
+  const TableVersion* remembered = versions_->Find(known.name, lsn);
   // It may not have been attached yet.
   if (remembered != nullptr && remembered->root && lsn < remembered->since) remembered = nullptr;
   const Placement placement = remembered == nullptr || CatalogHolds(known, *remembered)
                                   ? PlaceByCatalog(known, lsn)
-                                  : Placement{roster_->Find(remembered->id, lsn),
+                                  : Placement{versions_->Find(remembered->id, lsn),
                                               remembered->root ? &*remembered->root : &known.name,
                                               remembered->root.has_value()};
-  const NamedTable* before = std::exchange(known.captured, placement.captured);
+  const TableVersion* before = std::exchange(known.captured, placement.captured);
   known.is_partition = placement.is_partition;
   if (known.captured == nullptr) {
-    if (first && known.lineage.empty() && parts_.selection.Selects(known.name)) {
+    if (first && known.ancestors.empty() && parts_.selection.Selects(known.name)) {
       log::Warn("changes to {} are left out: it was dropped or renamed before it had been noticed",
                 known.name.ToString());
     }

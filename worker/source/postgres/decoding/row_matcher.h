@@ -9,14 +9,14 @@
 
 #include "common/spec/table_pattern.h"
 #include "worker/source/postgres/decoding/commit_memory.h"
-#include "worker/source/postgres/decoding/roster.h"
 #include "worker/source/postgres/decoding/shape.h"
+#include "worker/source/postgres/decoding/table_versions.h"
 
 namespace vastcdc::postgres {
 
 struct MatcherParts {
   NameCatalog& catalog;
-  const SharedRoster& roster;
+  const SharedTableVersions& versions;
   const TableSelection& selection;
   db::Converter* decoder = nullptr;  // Null if names are in UTF-8.
   // Is given a table's description before the first row that needs it. Names are in UTF-8.
@@ -40,12 +40,12 @@ class RowMatcher {
  private:
   struct Known {
     TableName name;
-    // From the last look at the catalog.
-    std::vector<NameToday> lineage;
+    // From the last poll at the catalog.
+    std::vector<NameToday> ancestors;
     std::optional<TableToday> today;  // Of `relation`.
 
-    std::uint64_t transaction = 0;         // For which the following holds.
-    const NamedTable* captured = nullptr;  // In `roster_`. Null if it is not.
+    std::uint64_t transaction = 0;           // For which the following holds.
+    const TableVersion* captured = nullptr;  // In `versions_`. Null if it is not.
     bool is_partition = false;
     RelationMessage relation;
     std::optional<Shape> shape;
@@ -59,21 +59,21 @@ class RowMatcher {
   };
 
   struct Placement {
-    const NamedTable* captured = nullptr;
+    const TableVersion* captured = nullptr;
     const TableName* name = nullptr;
     bool is_partition = false;
   };
 
   Known* Admit(const SentName& table, Lsn lsn);
   void ForgetAltered(Lsn lsn);
-  [[nodiscard]] bool CatalogHolds(const Known& known, const NamedTable& remembered);
+  [[nodiscard]] bool CatalogHolds(const Known& known, const TableVersion& remembered);
   [[nodiscard]] Placement PlaceByCatalog(const Known& known, Lsn lsn);
   void Place(Known& known, Lsn lsn);
   void Reshape(Known& known, const NamedRow& row);
   void Describe(Known& known);
 
   MatcherParts parts_;
-  std::shared_ptr<const Roster> roster_;
+  std::shared_ptr<const TableVersions> versions_;
   std::unordered_map<std::string, Known> known_;  // By the name as it is sent.
   std::unordered_map<db::Oid, Described> described_;
   std::uint64_t descriptions_ = 0;
@@ -81,7 +81,7 @@ class RowMatcher {
   std::uint64_t xid_ = 0;
   std::uint64_t empty_transactions_ = 0;  // Most are DDL.
   CommitMemory commits_;
-  Lsn looked_at_;
+  Lsn polled_at_;
   bool catalog_is_fresh_ = false;  // What is known of it covers the open transaction.
   std::string key_;
   std::vector<Value> old_values_;

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "common/db/postgres/client/transcoder.h"
+#include "common/db/transcoder.h"
 #include "worker/source/postgres/decoding/commit_memory.h"
 #include "worker/source/postgres/decoding/name_catalog.h"
 #include "worker/source/postgres/decoding/named_decoder.h"
@@ -19,7 +19,7 @@ namespace vastcdc::postgres {
 struct ShapeSources {
   NameCatalog& catalog;
   const TableToday& today;
-  const NamedTable& remembered;  // Of the captured table.
+  const TableVersion& remembered;  // Of the captured table.
   bool is_partition = false;
   std::uint64_t xid = 0;
   CommitMemory& commits;

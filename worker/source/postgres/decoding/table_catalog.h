@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "common/db/postgres/admin/catalog.h"
+#include "common/db/postgres/names.h"
 #include "worker/model/schema.h"
 
 namespace vastcdc::postgres {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "common/base/log.h"
+#include "common/db/postgres/client/offsets.h"
 #include "worker/source/causes.h"
 #include "worker/source/postgres/decoding/frames.h"
 #include "worker/source/postgres/decoding/row_schema.h"
@@ -21,18 +22,18 @@ TransactionAssembler::TransactionAssembler(AssemblerOptions options, TableCatalo
       position_(options_.start),
       transaction_(options_.spool) {
   if (!named_decoder_) return;
-  matcher_.emplace(MatcherParts{*named.catalog, *named.roster, options_.selection,
+  matcher_.emplace(MatcherParts{*named.catalog, *named.versions, options_.selection,
                                 text_decoder_.get(),
                                 [this](const RelationMessage& message) { OnRelation(message); }});
 }
 
-std::optional<SourceEvent> TransactionAssembler::Feed(std::string_view frame) {
+std::optional<Batch> TransactionAssembler::Feed(std::string_view frame) {
   const Frame parsed = ParseFrame(frame);
   if (const auto* keepalive = std::get_if<Keepalive>(&parsed)) {
     // A server that has just started decodes again what lies before the slot's position.
     if (open_ || keepalive->position <= position_) return std::nullopt;
     position_ = keepalive->position;
-    return SourceEvent{.position = position_};
+    return Batch{.end = OffsetOf(position_)};
   }
   const auto& data = std::get<DataFrame>(parsed);
   if (named_decoder_) return OnNamed(named_decoder_->Decode(data.message, data.lsn), data.lsn);
@@ -55,7 +56,7 @@ std::optional<SourceEvent> TransactionAssembler::Feed(std::string_view frame) {
 }
 
 // A change counts whether or not its table is captured, so that a replay has the same commits.
-std::optional<SourceEvent> TransactionAssembler::OnNamed(const NamedMessage& message, Lsn lsn) {
+std::optional<Batch> TransactionAssembler::OnNamed(const NamedMessage& message, Lsn lsn) {
   RowMatcher& matcher = *matcher_;
   if (const auto* named = std::get_if<NamedRow>(&message)) {
     NoteChange(lsn);
@@ -64,9 +65,9 @@ std::optional<SourceEvent> TransactionAssembler::OnNamed(const NamedMessage& mes
     OnBegin(*begin);
     matcher.Begin(begin->xid);
   } else if (const auto* commit = std::get_if<CommitMessage>(&message)) {
-    const SourceEvent event = OnCommit(*commit);
-    matcher.Commit(commit->xid, event.commit.has_value());
-    return event;
+    Batch batch = OnCommit(*commit);
+    matcher.Commit(commit->xid, batch.info.has_value());
+    return batch;
   } else if (const auto* truncate = std::get_if<NamedTruncate>(&message)) {
     NoteChange(lsn);
     for (const SentName& table : truncate->tables) {
@@ -87,7 +88,7 @@ void TransactionAssembler::OnBegin(const BeginMessage& begin) {
   transaction_.Clear();
 }
 
-SourceEvent TransactionAssembler::OnCommit(const CommitMessage& commit) {
+Batch TransactionAssembler::OnCommit(const CommitMessage& commit) {
   if (!open_) {
     throw Error(kUnpairedTransaction, "the commit at {} had no begin", commit.end.ToString());
   }
@@ -110,9 +111,13 @@ SourceEvent TransactionAssembler::OnCommit(const CommitMessage& commit) {
                 xid, commit.end.ToString(), position_.ToString());
   }
   position_ = commit.end;
-  if (!last_change_) return {.position = position_};
-  return {position_, Commit{commit.end, xid, commit.time}, &speculative_.Remove(transaction_),
-          commit.csn.value_or(begin.csn.value_or(xid)), commit.commit_lsn};
+  if (!last_change_) return {.end = OffsetOf(position_)};
+  return {.end = OffsetOf(position_),
+          .info = SourceInfo{.xid = xid,
+                             .committed_at = commit.time,
+                             .commit_id = commit.csn.value_or(begin.csn.value_or(xid)),
+                             .commit_start = commit.commit_lsn.offset()},
+          .changes = &speculative_.Remove(transaction_)};
 }
 
 void TransactionAssembler::OnRelation(RelationMessage message) {
@@ -172,7 +177,11 @@ void TransactionAssembler::Add(const RowMessage& row, Relation& relation, Lsn ls
         "are sent with no more of their old rows than was logged",
         relation.schema->name.ToString());
   }
-  change.lsn = lsn;
+  // Such a change stays, so that the later ones have the same positions in every stream.
+  if (change.row_error != RowError::kNone && options_.misread.contains(relation.schema->id)) {
+    change.row_error = RowError::kMisread;
+  }
+  change.log_position = lsn.offset();
   if (options_.has_replace) speculative_.Note(change, transaction_.size());
   transaction_.Add(relation.schema, change);
 }
@@ -181,7 +190,8 @@ void TransactionAssembler::OnTruncate(const TruncateMessage& truncate, Lsn lsn) 
   described_before_ = described_last_ = 0;
   for (const db::Oid oid : truncate.relations) {
     if (const Relation* relation = Admit(oid, lsn)) {
-      transaction_.Add(relation->schema, {.operation = Operation::kTruncate, .lsn = lsn});
+      transaction_.Add(relation->schema,
+                       {.operation = Operation::kTruncate, .log_position = lsn.offset()});
     }
   }
 }

@@ -3,18 +3,19 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <unordered_map>
 
-#include "common/db/postgres/client/transcoder.h"
+#include "common/db/transcoder.h"
 #include "common/spec/table_pattern.h"
+#include "worker/model/batch.h"
 #include "worker/source/postgres/decoding/pgoutput.h"
 #include "worker/source/postgres/decoding/relation.h"
 #include "worker/source/postgres/decoding/row_checker.h"
 #include "worker/source/postgres/decoding/row_matcher.h"
 #include "worker/source/postgres/decoding/speculative_inserts.h"
-#include "worker/source/source.h"
 
 namespace vastcdc::postgres {
 
@@ -30,31 +31,33 @@ struct AssemblerOptions {
   std::string raw_encoding;  // Of text that the server cannot convert, or else empty.
   SpoolLimits spool;
   bool has_replace = false;  // See SpeculativeInserts.
+  // The server may decode these tables by their former columns, so row errors are expected.
+  std::set<TableId> misread;
 };
 
 // For a plugin other than pgoutput.
 struct NamedStream {
   std::unique_ptr<NamedDecoder> decoder;
   NameCatalog* catalog = nullptr;
-  const SharedRoster* roster = nullptr;
+  const SharedTableVersions* versions = nullptr;
   std::unique_ptr<db::Converter> text;  // From the database's own encoding, if that is not UTF-8.
 };
 
 // Gathers frames into whole, checked transactions. After an error it is of no more use.
 class TransactionAssembler {
  public:
-  // The catalogs and the roster must outlive it.
+  // The catalogs and the versions must outlive it.
   TransactionAssembler(AssemblerOptions options, TableCatalog& catalog, NamedStream named = {});
   TransactionAssembler(const TransactionAssembler&) = delete;
   TransactionAssembler& operator=(const TransactionAssembler&) = delete;
 
-  // An event, if this frame moves the position.
-  [[nodiscard]] std::optional<SourceEvent> Feed(std::string_view frame);
+  // A batch, if this frame moves the position.
+  [[nodiscard]] std::optional<Batch> Feed(std::string_view frame);
 
  private:
-  std::optional<SourceEvent> OnNamed(const NamedMessage& message, Lsn lsn);
+  std::optional<Batch> OnNamed(const NamedMessage& message, Lsn lsn);
   void OnBegin(const BeginMessage& begin);
-  SourceEvent OnCommit(const CommitMessage& commit);
+  Batch OnCommit(const CommitMessage& commit);
   void OnRelation(RelationMessage message);
   void OnRow(const RowMessage& row, Lsn lsn);
   // For an insert that lacks large values.

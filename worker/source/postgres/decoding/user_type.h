@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-namespace vastcdc {
+namespace vastcdc::postgres {
 
 // What a row needs of a type that may be altered or dropped before the row is read.
 struct UserType {
@@ -22,4 +22,4 @@ struct UserType {
 // By the source's id of the type.
 using UserTypes = std::map<std::uint32_t, UserType>;
 
-}  // namespace vastcdc
+}  // namespace vastcdc::postgres

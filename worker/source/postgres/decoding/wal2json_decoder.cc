@@ -81,7 +81,7 @@ class Wal2jsonDecoder : public NamedDecoder {
     const std::string_view token = value.raw_json_token();
     if (token.starts_with('"')) {
       const std::string_view text = json_.Text(value);
-      return {kText, type == kByteaOid ? json_.scratch().Concatenate("\\x", text) : text};
+      return {kText, type == kByteaOid ? json_.arena().Concatenate("\\x", text) : text};
     }
     if (token == "null") return {};
     if (token == "true" || token == "false") return {kText, token.substr(0, 1)};

@@ -17,8 +17,8 @@ namespace vastcdc::postgres {
 }
 
 // Of ids, this is the order of first writes, and not that of commits.
-[[nodiscard]] inline bool Precedes(std::uint64_t stamp, std::uint32_t limit) {
-  return static_cast<std::int32_t>(static_cast<std::uint32_t>(stamp) - limit) < 0;
+[[nodiscard]] inline bool Precedes(std::uint64_t commit_id, std::uint32_t limit) {
+  return static_cast<std::int32_t>(static_cast<std::uint32_t>(commit_id) - limit) < 0;
 }
 
 }  // namespace vastcdc::postgres

@@ -6,10 +6,10 @@
 
 namespace vastcdc::postgres {
 
-std::map<db::Oid, InspectedTable> InspectTables(db::Database& database, const SourceSpec& source,
-                                                const std::set<db::Oid>& tables) {
-  LiveCatalog catalog(database, std::make_shared<KeyMemory>());
-  std::map<db::Oid, InspectedTable> inspected;
+InspectedTables InspectTables(db::Database database, const SourceSpec& source,
+                              const std::set<TableId>& tables) {
+  LiveCatalog catalog(database);
+  InspectedTables inspected;
   for (const auto& [oid, access] : ReadAccess(database, tables)) {
     inspected[oid] = {MakeSchema(ReadLayout(database, oid, access, source).relation, catalog),
                       access.refusal};

@@ -9,8 +9,8 @@
 
 namespace vastcdc::postgres {
 
-LiveCatalog::LiveCatalog(db::Database& database, std::shared_ptr<const KeyMemory> keys)
-    : database_(database), keys_(std::move(keys)) {
+LiveCatalog::LiveCatalog(db::Database& database, const Latest<Definitions>* history)
+    : database_(database), history_(history) {
   const db::Server& server = database.server();
   const std::string mode = server.Setting("sql_compatibility");
   if (mode != "B" && mode != "MYSQL") return;
@@ -37,6 +37,14 @@ ColumnType LiveCatalog::TypeOf(db::Oid type, std::int32_t modifier) {
   return column;
 }
 
+std::optional<std::vector<std::string>> LiveCatalog::FormerKey(db::Oid table) const {
+  return history_ != nullptr ? history_->Get()->FindKey(table) : std::nullopt;
+}
+
+std::vector<UserType> LiveCatalog::FormerTypes(db::Oid type) const {
+  return history_ != nullptr ? history_->Get()->FindType(type) : std::vector<UserType>();
+}
+
 ColumnType LiveCatalog::BaseTypeOf(db::Oid type, std::int32_t modifier) {
   const TypeFacts& facts = FactsOf(type);
   if (facts.base != 0) return BaseTypeOf(facts.base, facts.base_modifier);
@@ -56,12 +64,12 @@ std::vector<std::vector<std::string>> LiveCatalog::KeysOf(db::Oid table) {
   for (const auto& [oid, key] : db::ReadPrimaryKeys(database_, {table})) {
     candidates.push_back(keys_today_[oid] = key);
   }
-  if (auto remembered = keys_->Find(table)) candidates.push_back(*std::move(remembered));
+  if (auto remembered = FormerKey(table)) candidates.push_back(*std::move(remembered));
   return candidates;
 }
 
 std::optional<KeyChange> LiveCatalog::KeyChangeOf(db::Oid table) {
-  std::optional<std::vector<std::string>> former = keys_->Find(table);
+  std::optional<std::vector<std::string>> former = FormerKey(table);
   const auto today = keys_today_.find(table);
   if (!former || today == keys_today_.end() || today->second == *former) return std::nullopt;
   const db::Rows rows = database_.Query(
@@ -74,14 +82,14 @@ std::optional<KeyChange> LiveCatalog::KeyChangeOf(db::Oid table) {
 bool LiveCatalog::RemembersDroppedKey(db::Oid table) {
   const auto today = keys_today_.find(table);
   if (today == keys_today_.end() || !today->second.empty()) return false;
-  const std::optional<std::vector<std::string>> former = keys_->Find(table);
+  const std::optional<std::vector<std::string>> former = FormerKey(table);
   return former && !former->empty();
 }
 
 std::vector<std::vector<std::string>> LiveCatalog::FormerLabelsOf(db::Oid type) {
   if (const db::Oid base = FactsOf(type).base; base != 0) return FormerLabelsOf(base);
   std::vector<std::vector<std::string>> lists;
-  for (UserType& former : keys_->FindType(type)) lists.push_back(std::move(former.labels));
+  for (UserType& former : FormerTypes(type)) lists.push_back(std::move(former.labels));
   return lists;
 }
 
@@ -137,7 +145,7 @@ const LiveCatalog::TypeFacts& LiveCatalog::FactsOf(db::Oid type) {
              .base_modifier = ParseInteger<std::int32_t>(row.at(4)).value_or(-1),
              .element = db::ParseOid(row.at(5))};
   }
-  if (const auto former = keys_->FindType(type); facts.dropped && !former.empty()) {
+  if (const auto former = FormerTypes(type); facts.dropped && !former.empty()) {
     facts.has_labels = former.front().kind != UserType::Kind::kDomain;
     facts.base = former.front().base;
     facts.base_modifier = former.front().modifier;
@@ -147,7 +155,7 @@ const LiveCatalog::TypeFacts& LiveCatalog::FactsOf(db::Oid type) {
 
 // Labels are never cached, since they change with no word in the stream.
 ColumnType LiveCatalog::LabelledTypeOf(db::Oid type) {
-  std::vector<UserType> versions = keys_->FindType(type);
+  std::vector<UserType> versions = FormerTypes(type);
   for (auto& [oid, today] : ReadUserTypes(database_, {type})) versions.push_back(std::move(today));
   if (versions.empty()) return {.kind = TypeKind::kText};
   UserType& latest = versions.back();

@@ -1,19 +1,19 @@
 #pragma once
 
 #include <map>
-#include <memory>
 
+#include "common/base/latest.h"
 #include "common/db/postgres/client/database.h"
 #include "worker/source/postgres/decoding/table_catalog.h"
 #include "worker/source/postgres/decoding/types.h"
-#include "worker/source/postgres/schema/key_memory.h"
+#include "worker/source/postgres/schema/definitions.h"
 
 namespace vastcdc::postgres {
 
-// Asks the database, which must outlive it.
+// Asks the database. Without `history`, it knows only today. Both must outlive it.
 class LiveCatalog : public TableCatalog {
  public:
-  LiveCatalog(db::Database& database, std::shared_ptr<const KeyMemory> keys);
+  explicit LiveCatalog(db::Database& database, const Latest<Definitions>* history = nullptr);
 
   ColumnType TypeOf(db::Oid type, std::int32_t modifier) override;
   std::vector<std::vector<std::string>> KeysOf(db::Oid table) override;
@@ -33,6 +33,8 @@ class LiveCatalog : public TableCatalog {
     db::Oid element = 0;  // Of an array.
   };
 
+  [[nodiscard]] std::optional<std::vector<std::string>> FormerKey(db::Oid table) const;
+  [[nodiscard]] std::vector<UserType> FormerTypes(db::Oid type) const;
   ColumnType BaseTypeOf(db::Oid type, std::int32_t modifier);
   const TypeFacts& FactsOf(db::Oid type);
   ColumnType LabelledTypeOf(db::Oid type);
@@ -40,9 +42,9 @@ class LiveCatalog : public TableCatalog {
   int MoneyScale();
 
   db::Database& database_;
-  std::shared_ptr<const KeyMemory> keys_;
+  const Latest<Definitions>* history_;
   TypeTraits traits_;
-  TableKeys keys_today_;
+  db::TableKeys keys_today_;
   std::map<db::Oid, TypeFacts> types_;
   std::map<std::pair<db::Oid, std::int32_t>, std::string> declared_;
 };

@@ -5,8 +5,8 @@
 #include <thread>
 
 #include "common/base/text.h"
-#include "common/db/postgres/admin/slot.h"
 #include "common/db/causes.h"
+#include "common/db/postgres/admin/slot.h"
 #include "worker/source/postgres/decoding/xid.h"
 #include "worker/source/postgres/schema/table_layout.h"
 
@@ -108,27 +108,27 @@ std::set<db::Oid> LiveNames::TakeAltered() {
   return altered;
 }
 
-std::vector<NameToday> LiveNames::Lineage(const TableName& name) {
+std::vector<NameToday> LiveNames::PartitionAncestors(const TableName& name) {
   const db::Server& server = database_.server();
   const std::string select = fmt::format(
       "SELECT c.oid, n.nspname, c.relname, c.xmin::text, n.xmin::text, {}, {}, {} {} WHERE ",
       AttachedByExpression(server), kPlaceVersion, db::ParentExpression(server), kFromClass);
-  std::vector<NameToday> lineage;
+  std::vector<NameToday> ancestors;
   db::Rows rows =
       database_.Query(select + "n.nspname = $1 AND c.relname = $2", {name.schema, name.table});
   while (!rows.empty()) {
     const db::Row row = rows.front();
-    lineage.push_back({db::ParseOid(row.at(0)),
-                       {row.at(1), row.at(2)},
-                       LowBitsOf(row.at(3)),
-                       LowBitsOf(row.at(4)),
-                       LowBitsOf(row.at(5))});
-    placed_.emplace(lineage.back().oid, row.at(6));
+    ancestors.push_back({db::ParseOid(row.at(0)),
+                         {row.at(1), row.at(2)},
+                         LowBitsOf(row.at(3)),
+                         LowBitsOf(row.at(4)),
+                         LowBitsOf(row.at(5))});
+    placed_.emplace(ancestors.back().oid, row.at(6));
     const std::string& parent = row.at(7);
     if (parent.empty() || parent == "0") break;
     rows = database_.Query(select + "c.oid = $1::oid", {parent});
   }
-  return lineage;
+  return ancestors;
 }
 
 TableToday LiveNames::Describe(db::Oid table) {

@@ -16,7 +16,7 @@ class LiveNames : public NameCatalog {
   Lsn Await(std::uint64_t xid) override;
   [[nodiscard]] bool WasOpen(std::uint64_t xid) const override;
   std::set<db::Oid> TakeAltered() override;
-  std::vector<NameToday> Lineage(const TableName& name) override;
+  std::vector<NameToday> PartitionAncestors(const TableName& name) override;
   TableToday Describe(db::Oid table) override;
   db::Oid TypeNamed(const std::string& name) override;
 

@@ -1,7 +1,6 @@
 #include "worker/source/postgres/schema/table_layout.h"
 
 #include "common/base/text.h"
-#include "common/db/postgres/admin/plugin.h"
 #include "common/db/postgres/admin/statements.h"
 #include "worker/source/causes.h"
 
@@ -113,7 +112,8 @@ TableLayout ReadLayout(db::Database& database, db::Oid table, const TableAccess&
          .type = db::ParseOid(row.at(1)),
          .modifier = ParseInteger<std::int32_t>(row.at(2)).value_or(-1)});
   }
-  if (db::UsesPublication(source) && database.server().Has("pg_publication_rel.prattrs")) {
+  if (database.capabilities().uses_publication &&
+      database.server().Has("pg_publication_rel.prattrs")) {
     NarrowToPublication(database, source.publication.name, layout);
   }
   for (const db::Row& row : database.Query(R"(

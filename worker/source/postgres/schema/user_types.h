@@ -3,7 +3,7 @@
 #include <set>
 
 #include "common/db/postgres/admin/catalog.h"
-#include "common/state/user_type.h"
+#include "worker/source/postgres/decoding/user_type.h"
 
 namespace vastcdc::postgres {
 

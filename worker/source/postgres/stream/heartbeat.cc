@@ -25,7 +25,7 @@ Heartbeat::Heartbeat(const HeartbeatOptions& options, Instant now)
     : dialect_(options.probed),
       period_(std::min({kLongestPeriod, TimeoutOf(options) / 4, options.position_interval})),
       // A server that is busy decoding answers only after half its own timeout.
-      silence_limit_(std::max(TimeoutOf(options), kShortestSilenceLimit) * options.patience),
+      silence_limit_(std::max(TimeoutOf(options), kShortestSilenceLimit) * options.timeout_factor),
       sent_at_(now),
       heard_at_(now) {}
 
@@ -34,7 +34,7 @@ void Heartbeat::Saw(const Frame& frame) {
   if (const auto* keepalive = std::get_if<Keepalive>(&frame)) {
     dialect_ = keepalive->dialect;
     received_ = std::max(received_, keepalive->position);
-    reply_owed_ = reply_owed_ || keepalive->reply_requested;
+    reply_pending_ = reply_pending_ || keepalive->reply_requested;
   } else {
     received_ = std::max(received_, std::get<DataFrame>(frame).lsn);
   }
@@ -43,35 +43,35 @@ void Heartbeat::Saw(const Frame& frame) {
 void Heartbeat::Confirm(Lsn position) {
   if (position <= confirmed_) return;
   confirmed_ = position;
-  confirmation_owed_ = true;
+  confirmation_pending_ = true;
 }
 
-std::vector<std::string> Heartbeat::Beat(Instant now, bool reading) {
+std::vector<std::string> Heartbeat::Tick(Instant now, bool reading) {
   if (!reading) heard_at_ = now;
   if (now - heard_at_ > silence_limit_) {
     throw Error(db::kDatabaseSilent, "the stream has been silent for {:.0f} s",
                 Seconds(silence_limit_));
   }
-  const bool due = now >= NextBeat(reading) || (saw_frame_ && position_wanted_);
-  if (!due && !(saw_frame_ && (reply_owed_ || confirmation_owed_))) return {};
+  const bool due = now >= NextTick(reading) || (saw_frame_ && position_wanted_);
+  if (!due && !(saw_frame_ && (reply_pending_ || confirmation_pending_))) return {};
 
   std::vector<std::string> frames;
   StatusUpdate status{.received = std::max(received_, confirmed_), .flushed = confirmed_};
   if (dialect_ == Dialect::kPostgres) {
     // A lagging flush position holds up PostgreSQL's shutdown, and its commits too if it takes us
     // for a standby. So it is shown once, which moves the slot, and withdrawn at once.
-    if (confirmation_owed_) frames.push_back(WriteStatus(dialect_, status, WallNow()));
+    if (confirmation_pending_) frames.push_back(WriteStatus(dialect_, status, WallNow()));
     status.flushed = Lsn();
   }
   // Asking only on schedule keeps two eager sides from answering each other without end.
   status.reply_requested = due;
   frames.push_back(WriteStatus(dialect_, status, WallNow()));
   if (due) sent_at_ = now;
-  reply_owed_ = confirmation_owed_ = position_wanted_ = false;
+  reply_pending_ = confirmation_pending_ = position_wanted_ = false;
   return frames;
 }
 
-Instant Heartbeat::NextBeat(bool reading) const {
+Instant Heartbeat::NextTick(bool reading) const {
   if (!saw_frame_) return sent_at_ + kFirstFrameWait;
   return sent_at_ + (reading ? period_ : std::min(period_, kBlockedPeriod));
 }

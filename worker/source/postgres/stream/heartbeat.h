@@ -13,7 +13,7 @@ struct HeartbeatOptions {
   Dialect probed = Dialect::kPostgres;  // Holds until a keepalive shows the real one.
   Duration server_timeout{};            // Zero if the server has none.
   Duration position_interval{};
-  int patience = 1;
+  int timeout_factor = 1;
 };
 
 // Decides what to tell the server and when, and notices when it has gone silent. No I/O.
@@ -28,9 +28,9 @@ class Heartbeat {
 
   // The frames to send now. `reading` is false while our own queue is full, when the server
   // cannot be heard. Throws DatabaseSilent.
-  [[nodiscard]] std::vector<std::string> Beat(Instant now, bool reading);
-  // When Beat must be called again at the latest.
-  [[nodiscard]] Instant NextBeat(bool reading) const;
+  [[nodiscard]] std::vector<std::string> Tick(Instant now, bool reading);
+  // When Tick must be called again at the latest.
+  [[nodiscard]] Instant NextTick(bool reading) const;
 
  private:
   Dialect dialect_;
@@ -39,11 +39,11 @@ class Heartbeat {
   Instant sent_at_;
   Instant heard_at_;
   bool saw_frame_ = false;
-  bool reply_owed_ = false;
+  bool reply_pending_ = false;
   bool position_wanted_ = false;
   Lsn received_;
   Lsn confirmed_;
-  bool confirmation_owed_ = false;
+  bool confirmation_pending_ = false;
 };
 
 }  // namespace vastcdc::postgres

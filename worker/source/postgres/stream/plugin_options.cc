@@ -4,9 +4,9 @@
 #include <map>
 
 #include "common/base/text.h"
-#include "common/db/postgres/admin/plugin.h"
-#include "common/db/postgres/admin/setup_causes.h"
 #include "common/db/causes.h"
+#include "common/db/postgres/admin/setup_causes.h"
+#include "common/db/postgres/client/capabilities.h"
 #include "common/db/postgres/client/classify.h"
 #include "worker/source/postgres/decoding/character_map.h"
 
@@ -38,12 +38,12 @@ std::string OptionsText(const Options& options) {
 }
 
 // Before 2.6, wal2json sends NaN and the infinities as null, so a null must have no other meaning.
-void RefuseNullableNumbers(db::Database& database, const Roster& roster) {
+void RefuseNullableNumbers(db::Database& database, const TableVersions& versions) {
   const db::Rows rows = database.Query(R"(
       SELECT attrelid::regclass::text, attname FROM pg_attribute
        WHERE attrelid = ANY ($1::oid[]) AND attnum > 0 AND NOT attisdropped AND NOT attnotnull
          AND atttypid IN (700, 701, 1700) ORDER BY attrelid, attnum)",
-                                       {db::OidArray(roster.members())});
+                                       {db::OidArray(MembersOf(versions.entries()))});
   if (rows.empty()) return;
   throw Error(db::kPluginUnsupported,
               "the server's wal2json is older than 2.6, and cannot tell NaN from NULL in the "
@@ -53,7 +53,8 @@ void RefuseNullableNumbers(db::Database& database, const Roster& roster) {
               rows.size() > 1 ? fmt::format(" and in {} more", rows.size() - 1) : "");
 }
 
-PluginSetup SetUpWal2json(db::Database& database, const SourceSpec& source, const Roster& roster) {
+PluginSetup SetUpWal2json(db::Database& database, const SourceSpec& source,
+                          const TableVersions& versions) {
   // With its name, a type in a quoted schema makes the JSON invalid.
   const Options needed{{"format-version", "2"}, {"include-xids", "1"},  {"include-timestamp", "1"},
                        {"include-lsn", "1"},    {"include-types", "0"}, {"include-type-oids", "1"}};
@@ -65,7 +66,7 @@ PluginSetup SetUpWal2json(db::Database& database, const SourceSpec& source, cons
   if (const auto refusal = TryOptions(database, source, needed)) {
     throw Error(db::kPluginUnsupported, "the server's wal2json is too old: {}", refusal->detail());
   }
-  RefuseNullableNumbers(database, roster);
+  RefuseNullableNumbers(database, versions);
   return {OptionsText(needed), MakeWal2jsonDecoder(/*nan_is_null=*/true)};
 }
 
@@ -95,26 +96,22 @@ std::optional<std::string> AskInUtf8(db::Database& database, std::string_view te
 }  // namespace
 
 PluginSetup SetUpPlugin(db::Database& database, const SourceSpec& source,
-                        const SharedRoster& roster) {
-  if (db::UsesPublication(source)) {
+                        const SharedTableVersions& versions) {
+  if (database.capabilities().uses_publication) {
     return {fmt::format("proto_version '1', publication_names {}{}",
                         Quote(Quote(source.publication.name, '"'), '\''),
-                        StampsCsn(database.server(), source) ? ", usesnapshot 'true'" : "")};
+                        database.capabilities().has_csn ? ", usesnapshot 'true'" : "")};
   }
-  if (source.plugin == db::kWal2json) return SetUpWal2json(database, source, *roster.Get());
+  if (source.plugin == db::kWal2json) return SetUpWal2json(database, source, *versions.Get());
   return {OptionsText(MppdbOptions(database.server())), MakeMppdbDecoder()};
 }
 
 // Only pgoutput converts to the client's encoding.
-std::unique_ptr<db::Converter> ConverterOfStream(db::Database& database, const SourceSpec& source) {
+std::unique_ptr<db::Converter> ConverterOfStream(db::Database& database) {
   const std::string encoding = database.server().Setting("server_encoding");
-  if (db::UsesPublication(source) || encoding == "UTF8" || encoding == "SQL_ASCII") return nullptr;
+  if (database.capabilities().uses_publication || encoding == "UTF8" || encoding == "SQL_ASCII")
+    return nullptr;
   return std::make_unique<CharacterMap>(encoding, std::bind_front(AskInUtf8, std::ref(database)));
-}
-
-bool StampsCsn(const db::Server& server, const SourceSpec& source) {
-  if (db::UsesPublication(source)) return server.has_csn();
-  return source.plugin == db::kMppdbDecoding && server.Has("pg_export_snapshot_and_csn");
 }
 
 }  // namespace vastcdc::postgres

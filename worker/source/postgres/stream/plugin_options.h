@@ -5,7 +5,7 @@
 
 #include "common/db/postgres/client/database.h"
 #include "worker/source/postgres/decoding/named_decoder.h"
-#include "worker/source/postgres/decoding/roster.h"
+#include "worker/source/postgres/decoding/table_versions.h"
 
 // How each plugin is asked for the forms that its decoder reads.
 namespace vastcdc::postgres {
@@ -17,12 +17,9 @@ struct PluginSetup {
 
 // The slot must exist and be idle. Throws PluginUnsupported.
 [[nodiscard]] PluginSetup SetUpPlugin(db::Database& database, const SourceSpec& source,
-                                      const SharedRoster& roster);
+                                      const SharedTableVersions& versions);
 // Null if the stream is in UTF-8, or in a character set that only the manifest knows. The database
 // must outlive it.
-[[nodiscard]] std::unique_ptr<db::Converter> ConverterOfStream(db::Database& database,
-                                                               const SourceSpec& source);
-// Whether transactions are stamped with commit sequence numbers that snapshots can be asked about.
-[[nodiscard]] bool StampsCsn(const db::Server& server, const SourceSpec& source);
+[[nodiscard]] std::unique_ptr<db::Converter> ConverterOfStream(db::Database& database);
 
 }  // namespace vastcdc::postgres

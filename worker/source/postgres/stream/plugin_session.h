@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "common/db/postgres/admin/plugin.h"
+#include "common/db/postgres/client/capabilities.h"
 
 namespace vastcdc::postgres {
 

@@ -49,8 +49,8 @@ void Receiver::Step() {
   const bool reading = HasRoom();
   heartbeat_.Confirm(Lsn(confirmed_));
   if (position_wanted_.exchange(false)) heartbeat_.RequestPosition();
-  for (const std::string& frame : heartbeat_.Beat(Now(), reading)) connection_->SendFrame(frame);
-  const Duration wait = TimeUntil(heartbeat_.NextBeat(reading));
+  for (const std::string& frame : heartbeat_.Tick(Now(), reading)) connection_->SendFrame(frame);
+  const Duration wait = TimeUntil(heartbeat_.NextTick(reading));
   if (!reading) {
     pollfd room{.fd = waker_.fd(), .events = POLLIN};
     poll(&room, 1, static_cast<int>(wait.count()));

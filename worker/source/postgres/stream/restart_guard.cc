@@ -14,6 +14,15 @@ constexpr std::uint64_t kMostHeldBytes = 256 << 20;
 
 }  // namespace
 
+Lsn ConfirmablePosition(Lsn delivered, const std::optional<SafeRestarts>& restarts) {
+  if (!restarts) return delivered;
+  const Lsn position = std::min(delivered, restarts->limit);
+  // The server moves restart_lsn only together with the position, so a byte is kept in hand for a
+  // start that has to move it into the last range.
+  const bool keeps_byte = restarts->ranges.size() > 1 && position != Lsn();
+  return keeps_byte ? Lsn(position.offset() - 1) : position;
+}
+
 void RestartGuard::Observe(const TransactionPoll& poll, bool catalog_changed) {
   if (!pending_) pending_ = poll;
   if (poll.oldest_running && *poll.oldest_running < pending_->next_xid) return;

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <optional>
 
-#include "common/state/safe_restarts.h"
+#include "worker/source/postgres/stream/safe_restarts.h"
 
 // Keeps openGauss's slot where decoding can start again without losing rows. No I/O.
 //
@@ -31,6 +31,9 @@ struct TransactionPoll {
   Lsn wal_after;
   WallTime time;
 };
+
+// How far the slot may be told, once a checkpoint with these two is stored.
+[[nodiscard]] Lsn ConfirmablePosition(Lsn delivered, const std::optional<SafeRestarts>& restarts);
 
 class RestartGuard {
  public:

@@ -5,8 +5,9 @@
 
 #include "common/base/log.h"
 #include "common/base/text.h"
-#include "common/db/postgres/admin/plugin.h"
+#include "common/db/causes.h"
 #include "common/db/postgres/admin/slot.h"
+#include "common/db/postgres/client/offsets.h"
 #include "worker/model/causes.h"
 
 namespace vastcdc::postgres {
@@ -68,11 +69,12 @@ std::uint64_t ParseXid(const std::string& text) {
 
 }  // namespace
 
-void RestartWatch::Poll(const Checkpoint& stored, CapturedTables& captured) {
+SafeRestarts RestartWatch::Poll(const Checkpoint& stored, const std::optional<SafeRestarts>& known,
+                                CapturedTables& captured) {
   tables_.clear();
   for (const auto& [oid, table] : captured.tables) tables_.insert(oid);
   if (!guard_) {
-    Begin(stored);
+    Begin(stored, known);
   } else if (!overlooked_.empty() && FindOverlooked().empty()) {
     throw Error(kReconnecting, "the slot has come to where decoding sees all DDL");
   }
@@ -82,31 +84,31 @@ void RestartWatch::Poll(const Checkpoint& stored, CapturedTables& captured) {
   // The server logs its running transactions only if something else has been logged.
   if (guard_->state().waits > 0) std::ignore = db::ReadReachableWalEnd(database_);
 
-  captured.safe_restarts = guard_->state();
   for (auto& [oid, table] : captured.tables) {
     if (!overlooked_.contains(oid)) continue;
     table.misses_changes = true;
     table.ready = false;
   }
   Warn(poll, captured);
+  return guard_->state();
 }
 
-void RestartWatch::CheckStart(CapturedTables& captured) {
+SafeRestarts RestartWatch::CheckStart() {
   if (slot_is_new_) {
     const Lsn made_by = db::ReadWalEnd(database_);
     const std::uint64_t xid = guard_->state().ranges.front().xid;
     if (ReadAltered(xid).empty()) {
       guard_.emplace(SafeRestarts{.ranges = {{.until = made_by, .xid = xid}}, .limit = made_by},
                      record_period_);
-      captured.safe_restarts = guard_->state();
     }
   }
   if (!std::ranges::includes(overlooked_, FindOverlooked())) {
     throw Error(kReconnecting, "the slot or the tables have changed since they were looked at");
   }
+  return guard_->state();
 }
 
-void RestartWatch::Begin(const Checkpoint& stored) {
+void RestartWatch::Begin(const Checkpoint& stored, const std::optional<SafeRestarts>& known) {
   const std::optional<db::SlotFacts> slot = db::ReadSlot(database_, source_);
   record_period_ = ReadRecordPeriod(database_);
   slot_is_new_ = !slot;
@@ -119,11 +121,11 @@ void RestartWatch::Begin(const Checkpoint& stored) {
     return;
   }
   // After a gap, the WAL may be another.
-  const bool known = stored.safe_restarts && stored.progress && !stored.gap_open;
-  guard_.emplace(known ? *stored.safe_restarts : GuessRanges(), record_period_);
+  const bool holds = known && stored.progress && !stored.has_open_gap();
+  guard_.emplace(holds ? *known : GuessRanges(), record_period_);
   overlooked_ = FindOverlooked();
-  if (overlooked_.empty() || !known) return;
-  const Lsn target = std::min(stored.progress->position, guard_->state().limit);
+  if (overlooked_.empty() || !holds) return;
+  const Lsn target = std::min(LsnOf(stored.progress->offset), guard_->state().limit);
   if (target <= slot->confirmed.value_or(target)) return;
   log::Info("moving the slot to {}, past DDL that decoding could overlook", target.ToString());
   database_.Query("SELECT pg_replication_slot_advance($1, $2)",
@@ -162,7 +164,7 @@ TransactionPoll RestartWatch::ReadTransactions() {
 std::set<db::Oid> RestartWatch::ReadAltered(std::uint64_t since_xid) {
   std::string sql = kAlteredQuery;
   std::vector<std::string> parameters{std::to_string(since_xid)};
-  if (db::UsesPublication(source_)) {
+  if (database_.capabilities().uses_publication) {
     sql += kRepublishedQuery;
     parameters.push_back(source_.publication.name);
   }

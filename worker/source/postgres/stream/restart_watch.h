@@ -5,8 +5,8 @@
 #include <string>
 
 #include "common/db/postgres/admin/catalog.h"
+#include "worker/model/captured_tables.h"
 #include "worker/source/postgres/stream/restart_guard.h"
-#include "worker/source/source.h"
 
 namespace vastcdc::postgres {
 
@@ -16,16 +16,21 @@ class RestartWatch {
   RestartWatch(db::Database& database, const SourceSpec& source)
       : database_(database), source_(source) {}
 
-  // Sets the safe restarts of `captured`, and marks the tables whose changes the stream can miss.
-  // The first call must come before the stream starts. Throws Reconnecting once a new stream would
-  // miss none.
-  void Poll(const Checkpoint& stored, CapturedTables& captured);
+  // Returns what to store in place of `known`, and marks the tables whose changes the stream can
+  // miss. The first call must come before the stream starts. Throws Reconnecting once a new stream
+  // would miss none.
+  [[nodiscard]] SafeRestarts Poll(const Checkpoint& stored,
+                                  const std::optional<SafeRestarts>& known,
+                                  CapturedTables& captured);
   // For the holder of the slot, which may have been made or moved since the first poll. Throws
   // Reconnecting if the stream can miss more than that poll found.
-  void CheckStart(CapturedTables& captured);
+  [[nodiscard]] SafeRestarts CheckStart();
+
+  // The tables whose changes the stream can miss.
+  [[nodiscard]] const std::set<db::Oid>& overlooked() const { return overlooked_; }
 
  private:
-  void Begin(const Checkpoint& stored);
+  void Begin(const Checkpoint& stored, const std::optional<SafeRestarts>& known);
   [[nodiscard]] SafeRestarts GuessRanges();
   [[nodiscard]] TransactionPoll ReadTransactions();
   // Zero stands for all tables.
@@ -40,7 +45,7 @@ class RestartWatch {
   Duration record_period_{};
   bool slot_is_new_ = false;
   std::set<db::Oid> tables_;
-  std::set<db::Oid> overlooked_;  // By this attempt's stream.
+  std::set<db::Oid> overlooked_;
 };
 
 }  // namespace vastcdc::postgres

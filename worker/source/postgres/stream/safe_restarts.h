@@ -6,10 +6,10 @@
 #include "common/base/clock.h"
 #include "common/base/postgres/lsn.h"
 
-namespace vastcdc {
+namespace vastcdc::postgres {
 
 // Where in the WAL openGauss can start to decode without overlooking DDL.
-// worker/source/postgres/stream/restart_guard.h gives the reasons.
+// restart_guard.h gives the reasons.
 struct SafeRestarts {
   struct Range {
     Lsn from;   // The transactions below `xid` had ended by here.
@@ -29,4 +29,4 @@ struct SafeRestarts {
   friend bool operator==(const SafeRestarts&, const SafeRestarts&) = default;
 };
 
-}  // namespace vastcdc
+}  // namespace vastcdc::postgres

@@ -1,17 +1,23 @@
 #include "worker/source/postgres/stream/slot_stream.h"
 
+#include <algorithm>
+#include <atomic>
+
 #include "common/base/log.h"
 #include "common/base/text.h"
 #include "common/base/wait.h"
+#include "common/db/causes.h"
 #include "common/db/postgres/admin/slot.h"
 #include "common/db/postgres/admin/stream_failure.h"
-#include "common/db/causes.h"
+#include "common/db/postgres/client/offsets.h"
+#include "worker/model/deferred_keys.h"
 #include "worker/source/postgres/decoding/transaction_assembler.h"
 #include "worker/source/postgres/schema/live_catalog.h"
 #include "worker/source/postgres/schema/live_names.h"
 #include "worker/source/postgres/stream/plugin_options.h"
 #include "worker/source/postgres/stream/plugin_session.h"
 #include "worker/source/postgres/stream/receiver.h"
+#include "worker/source/postgres/stream/restart_guard.h"
 #include "worker/source/postgres/stream/value_lookup.h"
 
 namespace vastcdc::postgres {
@@ -43,27 +49,37 @@ StreamStart ReadStart(db::Database& database, const SourceSpec& source) {
   if (!slot) throw Error(db::kSlotLost, "the slot {} is gone", source.slot.name);
   // Records are aligned, so this takes back the byte that ConfirmablePosition can keep in hand.
   const std::uint64_t position = slot->confirmed.value_or(slot->restart).offset();
-  return {Lsn(position + (position % 8 == 7 ? 1 : 0)), slot->confirmed.has_value()};
+  return {OffsetOf(Lsn(position + (position % 8 == 7 ? 1 : 0))), slot->confirmed.has_value()};
+}
+
+bool HasPendingSnapshot(const SharedTables& tables) {
+  return tables && std::ranges::any_of(tables->subscriptions, [](const auto& subscription) {
+           return std::ranges::any_of(subscription.second.snapshots,
+                                      [](const auto& table) { return table.second.pending(); });
+         });
 }
 
 class SlotStream : public ChangeStream {
  public:
-  SlotStream(const Pipeline& pipeline, db::Database database, std::shared_ptr<const KeyMemory> keys,
-             std::shared_ptr<const SharedRoster> roster, const StreamOptions& options)
+  SlotStream(const Pipeline& pipeline, db::Database database, StreamParts parts,
+             const StreamOptions& options)
       : source_(pipeline.source),
-        roster_(std::move(roster)),
+        parts_(std::move(parts)),
+        spool_{.file_bytes = pipeline.spill_limit, .folder = TempDirectory()},
         database_(std::move(database)),
-        catalog_(database_, std::move(keys)),
+        catalog_(database_, &parts_.schemas->definitions),
         names_(database_),
         lookup_(database_),
-        plugin_(SetUpPlugin(database_, source_, *roster_)),
-        receiver_(WinSlot(database_, source_, plugin_.options),
-                  {.probed = database_.server().is_gauss() ? Dialect::kGauss : Dialect::kPostgres,
-                   .server_timeout = SenderTimeout(database_.server()),
-                   .position_interval = options.position_interval,
-                   .patience = options.patience}),
+        plugin_(SetUpPlugin(database_, source_, parts_.schemas->versions)),
+        receiver_(
+            WinSlot(database_, source_, plugin_.options),
+            {.probed = database_.capabilities().family == db::Family::kGauss ? Dialect::kGauss
+                                                                             : Dialect::kPostgres,
+             .server_timeout = SenderTimeout(database_.server()),
+             .position_interval = options.heartbeat_interval,
+             .timeout_factor = options.timeout_factor}),
         start_(ReadStart(database_, source_)),
-        assembler_({.start = start_.position,
+        assembler_({.start = LsnOf(start_.offset),
                     .selection = pipeline.tables.selection,
                     .key_is_enough = pipeline.tables.identity == IdentityPolicy::kKeyOnly,
                     .look_up =
@@ -72,25 +88,36 @@ class SlotStream : public ChangeStream {
                           return lookup_.Read(row...);
                         },
                     .raw_encoding = database_.raw_encoding(),
-                    .spool = {.file_bytes = pipeline.spill_limit, .folder = TempDirectory()},
-                    .has_replace = database_.server().is_gauss()},
+                    .spool = spool_,
+                    .has_replace = database_.capabilities().has_replace,
+                    .misread = parts_.overlooked},
                    catalog_,
-                   {std::move(plugin_.decoder), &names_, roster_.get(),
-                    ConverterOfStream(database_, source_)}) {}
+                   {std::move(plugin_.decoder), &names_, &parts_.schemas->versions,
+                    ConverterOfStream(database_)}),
+        deferred_keys_(spool_, database_.wait()) {}
 
   [[nodiscard]] StreamStart start() const override { return start_; }
 
-  std::optional<SourceEvent> Next(Duration wait) override {
+  // openGauss can also have left a newly published table out of the earlier stream.
+  [[nodiscard]] bool Repeats(const Progress& delivered) const override {
+    return parts_.overlooked.empty() &&
+           !(database_.capabilities().overlooks_ddl && HasPendingSnapshot(delivered.tables));
+  }
+
+  std::optional<Batch> Next(Duration wait) override {
     if (unread_.empty()) {
       try {
-        receiver_.frames().Pop(batch_, wait);
+        receiver_.frames().Pop(frames_, wait);
       } catch (const Error& error) {
         throw db::ExplainStreamFailure(error, database_, source_);
       }
-      unread_ = batch_;
+      unread_ = frames_;
     }
     while (!unread_.empty()) {
-      if (auto event = assembler_.Feed(FrameQueue::TakeFromBatch(unread_))) return event;
+      std::optional<Batch> batch = assembler_.Feed(FrameQueue::TakeFromBatch(unread_));
+      if (!batch) continue;
+      if (batch->info) batch->changes = &deferred_keys_.Resolve(*batch->changes);
+      return batch;
     }
     return std::nullopt;
   }
@@ -99,20 +126,28 @@ class SlotStream : public ChangeStream {
     return !unread_.empty() || !receiver_.frames().empty();
   }
 
-  void RequestPosition() override { receiver_.RequestPosition(); }
-  void Confirm(Lsn position) override { receiver_.Confirm(position); }
+  void RequestOffset() override { receiver_.RequestPosition(); }
+
+  void Acknowledge(const Checkpoint& stored) override {
+    const Lsn position = ConfirmablePosition(
+        LsnOf(stored.progress->offset), parts_.states->Parse(stored.source_state)->safe_restarts);
+    acknowledged_ = position;
+    receiver_.Confirm(position);
+  }
 
   // The stream itself has no answer that says so.
-  void AwaitConfirmation(Lsn position) override {
-    if (!start_.exact) return;
-    const auto moved = [&] { return ReadStart(database_, source_).position >= position; };
+  void AwaitAcknowledgement() override {
+    const Lsn position = acknowledged_;
+    if (!start_.exact || position == Lsn()) return;
+    const auto moved = [&] { return LsnOf(ReadStart(database_, source_).offset) >= position; };
     if (WaitUntil(moved, kConfirmationWait, 5ms)) return;
     log::Warn("the slot has not moved to {}", position.ToString());
   }
 
  private:
   const SourceSpec& source_;
-  std::shared_ptr<const SharedRoster> roster_;
+  const StreamParts parts_;
+  const SpoolLimits spool_;
   db::Database database_;
   LiveCatalog catalog_;
   LiveNames names_;
@@ -121,18 +156,17 @@ class SlotStream : public ChangeStream {
   Receiver receiver_;
   StreamStart start_;
   TransactionAssembler assembler_;
-  std::string batch_;
+  DeferredKeys deferred_keys_;
+  std::atomic<Lsn> acknowledged_;
+  std::string frames_;
   std::string_view unread_;
 };
 
 }  // namespace
 
 std::unique_ptr<ChangeStream> StartSlotStream(const Pipeline& pipeline, db::Database database,
-                                              std::shared_ptr<const KeyMemory> keys,
-                                              std::shared_ptr<const SharedRoster> roster,
-                                              const StreamOptions& options) {
-  return std::make_unique<SlotStream>(pipeline, std::move(database), std::move(keys),
-                                      std::move(roster), options);
+                                              StreamParts parts, const StreamOptions& options) {
+  return std::make_unique<SlotStream>(pipeline, std::move(database), std::move(parts), options);
 }
 
 }  // namespace vastcdc::postgres

@@ -1,4 +1,4 @@
-#include "worker/source/postgres/schema/lapses.h"
+#include "worker/source/postgres/schema/unlogged_changes.h"
 
 #include "tests/unit/support/testing.h"
 
@@ -8,30 +8,31 @@ namespace {
 // The table 1 is captured, and the stream stands at 5.
 class LapsesTest : public testing::Test {
  protected:
-  static Sighting Root(TableTrace trace = {}) {
-    return {{.name = {"s", "t"}, .id = 1, .trace = trace}};
+  static CatalogRow Root(StorageInfo trace = {}) {
+    return {{.name = {"s", "t"}, .id = 1, .storage = trace}};
   }
 
-  static Sighting Part(TableId id, TableId parent, TableTrace trace = {}) {
+  static CatalogRow Part(TableId id, TableId parent, StorageInfo trace = {}) {
     return {{.name = {"s", std::to_string(id)},
              .id = 1,
              .root = TableName{"s", "t"},
              .partition = id,
-             .trace = trace},
+             .storage = trace},
             parent};
   }
 
   // Whether the table is owed a copy after this look.
-  bool Look(std::vector<Sighting> today) {
+  bool Look(std::vector<CatalogRow> today) {
     rules_.read_by = Lsn(rules_.read_by.offset() + 10);
-    roster_ =
-        roster_.Next(FindLapses(roster_, std::move(today), rules_), rules_.read_by, delivered_);
-    const NamedTable* root = roster_.Find(1, rules_.read_by);
-    return root != nullptr && std::exchange(lapses_, root->trace.lapses) != root->trace.lapses;
+    versions_ = versions_.Next(FindUnloggedChanges(versions_, std::move(today), rules_),
+                               rules_.read_by, delivered_);
+    const TableVersion* root = versions_.Find(1, rules_.read_by);
+    return root != nullptr &&
+           std::exchange(lapses_, root->trace.unlogged_changes) != root->trace.unlogged_changes;
   }
 
-  LapseRules rules_{.may_have_rows = [](TableId id) { return id >= 10; }};
-  Roster roster_;
+  UnloggedChangeRules rules_{.may_have_rows = [](TableId id) { return id >= 10; }};
+  TableVersions versions_;
   Lsn delivered_{5};
   std::uint32_t lapses_ = 0;
 };
@@ -39,7 +40,7 @@ class LapsesTest : public testing::Test {
 TEST_F(LapsesTest, ARewriteMayHideAnUnloggedLoad) {
   rules_.can_be_unlogged = true;
   EXPECT_FALSE(Look({Root({.file = 1})}));
-  Sighting truncated = Root({.file = 2});
+  CatalogRow truncated = Root({.file = 2});
   truncated.looks_truncated = true;
   EXPECT_FALSE(Look({truncated}));
   EXPECT_TRUE(Look({Root({.file = 3})}));
@@ -54,8 +55,8 @@ TEST_F(LapsesTest, OnlyAPartitionThatMayBringRowsIsOne) {
   EXPECT_FALSE(Look({Root(), Part(10, 1, {.attached_by = 9})})) << "the first copy has it";
   EXPECT_FALSE(Look(
       {Root(), Part(10, 1, {.attached_by = 9}), Part(11, 10), Part(2, 1, {.attached_by = 9})}));
-  EXPECT_EQ(roster_.Find({"s", "11"}, Lsn())->since, Lsn());
-  EXPECT_EQ(roster_.Find({"s", "2"}, Lsn())->since, Lsn(20));
+  EXPECT_EQ(versions_.Find({"s", "11"}, Lsn())->since, Lsn());
+  EXPECT_EQ(versions_.Find({"s", "2"}, Lsn())->since, Lsn(20));
   EXPECT_TRUE(Look({Root(), Part(3, 1, {.attached_by = 9}), Part(12, 3)}));
   EXPECT_FALSE(Look({Root(), Part(3, 1, {.attached_by = 9}), Part(12, 3)}));
   EXPECT_TRUE(Look({Root(), Part(10, 1, {.attached_by = 9})})) << "it had been detached";

@@ -1,4 +1,4 @@
-#include "common/db/postgres/client/transcoder.h"
+#include "common/db/transcoder.h"
 
 #include <cstdint>
 

@@ -1,6 +1,5 @@
-#include "worker/source/postgres/schema/key_memory.h"
-
 #include "tests/unit/support/testing.h"
+#include "worker/source/postgres/schema/key_memory.h"
 
 namespace vastcdc::postgres {
 namespace {
