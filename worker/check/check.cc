@@ -70,8 +70,9 @@ class PipelineCheck {
       ids.insert(id);
       captured.tables[id] = {name};
     }
-    Subscription subscription(pipeline_, secrets_);
-    if (stored_.progress) subscription.Follow(stored_.progress->tables);
+    const Subscription subscription =
+        Subscription(pipeline_, secrets_)
+            .With(stored_.progress ? stored_.progress->tables : SharedTables());
     for (const auto& [id, table] : probes_.inspect_tables(ids)) {
       const std::string name = table.schema.name.ToString();
       list_.Guard("key of " + name,
@@ -86,7 +87,7 @@ class PipelineCheck {
   }
 
   // Planning also shows whether the table's rule and the format fit its columns.
-  void CheckKey(Subscription& subscription, const TableSchema& table) {
+  void CheckKey(const Subscription& subscription, const TableSchema& table) {
     const Route route = subscription.Plan(table);
     if (const auto& column = route.left_out_for()) {
       return list_.Warn("rule of " + table.name.ToString(), LeftOutProblem(table.name, *column));

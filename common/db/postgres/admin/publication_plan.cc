@@ -358,6 +358,7 @@ class Planner {
 
   const Pipeline& pipeline_;
   const TableSelection& selection_;
+  bool publishes_;
   bool managed_;
   bool checks_generated_;
   const Catalog& catalog_;

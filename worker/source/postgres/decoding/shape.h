@@ -9,6 +9,7 @@
 #include "worker/source/postgres/decoding/commit_memory.h"
 #include "worker/source/postgres/decoding/name_catalog.h"
 #include "worker/source/postgres/decoding/named_decoder.h"
+#include "worker/source/postgres/decoding/table_versions.h"
 
 namespace vastcdc::postgres {
 

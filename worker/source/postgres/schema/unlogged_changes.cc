@@ -28,7 +28,7 @@ bool HasUnloggedChange(const TableVersion& entry, const CatalogRow& seen,
 // Whether some of a partition's rows may have come as no table's, or as another's.
 bool HasJoined(const TableVersion& partition, const TableVersion* former,
                const TableVersion* namesake) {
-  return partition.storage.attached_by != (former != nullptr ? former->trace.attached_by : 0) ||
+  return partition.storage.attached_by != (former != nullptr ? former->storage.attached_by : 0) ||
          (namesake != nullptr && namesake->id != partition.id);
 }
 
@@ -55,7 +55,7 @@ std::vector<TableVersion> FindUnloggedChanges(const TableVersions& before,
     if (former != nullptr && former->root && former->until) former = nullptr;
     bool missed = former != nullptr && HasUnloggedChange(*former, seen, rules);
     if (former != nullptr) {
-      table.storage.unlogged_changes = former->trace.unlogged_changes;
+      table.storage.unlogged_changes = former->storage.unlogged_changes;
       if (!table.root) roots[table.id] = &table.storage;
     }
     if (table.root && (joined.contains(seen.parent) ||
