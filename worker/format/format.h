@@ -1,5 +1,6 @@
 #pragma once
 
+#include <concepts>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -49,6 +50,12 @@ class RecordOutput {
 class PreparedTable {
  public:
   virtual ~PreparedTable() = default;
+
+  // For the encoders of the format that made it.
+  template <std::derived_from<PreparedTable> Table>
+  [[nodiscard]] const Table& As() const {
+    return static_cast<const Table&>(*this);
+  }
 
   // False if Encoder::FindUnsupported never finds any.
   [[nodiscard]] virtual bool can_refuse() const { return false; }

@@ -20,6 +20,12 @@ struct TablePlan {
   // For a format that sends a change of key as these two.
   bool sends_deletes = true;
   bool sends_inserts = true;
+
+  friend bool operator==(const TablePlan& a, const TablePlan& b) {
+    return *a.schema == *b.schema && a.topic == b.topic && a.identity == b.identity &&
+           a.source_name == b.source_name && a.sends_deletes == b.sends_deletes &&
+           a.sends_inserts == b.sends_inserts;
+  }
 };
 
 }  // namespace vastcdc

@@ -84,8 +84,8 @@ bool Route::SaysWhichRow(const Change& change) const {
          std::ranges::all_of(plan_.schema->key, [&](std::size_t i) { return row[i].known(); });
 }
 
-Subscription::Subscription(const Pipeline& pipeline, const SecretReader& secrets)
-    : pipeline_(&pipeline) {
+Subscription::Subscription(const Pipeline& pipeline, const SecretReader& secrets, std::string name)
+    : pipeline_(&pipeline), name_(std::move(name)) {
   if (!pipeline.tables.mask_key) return;
   std::string key = ReadSecret(secrets, pipeline.tables.mask_key);
   if (key.size() < kShortestMaskKey) {

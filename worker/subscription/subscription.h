@@ -63,7 +63,8 @@ class Subscription {
  public:
   // It knows no former names yet, and takes each table for one that was asked for. The pipeline
   // must outlive it and its copies. Throws SecretUnreadable.
-  Subscription(const Pipeline& pipeline, const SecretReader& secrets);
+  Subscription(const Pipeline& pipeline, const SecretReader& secrets,
+               std::string name = kDefaultSubscription);
 
   [[nodiscard]] Subscription With(SharedTables tables) const;
 
@@ -82,7 +83,7 @@ class Subscription {
                                                       const NameHistory* history) const;
 
   const Pipeline* pipeline_;
-  std::string name_ = kDefaultSubscription;
+  std::string name_;
   std::shared_ptr<const std::string> mask_key_;
   SharedTables tables_;
   const SubscriptionState* state_ = nullptr;  // Within `tables_`.

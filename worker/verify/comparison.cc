@@ -17,7 +17,7 @@ bool Comparison::AddChange(std::uint32_t table, const Change& change, const Posi
                            bool concurrent) {
   Table& facts = tables_.at(table);
   if (change.operation == Operation::kTruncate) {
-    // It is never in flux: the snapshot was taken under a lock that excludes it.
+    // It is never concurrent: the snapshot was taken under a lock that excludes it.
     facts.truncated_at = std::max(facts.truncated_at, position);
     return true;
   }

@@ -24,7 +24,7 @@ struct Difference {
 };
 
 // Replays the entries of one identity, and judges the result by the table's row. The table may
-// agree with the topic at any moment of the changes that are in flux.
+// agree with the topic at any moment of the concurrent changes.
 class RowHistory {
  public:
   using Report = std::function<void(const Difference&)>;

@@ -7,15 +7,16 @@
 #include <vector>
 
 #include "worker/format/format.h"
-#include "worker/sink/kafka/topic_reader.h"
+#include "worker/sink/sink_reader.h"
 #include "worker/source/snapshot_reader.h"
 #include "worker/subscription/subscription.h"
 #include "worker/verify/comparison.h"
+#include "worker/verify/round_trip.h"
 
-namespace vastcdc {
+namespace vastcdc::verify {
 
 // Whether retention has taken records from the topic.
-[[nodiscard]] bool HasExpired(const kafka::TopicExtent& extent);
+[[nodiscard]] bool HasExpired(const TopicExtent& extent);
 // Each reason why a replay of the topic may lack rows of the table although nothing was lost.
 [[nodiscard]] std::vector<std::string> HolesInHistory(const TableName& table,
                                                       const std::string& topic, bool copied,
@@ -24,17 +25,17 @@ namespace vastcdc {
 // Feeds a comparison with tables and their topics, for verify and for a resync.
 class TopicComparison {
  public:
-  // When a table was read beside a running stream.
+  // For a table that was read at a position which is known only roughly.
   struct Window {
-    kafka::TopicExtent before;  // The topic, first of all. All that it held then is settled.
-    Lsn settled;                // The snapshot sees all up to here,
-    Lsn end;                    // and nothing past here.
+    TopicExtent before;  // The topic, first of all. All that it held then is settled.
+    Offset settled;      // The snapshot sees all up to here,
+    Offset end;          // and nothing past here.
   };
 
   struct Table {
     std::shared_ptr<const TableSchema> schema;  // The source's.
     Route route;
-    std::optional<Window> window;  // None if the table was read at the position of the topic's end.
+    std::optional<Window> window;  // None if the rows are exactly those of one position.
     std::uint32_t number = 0;      // In the comparison.
     std::uint64_t rows = 0;
     std::uint64_t records = 0;
@@ -46,32 +47,33 @@ class TopicComparison {
     std::uint64_t foreign = 0;  // Records that are not ours, or that cannot be read.
   };
 
-  // The arguments must outlive it. `check` is called now and then, and throws to end the work.
-  TopicComparison(const Pipeline& pipeline, Subscription& subscription, Format& format,
-                  kafka::TopicReader& topics, verify::Purpose purpose,
-                  const std::function<void()>& check);
+  // The format and the reader must outlive it.
+  TopicComparison(const Pipeline& pipeline, Subscription subscription, const Format& format,
+                  SinkReader& topics, Purpose purpose, WaitContext wait);
 
   // `go_on` gets the rows read so far before each further read. False if it said no.
   [[nodiscard]] bool AddTable(std::shared_ptr<const TableSchema> schema, TableScan& scan,
                               std::optional<Window> window,
                               const std::function<bool(std::uint64_t)>& go_on);
-  // Once Kafka has all up to the tables' ends: reads the topics, and reports each difference.
-  void Compare(const std::function<void(const Table&, const verify::Difference&)>& report);
+  // Once Kafka has all up to the tables' ends: reads the topics, and reports each difference. The
+  // records of its generation from `until` on are left out.
+  void Compare(const std::optional<Position>& until,
+               const std::function<void(const Table&, const Difference&)>& report);
 
   [[nodiscard]] const std::vector<Table>& tables() const { return tables_; }
   [[nodiscard]] const std::map<std::string, Topic>& topics() const { return topics_; }
 
  private:
-  void AddRow(Table& table, const Change& row, TableEncoder& encoder, Decoder& reader);
-  void AddRecord(const kafka::StoredRecord& stored, Decoder& reader, Topic& topic);
+  void AddRow(Table& table, const Change& row, RoundTrip& round_trip);
+  void AddRecord(const StoredRecord& stored, Decoder& decoder, Topic& topic);
 
   const std::size_t largest_record_;
-  Subscription& subscription_;
-  Format& format_;
-  kafka::TopicReader& topic_reader_;
-  verify::Comparison comparison_;
+  const Subscription subscription_;
+  const Format& format_;
+  SinkReader& topic_reader_;
+  Comparison comparison_;
   std::vector<Table> tables_;
   std::map<std::string, Topic> topics_;
 };
 
-}  // namespace vastcdc
+}  // namespace vastcdc::verify

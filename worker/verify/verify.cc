@@ -8,22 +8,21 @@
 #include "common/spec/names.h"
 #include "worker/model/json_text.h"
 #include "worker/pipeline/causes.h"
-#include "worker/pipeline/formats.h"
-#include "worker/pipeline/resume.h"
-#include "worker/sink/kafka/exactly_once.h"
+#include "worker/pipeline/recovery.h"
 #include "worker/source/causes.h"
-#include "worker/source/postgres/postgres_source.h"
 #include "worker/subscription/hiding.h"
 #include "worker/verify/topic_comparison.h"
 
 namespace vastcdc {
 namespace {
 
+using verify::TopicComparison;
+
 constexpr std::size_t kSampleKeys = 5;
 constexpr int kReadTries = 5;
 // Long enough for a commit to reach a synchronous standby. Longer writers have not committed.
 constexpr Duration kWriterWait = 10s;
-constexpr Duration kWorkerPatience = 2min;
+constexpr Duration kWorkerTimeout = 2min;
 
 std::string KeyJson(const TablePlan& plan, RowView key) {
   std::string json;
@@ -35,39 +34,37 @@ std::string KeyJson(const TablePlan& plan, RowView key) {
   return json + "}";
 }
 
-std::optional<std::string> LeftOutFor(const SharedPlan& plan, TableId table) {
-  if (!plan || !plan->names.contains(table)) return std::nullopt;
-  return plan->names.at(table).left_out_for;
+std::optional<std::string> LeftOutFor(const SharedTables& tracked, TableId table) {
+  if (!tracked || !tracked->names.contains(table)) return std::nullopt;
+  return tracked->names.at(table).left_out_for;
 }
 
 class Verification {
  public:
-  Verification(const Pipeline& pipeline, const SecretReader& secrets, const ProgressLoader& load)
+  Verification(const Pipeline& pipeline, const SecretReader& secrets, Connectors& connectors,
+               const ProgressLoader& load)
       : pipeline_(pipeline),
-        secrets_(secrets),
         load_(load),
-        format_(MakeFormat(pipeline)),
-        subscription_(pipeline, secrets),
-        source_(postgres::OpenSource(pipeline,
-                                     db::Database::Open(pipeline.source, secrets, gate_, {}))),
-        reader_(source_->OpenReader()),
-        topics_(pipeline.kafka, secrets, hooks_),
-        comparison_(pipeline, subscription_, *format_, topics_, verify::Purpose::kVerify, [] {}) {}
+        format_(connectors.NewFormat()),
+        source_(connectors.OpenSource(wait_)),
+        reader_(source_->OpenSnapshotReader(wait_)),
+        topics_(connectors.OpenSinkReader(wait_)),
+        worker_seen_(source_->Measure().active),
+        tracked_(LatestTables()),
+        subscription_(Subscription(pipeline, secrets).With(tracked_)),
+        comparison_(pipeline, subscription_, *format_, *topics_, verify::Purpose::kVerify, wait_) {}
 
   Verdict Run() {
-    worker_seen_ = source_->Measure().active;
-    const SharedPlan plan = LatestPlan(load_());
-    subscription_.Follow(plan);
     bool any_streamed = false;
-    for (const auto& [id, table] : source_->ListTables(plan)) {
+    for (const auto& [id, table] : source_->ListTables(tracked_)) {
       const TableName& name = table.name;
       TableVerdict& verdict = verdicts_[id] = {name, TopicFor(pipeline_, name)};
       any_streamed = any_streamed || table.ready;
-      if (const auto column = LeftOutFor(plan, id)) {
+      if (const auto column = LeftOutFor(tracked_, id)) {
         verdict.obstacle = LeftOutProblem(name, *column).seen;
       } else if (!table.ready) {
         verdict.obstacle = "It is included but not streamed. `vastcdc check` says why.";
-      } else if (plan && (plan->owed.contains(id) || !plan->known.contains(id))) {
+      } else if (tracked_ && (subscription_.SnapshotOf(id) != nullptr || !tracked_->knows(id))) {
         verdict.obstacle = "Its copy or resync is not finished.";
       } else {
         Read(id, verdict);
@@ -77,22 +74,21 @@ class Verification {
       throw Error(kNotStarted, "the pipeline streams no table that the manifest includes");
     }
     AwaitDelivery();
-    comparison_.Compare(
-        [&](const TopicComparison::Table& table, const verify::Difference& difference) {
-          Count(table.route, difference);
-        });
-    for (const TopicComparison::Table& table : comparison_.tables()) Annotate(table, plan);
+    comparison_.Compare(std::nullopt, [&](const TopicComparison::Table& table,
+                                          const verify::Difference& difference) {
+      Count(table.route, difference);
+    });
+    for (const TopicComparison::Table& table : comparison_.tables()) Annotate(table);
     return Conclude();
   }
 
  private:
-  SharedPlan LatestPlan(std::optional<Progress> stored) {
+  SharedTables LatestTables() {
+    std::optional<Progress> stored = load_();
     if (stored && stored->source != source_->identity()) stored.reset();
-    const auto in_kafka = pipeline_.kafka.exactly_once
-                              ? kafka::PeekState(pipeline_.kafka, secrets_, hooks_)
-                              : std::nullopt;
-    const auto latest = LatestProgress(stored, in_kafka, {.source = source_->identity()});
-    return latest ? latest->copies : SharedPlan();
+    const auto latest = LatestProgress(stored, topics_->PeekProgress(),
+                                       {.identity = source_->identity()}, pipeline_.uid);
+    return latest ? latest->tables : SharedTables();
   }
 
   void Read(TableId id, TableVerdict& verdict) {
@@ -109,39 +105,43 @@ class Verification {
   }
 
   std::optional<Error> TryToRead(TableId id, const TableVerdict& verdict) {
-    TopicComparison::Window window{.before = topics_.ExtentOf(verdict.topic),
+    TopicComparison::Window window{.before = topics_->ExtentOf(verdict.topic),
                                    .settled = reader_->LogEnd()};
     // A commit is in the log before it is visible, and keeps its locks in between.
-    reader_->NoteWriters({id});
-    WaitUntil([&] { return reader_->StillWritten().empty(); }, kWriterWait, 10ms);
+    Writers writers = reader_->ListWriters({id});
+    const auto all_ended = [&] {
+      reader_->ForgetEnded(writers);
+      return writers.empty();
+    };
+    WaitUntil(all_ended, kWriterWait, 10ms);
 
-    const std::unique_ptr<ReadView> view = reader_->Open({id});
+    const std::unique_ptr<ReadView> view = reader_->OpenView({id});
     if (view->refused().contains(id)) return view->refused().at(id);
     end_ = window.end = view->end();
-    const bool whole = comparison_.AddTable(view->tables().at(id), *view->Scan(id, ""), window,
+    const bool whole = comparison_.AddTable(view->tables().at(id), *view->Scan(id, {}), window,
                                             [&](std::uint64_t) { return !view->YieldLocks(); });
     if (whole) return std::nullopt;
     return Error(kTableBusy, "{} was altered while it was read", verdict.table.ToString());
   }
 
   // The slot and the checkpoint are told only what Kafka has. openGauss's slot can stay far behind.
-  Lsn ReadDelivered() {
+  Offset ReadDelivered() {
     const std::optional<Progress> stored = load_();
     const bool ours = stored && stored->source == source_->identity();
-    return std::max(source_->Measure().confirmed, ours ? stored->position : Lsn());
+    return std::max(source_->Measure().acknowledged, ours ? stored->offset : Offset());
   }
 
   void AwaitDelivery() {
     worker_seen_ = worker_seen_ || source_->Measure().active;
-    Lsn delivered = ReadDelivered();
+    Offset delivered = ReadDelivered();
     if (!worker_seen_ || delivered >= end_) return;
-    log::Info("waiting for the worker to confirm {}", end_.ToString());
-    const Duration patience = kWorkerPatience + 3 * pipeline_.checkpoint_interval;
+    log::Info("waiting for the worker to confirm {}", end_.token);
+    const Duration timeout = kWorkerTimeout + 3 * pipeline_.checkpoint_interval;
     while (delivered < end_) {
-      const Lsn before = delivered;
-      if (!WaitUntil([&] { return (delivered = ReadDelivered()) > before; }, patience, 200ms)) {
+      const Offset before = delivered;
+      if (!WaitUntil([&] { return (delivered = ReadDelivered()) > before; }, timeout, 200ms)) {
         throw Error(kWorkerBehind, "the worker has stood at {} for {:.0f} s, short of {}",
-                    delivered.ToString(), Seconds(patience), end_.ToString());
+                    delivered.token, Seconds(timeout), end_.token);
       }
     }
   }
@@ -158,7 +158,7 @@ class Verification {
     }
   }
 
-  void Annotate(const TopicComparison::Table& table, const SharedPlan& plan) {
+  void Annotate(const TopicComparison::Table& table) {
     const TableId id = table.schema->id;
     const TopicComparison::Topic& topic = comparison_.topics().at(table.route.plan().topic);
     TableVerdict& verdict = verdicts_.at(id);
@@ -168,13 +168,11 @@ class Verification {
     if (table.unidentified > 0) {
       verdict.notes.push_back(
           fmt::format("{} of the missing rows cannot be sent, since they are too large, or a value "
-                      "does not fit "
-                      "its type, its encoding or the format.",
+                      "does not fit its type, its encoding or the format.",
                       table.unidentified));
     }
-    const bool copied = plan ? plan->known.at(id) : pipeline_.snapshot.initial;
-    for (const std::string& hole :
-         HolesInHistory(verdict.table, verdict.topic, copied, topic.expired)) {
+    for (const std::string& hole : verify::HolesInHistory(
+             verdict.table, verdict.topic, subscription_.HasAllRows(id), topic.expired)) {
       verdict.notes.push_back(fmt::format(
           "The topic's history is incomplete, so rows can count as missing: {}.", hole));
     }
@@ -201,30 +199,29 @@ class Verification {
   }
 
   const Pipeline& pipeline_;
-  const SecretReader& secrets_;
   const ProgressLoader& load_;
-  const SinkHooks hooks_{[] {},
-                         [](const std::optional<Error>& trouble) {
-                           if (trouble) log::Warn("{}", trouble->what());
-                         }};
-  db::LoginGate gate_;
-  std::unique_ptr<Format> format_;
-  Subscription subscription_;
-  std::unique_ptr<Source> source_;
-  std::unique_ptr<SnapshotReader> reader_;
-  kafka::TopicReader topics_;
+  const WaitContext wait_{.on_stall = [](const std::optional<Error>& stall) {
+    if (stall) log::Warn("{}", stall->what());
+  }};
+  const std::unique_ptr<const Format> format_;
+  const std::unique_ptr<Source> source_;
+  const std::unique_ptr<SnapshotReader> reader_;
+  const std::unique_ptr<SinkReader> topics_;
+  bool worker_seen_;
+  const SharedTables tracked_;
+  const Subscription subscription_;
   TopicComparison comparison_;
   std::map<TableId, TableVerdict> verdicts_;
-  Lsn end_;
-  bool worker_seen_ = false;
+  Offset end_;
 };
 
 }  // namespace
 
 bool Verdict::agrees() const { return std::ranges::all_of(tables, &TableVerdict::agrees); }
 
-Verdict Verify(const Pipeline& pipeline, const SecretReader& secrets, const ProgressLoader& load) {
-  return Verification(pipeline, secrets, load).Run();
+Verdict Verify(const Pipeline& pipeline, const SecretReader& secrets, Connectors& connectors,
+               const ProgressLoader& load) {
+  return Verification(pipeline, secrets, connectors, load).Run();
 }
 
 }  // namespace vastcdc

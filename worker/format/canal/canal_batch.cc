@@ -11,15 +11,15 @@ constexpr std::size_t kMostHeldBytes = 8 << 20;
 
 }  // namespace
 
-void CanalBatch::Add(const CanalLayout& layout, const Record& alone, const CanalStamp& stamp,
+void CanalBatch::Add(const CanalLayout& layout, const Record& alone, const CanalMetadata& metadata,
                      CanalRow row, std::string_view changed_columns, RecordOutput& output) {
-  const bool continues = &layout == layout_ && stamp.operation == stamp_.operation &&
+  const bool continues = &layout == layout_ && metadata.operation == metadata_.operation &&
                          alone.snapshot == record_.snapshot;
   const std::size_t bytes = texts_.size() + held_.size() * sizeof(Held) + row.size();
   if (!continues || bytes > kMostHeldBytes) Flush(output);
   layout_ = &layout;
   record_ = alone;
-  stamp_ = stamp;
+  metadata_ = metadata;
   held_.push_back({alone.partition.value(), alone.position.ordinal, Keep(row.data), Keep(row.old),
                    Keep(changed_columns)});
 }
@@ -55,9 +55,9 @@ Extent CanalBatch::Keep(std::string_view text) {
 }
 
 void CanalBatch::Send(const Held& first, RecordOutput& output) {
-  stamp_.id = ++last_id_;
-  if (stamp_.operation == Operation::kTruncate) rows_.clear();
-  layout_->WriteMany(message_, rows_, stamp_);
+  metadata_.id = ++last_id_;
+  if (metadata_.operation == Operation::kTruncate) rows_.clear();
+  layout_->WriteMany(message_, rows_, metadata_);
   record_.value = message_;
   record_.partition = first.partition;
   record_.position.ordinal = first.ordinal;

@@ -9,9 +9,9 @@
 namespace vastcdc {
 
 // Holds back a run of changes of one table, operation and origin, and sends them in as few records
-// as their partitions allow. Where it cuts depends on the changes alone.
+// as their partitions allow. Where it divides them depends on the changes alone.
 //
-// A reader takes row i of a record to be at the record's position plus i, which may be earlier
+// A decoder takes row i of a record to be at the record's position plus i, which may be earlier
 // than it really is. That keeps a partition's order, and it keeps each row's as long as a change
 // that moves a row between partitions is sent by itself, after a Flush.
 class CanalBatch {
@@ -21,8 +21,8 @@ class CanalBatch {
       : most_rows_(most_rows), last_id_(last_id) {}
 
   // `alone` is the change's own record. Its topic and `layout` must last until the next Flush.
-  void Add(const CanalLayout& layout, const Record& alone, const CanalStamp& stamp, CanalRow row,
-           std::string_view changed_columns, RecordOutput& output);
+  void Add(const CanalLayout& layout, const Record& alone, const CanalMetadata& metadata,
+           CanalRow row, std::string_view changed_columns, RecordOutput& output);
   void Flush(RecordOutput& output);
 
  private:
@@ -41,7 +41,7 @@ class CanalBatch {
   std::uint64_t& last_id_;
   const CanalLayout* layout_ = nullptr;
   Record record_;
-  CanalStamp stamp_;
+  CanalMetadata metadata_;
   std::vector<Held> held_;
   std::string texts_;
   std::vector<CanalRow> rows_;  // Of the next message.

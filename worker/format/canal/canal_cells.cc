@@ -1,30 +1,45 @@
 #include "worker/format/canal/canal_cells.h"
 
-#include <algorithm>
-
 #include "common/base/text.h"
 #include "worker/format/buffer.h"
 #include "worker/model/json_text.h"
 
 namespace vastcdc {
 
-CanalCells::CanalCells(const TablePlan& plan, const CanalSpec& spec, const TimeZone& zone)
-    : zone_(zone),
-      columns_(CanalColumnsOf(plan, spec)),
-      values_(columns_.size()),
-      formers_(columns_.size()),
-      changed_(columns_.size(), 0) {
+CanalColumns::CanalColumns(const TablePlan& plan, const CanalSpec& spec, const TimeZone& zone)
+    : zone_(zone), columns_(CanalColumnsOf(plan, spec)) {
   for (const Column& column : plan.schema->columns) names_.push_back(JsonString(column.name) + ':');
 }
 
-Extent CanalCells::AppendRow(std::string& out, const Change& change) {
+Extent CanalColumns::AppendMember(std::string& out, std::size_t column, const Value& value) const {
+  AppendName(out, column);
+  const std::size_t start = out.size();
+  if (value.state == Value::State::kNull) {
+    out += "null";
+  } else if (value.state == Value::State::kFormatted) {
+    out += value.text;
+  } else {
+    columns_[column].AppendValue(out, value.text, zone_);
+  }
+  return {start, out.size() - start};
+}
+
+void CanalColumns::AppendName(std::string& out, std::size_t column) const {
+  if (out.back() != '{') out += ',';
+  out += names_[column];
+}
+
+Extent CanalCells::AppendRow(std::string& out, const CanalColumns& columns, const Change& change) {
   const RowView row = change.operation == Operation::kDelete ? change.before : change.after;
   const std::size_t start = out.size();
   buffer_ = &out;
-  std::ranges::fill(changed_, 0);
+  columns_ = &columns;
+  values_.resize(columns.size());
+  formers_.resize(columns.size());
+  changed_.assign(columns.size(), 0);
   out += '{';
   for (std::size_t i = 0; i < row.size(); ++i) {
-    values_[i] = row[i].known() ? AppendMember(out, i, row[i]) : Extent{};
+    values_[i] = row[i].known() ? columns.AppendMember(out, i, row[i]) : Extent{};
   }
   out += '}';
   return {start, out.size() - start};
@@ -38,7 +53,7 @@ Extent CanalCells::AppendChanged(std::string& out, const Change& change) {
     if (!before.known() || !change.after[i].known() || before == change.after[i]) continue;
     // Texts that differ can still render alike, such as one time of day in two zones.
     const std::size_t mark = out.size();
-    formers_[i] = AppendMember(out, i, before);
+    formers_[i] = columns_->AppendMember(out, i, before);
     if (formers_[i].In(out) == value(i)) {
       out.resize(mark);
     } else {
@@ -52,28 +67,10 @@ Extent CanalCells::AppendChanged(std::string& out, const Change& change) {
 void CanalCells::AppendColumns(std::string& out, const std::vector<std::size_t>& columns) const {
   out += '{';
   for (const std::size_t column : columns) {
-    AppendName(out, column);
+    columns_->AppendName(out, column);
     out += value(column);
   }
   out += '}';
-}
-
-Extent CanalCells::AppendMember(std::string& out, std::size_t column, const Value& value) const {
-  AppendName(out, column);
-  const std::size_t start = out.size();
-  if (value.state == Value::State::kNull) {
-    out += "null";
-  } else if (value.state == Value::State::kFormatted) {
-    out += value.text;
-  } else {
-    columns_[column].AppendValue(out, value.text, zone_);
-  }
-  return {start, out.size() - start};
-}
-
-void CanalCells::AppendName(std::string& out, std::size_t column) const {
-  if (out.back() != '{') out += ',';
-  out += names_[column];
 }
 
 // It undoes AppendJsonString, which spells only control characters with \u.

@@ -20,15 +20,30 @@ struct Extent {
   }
 };
 
+// A table's columns as its messages have them.
+class CanalColumns {
+ public:
+  // `zone` must outlive it.
+  CanalColumns(const TablePlan& plan, const CanalSpec& spec, const TimeZone& zone);
+
+  [[nodiscard]] std::size_t size() const { return columns_.size(); }
+  [[nodiscard]] const CanalType& type(std::size_t column) const { return columns_[column].type(); }
+  // To an open object. Returns where the value stands.
+  Extent AppendMember(std::string& out, std::size_t column, const Value& value) const;
+  void AppendName(std::string& out, std::size_t column) const;
+
+ private:
+  const TimeZone& zone_;
+  const std::vector<CanalColumn> columns_;
+  std::vector<std::string> names_;  // Each quoted, with its colon.
+};
+
 // Renders a change's values once, and remembers where they stand. A value is null or a JSON string,
 // and empty if the source did not log it.
 class CanalCells {
  public:
-  // `zone` must outlive it.
-  CanalCells(const TablePlan& plan, const CanalSpec& spec, const TimeZone& zone);
-
   // Appends the row of "data" as an object. The values last as long as `out` keeps it.
-  Extent AppendRow(std::string& out, const Change& change);
+  Extent AppendRow(std::string& out, const CanalColumns& columns, const Change& change);
   // Appends the row of an update's "old", to the same buffer.
   Extent AppendChanged(std::string& out, const Change& change);
   // Appends an object of some columns, to another buffer.
@@ -43,15 +58,9 @@ class CanalCells {
   }
   // A byte for each column.
   [[nodiscard]] std::string_view changed() const { return changed_; }
-  [[nodiscard]] const CanalType& type(std::size_t column) const { return columns_[column].type(); }
 
  private:
-  Extent AppendMember(std::string& out, std::size_t column, const Value& value) const;
-  void AppendName(std::string& out, std::size_t column) const;
-
-  const TimeZone& zone_;
-  const std::vector<CanalColumn> columns_;
-  std::vector<std::string> names_;  // Each quoted, with its colon.
+  const CanalColumns* columns_ = nullptr;
   const std::string* buffer_ = nullptr;
   std::vector<Extent> values_;
   std::vector<Extent> formers_;

@@ -13,7 +13,7 @@
 namespace vastcdc {
 
 // What a message says besides its rows.
-struct CanalStamp {
+struct CanalMetadata {
   Operation operation = Operation::kInsert;
   ChangeContext context;
   std::uint64_t id = 0;
@@ -28,18 +28,27 @@ struct CanalRow {
   [[nodiscard]] std::size_t size() const { return data.size() + old.size() + 6; }
 };
 
+// Where a change is rendered. Each encoder has its own.
+struct CanalBuffers {
+  CanalCells cells;
+  std::string values;  // What `cells` refers to, unless that is the message itself.
+  std::string row;
+  std::string text;
+};
+
 // One of the two forms of a table's messages. Each function appends a whole message.
 class CanalLayout {
  public:
   virtual ~CanalLayout() = default;
 
-  // Leaves the change in the table's cells. The row lasts until `out` or a scratch buffer changes.
-  virtual CanalRow WriteOne(std::string& out, const Change& change, const CanalStamp& stamp) = 0;
+  // Leaves the change in the cells. The row lasts until `out` or a buffer changes.
+  virtual CanalRow WriteOne(std::string& out, const Change& change, const CanalMetadata& metadata,
+                            CanalBuffers& buffers) const = 0;
   // A TRUNCATE needs no rows.
   virtual void WriteMany(std::string& out, std::span<const CanalRow> rows,
-                         const CanalStamp& stamp) const = 0;
+                         const CanalMetadata& metadata) const = 0;
 
-  // The most that a message takes besides its rows, whatever its stamp.
+  // The most that a message takes besides its rows, whatever its metadata.
   [[nodiscard]] virtual std::size_t envelope_size() const = 0;
 
  protected:

@@ -6,8 +6,8 @@
 
 namespace vastcdc {
 
-// Canal's flat JSON message. `cells` must outlive it.
+// Canal's flat JSON message. `columns` must outlive it.
 [[nodiscard]] std::unique_ptr<CanalLayout> MakeFlatLayout(const TableSchema& schema,
-                                                          CanalCells& cells);
+                                                          const CanalColumns& columns);
 
 }  // namespace vastcdc

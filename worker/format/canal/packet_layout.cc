@@ -27,35 +27,36 @@ void AddPair(pbf_builder<Field>& message, Field field, std::string_view key,
 
 class PacketLayout final : public CanalLayout {
  public:
-  PacketLayout(const TableSchema& schema, CanalCells& cells, CanalScratch& scratch)
-      : schema_(schema), cells_(cells), arena_(scratch), is_key_(schema.columns.size()) {
+  PacketLayout(const TableSchema& schema, const CanalColumns& columns)
+      : schema_(schema), columns_(columns), is_key_(schema.columns.size()) {
     for (const std::size_t column : schema.key) is_key_[column] = true;
   }
 
-  CanalRow WriteOne(std::string& out, const Change& change, const CanalStamp& stamp) override {
-    Recycle(arena_.cells, change);
-    cells_.AppendRow(arena_.cells, change);
-    if (change.operation == Operation::kUpdate) cells_.AppendChanged(arena_.cells, change);
-    Recycle(arena_.row, change);
-    WriteRow(arena_.row, change);
-    const CanalRow row{arena_.row};
-    WriteMany(out, {&row, 1}, stamp);
+  CanalRow WriteOne(std::string& out, const Change& change, const CanalMetadata& metadata,
+                    CanalBuffers& buffers) const override {
+    Recycle(buffers.values, change);
+    buffers.cells.AppendRow(buffers.values, columns_, change);
+    if (change.operation == Operation::kUpdate) buffers.cells.AppendChanged(buffers.values, change);
+    Recycle(buffers.row, change);
+    WriteRow(change, buffers);
+    const CanalRow row{buffers.row};
+    WriteMany(out, {&row, 1}, metadata);
     return row;
   }
 
   void WriteMany(std::string& out, std::span<const CanalRow> rows,
-                 const CanalStamp& stamp) const override {
+                 const CanalMetadata& metadata) const override {
     using enum packet::RowChange;
     pbf_builder<packet::Packet> outer(out);
     outer.add_int32(packet::Packet::kVersion, 1);
     outer.add_enum(packet::Packet::kType, packet::kMessagesPacket);
     pbf_builder<packet::Messages> messages(outer, packet::Packet::kBody);
     pbf_builder<packet::Entry> entry(messages, packet::Messages::kEntry);
-    AddHeader(entry, rows.size(), stamp);
+    AddHeader(entry, rows.size(), metadata);
     entry.add_enum(packet::Entry::kType, packet::kRowDataEntry);
     pbf_builder<packet::RowChange> change(entry, packet::Entry::kRowChange);
-    change.add_enum(kEventType, packet::EventTypeOf(stamp.operation));
-    const bool is_ddl = stamp.operation == Operation::kTruncate;
+    change.add_enum(kEventType, packet::EventTypeOf(metadata.operation));
+    const bool is_ddl = metadata.operation == Operation::kTruncate;
     change.add_bool(kIsDdl, is_ddl);
     for (const CanalRow& row : rows) AddText(change, kRow, row.data);
     if (!is_ddl) return;
@@ -69,70 +70,71 @@ class PacketLayout final : public CanalLayout {
 
  private:
   void AddHeader(pbf_builder<packet::Entry>& entry, std::size_t rows,
-                 const CanalStamp& stamp) const {
+                 const CanalMetadata& metadata) const {
     using enum packet::Header;
     pbf_builder<packet::Header> header(entry, packet::Entry::kHeader);
     header.add_int32(kVersion, 1);
-    header.add_uint64(kLogOffset, stamp.context.position.commit_end.offset());
+    header.add_uint64(kLogOffset, metadata.context.position.sequence);
     AddText(header, kEncoding, "UTF-8");
-    header.add_int64(kExecuteTime, Milliseconds(stamp.context.committed_at));
+    header.add_int64(kExecuteTime, Milliseconds(metadata.context.source.committed_at));
     header.add_enum(kSourceType, packet::kMysqlSource);
     AddText(header, kSchema, schema_.name.schema);
     AddText(header, kTable, schema_.name.table);
-    header.add_enum(kEventType, packet::EventTypeOf(stamp.operation));
+    header.add_enum(kEventType, packet::EventTypeOf(metadata.operation));
     if (rows == 0) return;
     std::string count;  // Too short to be allocated.
     AppendNumber(count, rows);
     AddPair(header, kProperty, "rowsCount", count);
   }
 
-  void WriteRow(std::string& out, const Change& change) const {
+  void WriteRow(const Change& change, CanalBuffers& buffers) const {
     using enum packet::Row;
-    pbf_builder<packet::Row> row(out);
+    const CanalCells& cells = buffers.cells;
+    pbf_builder<packet::Row> row(buffers.row);
     for (std::size_t i = 0; i < change.before.size(); ++i) {
       if (!change.before[i].known()) continue;
-      const std::string_view former = cells_.former(i);
-      AddCell(row, kBefore, i, former.empty() ? cells_.value(i) : former, /*updated=*/false);
+      const std::string_view former = cells.former(i);
+      AddCell(row, kBefore, i, former.empty() ? cells.value(i) : former, /*updated=*/false,
+              buffers.text);
     }
     for (std::size_t i = 0; i < change.after.size(); ++i) {
       // Consumers write only what is marked, so a value that may have changed is.
       const bool updated =
-          change.before.empty() || !change.before[i].known() || !cells_.former(i).empty();
-      AddCell(row, kAfter, i, cells_.value(i), updated);
+          change.before.empty() || !change.before[i].known() || !cells.former(i).empty();
+      AddCell(row, kAfter, i, cells.value(i), updated, buffers.text);
     }
     for (std::size_t i = 0; i < schema_.columns.size(); ++i) {
-      if (!cells_.value(i).empty()) continue;
+      if (!cells.value(i).empty()) continue;
       AddPair(row, kProperty, packet::kUnloggedProperty, schema_.columns[i].name);
     }
   }
 
   void AddCell(pbf_builder<packet::Row>& row, packet::Row image, std::size_t column,
-               std::string_view value, bool updated) const {
+               std::string_view value, bool updated, std::string& scratch) const {
     using enum packet::Cell;
     if (value.empty()) return;
     pbf_builder<packet::Cell> cell(row, image);
     if (column > 0) cell.add_uint64(kIndex, column);
-    cell.add_int32(kSqlType, cells_.type(column).sql_type);
+    cell.add_int32(kSqlType, columns_.type(column).sql_type);
     AddText(cell, kName, schema_.columns[column].name);
     if (is_key_[column]) cell.add_bool(kIsKey, true);
     if (updated) cell.add_bool(kUpdated, true);
     cell.add_bool(kIsNull, value == "null");
-    const std::string_view text = PlainText(value, arena_.text);
+    const std::string_view text = PlainText(value, scratch);
     if (!text.empty()) AddText(cell, kValue, text);
-    AddText(cell, kMysqlType, cells_.type(column).mysql_type);
+    AddText(cell, kMysqlType, columns_.type(column).mysql_type);
   }
 
   const TableSchema& schema_;
-  CanalCells& cells_;
-  CanalScratch& arena_;
+  const CanalColumns& columns_;
   std::vector<bool> is_key_;
 };
 
 }  // namespace
 
-std::unique_ptr<CanalLayout> MakePacketLayout(const TableSchema& schema, CanalCells& cells,
-                                              CanalScratch& scratch) {
-  return std::make_unique<PacketLayout>(schema, cells, scratch);
+std::unique_ptr<CanalLayout> MakePacketLayout(const TableSchema& schema,
+                                              const CanalColumns& columns) {
+  return std::make_unique<PacketLayout>(schema, columns);
 }
 
 }  // namespace vastcdc

@@ -3,16 +3,16 @@
 #include <algorithm>
 
 #include "common/base/log.h"
-#include "worker/format/buffer.h"
+#include "worker/format/debezium/decoder.h"
 #include "worker/format/debezium/encoder.h"
-#include "worker/format/debezium/reader.h"
+#include "worker/format/debezium/table.h"
+#include "worker/format/debezium/transaction_log.h"
 
 namespace vastcdc {
 namespace debezium {
 namespace {
 
-void WarnOfOmissions(const TablePlan& plan, const DebeziumSpec& options) {
-  const std::vector<Field> fields = FieldsOf(plan, options);
+void WarnOfOmissions(const TablePlan& plan, const std::vector<Field>& fields) {
   for (std::size_t i = 0; i < plan.schema->columns.size(); ++i) {
     if (std::ranges::count(fields, i, &Field::column) > 0) continue;
     const Column& column = plan.schema->columns[i];
@@ -26,35 +26,34 @@ void WarnOfOmissions(const TablePlan& plan, const DebeziumSpec& options) {
 class DebeziumFormat final : public Format {
  public:
   explicit DebeziumFormat(const Pipeline& pipeline)
-      : shared_{pipeline.kafka.debezium, pipeline.source.database} {
-    if (shared_.options.transaction_metadata) shared_.transactions.emplace(shared_.options);
+      : options_(pipeline.kafka.debezium), database_(pipeline.source.database) {}
+
+  [[nodiscard]] std::unique_ptr<const PreparedTable> Prepare(TablePlan plan) const override {
+    auto table = std::make_unique<Table>(std::move(plan), options_, database_);
+    WarnOfOmissions(table->plan, table->fields);
+    return table;
   }
 
-  std::unique_ptr<TableEncoder> Prepare(TablePlan plan) override {
-    WarnOfOmissions(plan, shared_.options);
-    return MakeEncoder(std::move(plan), shared_);
+  [[nodiscard]] std::unique_ptr<Encoder> NewEncoder() const override {
+    return MakeEncoder(options_);
   }
 
-  std::unique_ptr<Decoder> NewDecoder(std::vector<TablePlan> plans) override {
-    return MakeRecordReader(plans, shared_.options);
-  }
-
-  void Finish(const ChangeContext& context, RecordOutput& output) override {
-    for (Shared::Event& event : shared_.events) Recycle(event.value);
-    if (shared_.transactions) shared_.transactions->End(context, output);
+  [[nodiscard]] std::unique_ptr<Decoder> NewDecoder(std::vector<TablePlan> plans) const override {
+    return MakeDecoder(plans, options_);
   }
 
   [[nodiscard]] std::uint64_t stride() const override {
-    return kMostRecords + (shared_.transactions ? 1 : 0);
+    return kMostRecords + (options_.transaction_metadata ? 1 : 0);
   }
 
   [[nodiscard]] std::vector<std::string> side_topics() const override {
-    if (!shared_.transactions) return {};
-    return {shared_.transactions->topic()};
+    if (!options_.transaction_metadata) return {};
+    return {TransactionLog::TopicOf(options_)};
   }
 
  private:
-  Shared shared_;
+  const DebeziumSpec options_;
+  const std::string database_;
 };
 
 }  // namespace

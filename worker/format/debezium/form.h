@@ -42,9 +42,8 @@ struct Form {
   ColumnType type;
   int digits = 0;  // Of a time's fraction.
   DebeziumSpec::Binary binary = DebeziumSpec::Binary::kBytes;
-  std::vector<Form> element;    // One for an array.
-  bool nests = false;           // Whether an array may hold arrays, which its schema would deny.
-  mutable std::string scratch;  // Kept, so that no value needs an allocation.
+  std::vector<Form> element;  // One for an array.
+  bool nests = false;         // Whether an array may hold arrays, which its schema would deny.
 
   // False if it holds every value of its type.
   [[nodiscard]] bool can_refuse() const;

@@ -26,12 +26,13 @@ bool WriteFloating(std::string& out, std::string_view text) {
   return true;
 }
 
-// Money as a plain decimal in the form's scratch, and any other text as it is.
+// Money as a plain decimal in the scratch buffer, and any other text as it is.
 std::string_view PlainDecimal(const Form& form, std::string_view text) {
   if (form.type.kind != TypeKind::kMoney) return text;
-  form.scratch.clear();
-  AppendMoney(form.scratch, ParseMoney(text).value(), form.type.scale.value_or(0));
-  return form.scratch;
+  std::string& plain = ValueScratch();
+  plain.clear();
+  AppendMoney(plain, ParseMoney(text).value(), form.type.scale.value_or(0));
+  return plain;
 }
 
 std::string_view WithoutLastZeros(std::string_view digits) {
@@ -155,7 +156,7 @@ bool WriteScaledDecimal(std::string& out, const Form& form, std::string_view tex
     number->whole.remove_suffix(1);
   }
   if (zeros < 0 && !number->fraction.empty()) return false;
-  AppendUnscaled(out, *number, std::max(zeros, 0), form.scratch);
+  AppendUnscaled(out, *number, std::max(zeros, 0), ValueScratch());
   return true;
 }
 
@@ -164,7 +165,7 @@ bool WriteVariableDecimal(std::string& out, const Form& form, std::string_view t
   if (!number) return false;
   number->fraction = WithoutLastZeros(number->fraction);
   AppendNumber(out += R"({"scale":)", number->fraction.size());
-  AppendUnscaled(out += R"(,"value":)", *number, 0, form.scratch);
+  AppendUnscaled(out += R"(,"value":)", *number, 0, ValueScratch());
   out += '}';
   return true;
 }
@@ -188,7 +189,7 @@ bool WriteDecimalAsDouble(std::string& out, const Form& form, std::string_view t
 
 bool WriteBits(std::string& out, const Form& form, std::string_view text) {
   text.remove_prefix(std::min(text.find('1'), text.size()));
-  std::string& bytes = form.scratch.assign((text.size() + 7) / 8, '\0');
+  std::string& bytes = ValueScratch().assign((text.size() + 7) / 8, '\0');
   for (std::size_t bit = 0; bit < text.size(); ++bit) {
     if (text[text.size() - 1 - bit] == '0') continue;
     bytes[bit / 8] = static_cast<char>(static_cast<std::uint8_t>(bytes[bit / 8]) | 1U << bit % 8);
@@ -203,7 +204,7 @@ bool WritePoint(std::string& out, const Form& form, std::string_view text) {
   const std::array parts{text.substr(1, comma - 1),
                          text.substr(comma + 1, text.size() - comma - 2)};
   // Well-known binary: little-endian, the type Point, and the two numbers.
-  std::string& binary = form.scratch.assign("\1\1\0\0\0", 5);
+  std::string& binary = ValueScratch().assign("\1\1\0\0\0", 5);
   for (const std::string_view part : parts) {
     double number = 0;
     const char* const end = std::to_address(part.end());

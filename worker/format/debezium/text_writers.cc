@@ -31,13 +31,20 @@ bool TakeQuoted(std::string_view& rest, std::string& content) {
   return false;
 }
 
+// For an element without its quotes, whose own writer may need ValueScratch. No element is an
+// array.
+std::string& ElementScratch() {
+  thread_local std::string scratch;
+  return scratch;
+}
+
 // These two take what they append off the front of `rest`.
 bool AppendElement(std::string& out, const Form& array, std::string_view& rest, char delimiter) {
   const bool quoted = rest.starts_with('"');
-  if (quoted && !TakeQuoted(rest, array.scratch)) return false;
+  if (quoted && !TakeQuoted(rest, ElementScratch())) return false;
   const std::array ends{delimiter, '}'};
   const std::string_view text =
-      quoted ? array.scratch : rest.substr(0, rest.find_first_of(ends.data(), 0, ends.size()));
+      quoted ? ElementScratch() : rest.substr(0, rest.find_first_of(ends.data(), 0, ends.size()));
   if (!quoted) rest.remove_prefix(text.size());
   if (!quoted && text == "NULL") {
     out += "null";
@@ -85,6 +92,11 @@ bool AppendPairs(std::string& json, std::string_view text, std::string& scratch)
 
 }  // namespace
 
+std::string& ValueScratch() {
+  thread_local std::string scratch;
+  return scratch;
+}
+
 void AppendBase64String(std::string& out, std::string_view bytes) {
   AppendBase64(out += '"', bytes);
   out += '"';
@@ -106,10 +118,11 @@ bool WriteUuid(std::string& out, const Form& /*form*/, std::string_view text) {
 
 bool WriteHexBytes(std::string& out, const Form& form, std::string_view text) {
   const HexBytes hex = ParseHexBytes(text).value();
-  form.scratch.resize(hex.size());
-  for (std::size_t i = 0; i < hex.size(); ++i) form.scratch[i] = hex[i];
-  WriteBareBytes(out, form, form.scratch);
-  Recycle(form.scratch);
+  std::string& scratch = ValueScratch();
+  scratch.resize(hex.size());
+  for (std::size_t i = 0; i < hex.size(); ++i) scratch[i] = hex[i];
+  WriteBareBytes(out, form, scratch);
+  Recycle(scratch);
   return true;
 }
 
@@ -131,11 +144,12 @@ bool WriteBareBytes(std::string& out, const Form& form, std::string_view text) {
 bool WriteHstore(std::string& out, const Form& form, std::string_view text) {
   // The object is made at the end of `out`, and then gives way to the string that holds it.
   const std::size_t start = out.size();
-  const bool sound = AppendPairs(out, text, form.scratch);
-  form.scratch.assign(out, start);
+  std::string& scratch = ValueScratch();
+  const bool sound = AppendPairs(out, text, scratch);
+  scratch.assign(out, start);
   out.resize(start);
-  if (sound) AppendJsonString(out, form.scratch);
-  Recycle(form.scratch);
+  if (sound) AppendJsonString(out, scratch);
+  Recycle(scratch);
   return sound;
 }
 
@@ -146,7 +160,7 @@ bool WriteArray(std::string& out, const Form& form, std::string_view text) {
   const std::size_t start = out.size();
   const bool sound = AppendArray(out, form, text, form.nests ? kMostDimensions : 1) && text.empty();
   if (!sound) out.resize(start);
-  Recycle(form.scratch);
+  Recycle(ElementScratch());
   return sound;
 }
 

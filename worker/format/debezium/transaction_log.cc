@@ -1,40 +1,35 @@
 #include "worker/format/debezium/transaction_log.h"
 
 #include "worker/format/number_text.h"
-#include "worker/model/json_text.h"
 
 namespace vastcdc::debezium {
 namespace {
 
-void AppendId(std::string& out, std::uint64_t xid, Lsn lsn) {
+void AppendId(std::string& out, std::uint64_t xid, std::uint64_t lsn) {
   AppendNumber(out += R"("id":")", xid);
-  AppendNumber(out += ':', lsn.offset());
+  AppendNumber(out += ':', lsn);
   out += '"';
 }
 
 }  // namespace
 
 TransactionLog::TransactionLog(const DebeziumSpec& options)
-    : topic_(options.prefix + ".transaction"),
+    : topic_(TopicOf(options)),
       key_wrapper_(TransactionKeyNode(), options.key_schemas),
       value_wrapper_(TransactionValueNode(), options.schemas) {}
 
-TransactionLog::Tally& TransactionLog::TallyOf(const TableName& table) {
-  return *tallies_.try_emplace(JsonString(table.schema + "." + table.table)).first;
-}
-
 void TransactionLog::AppendBlock(std::string& out, const Tally& table, std::uint64_t ahead,
-                                 std::uint64_t xid, Lsn lsn) const {
+                                 std::uint64_t xid, std::uint64_t lsn) const {
   AppendId(out += '{', xid, lsn);
   AppendNumber(out += R"(,"total_order":)", events_ + ahead + 1);
   AppendNumber(out += R"(,"data_collection_order":)", table.second + ahead + 1);
   out += '}';
 }
 
-void TransactionLog::Count(Tally& table, std::uint64_t events, Lsn lsn,
+void TransactionLog::Count(Tally& table, std::uint64_t events, std::uint64_t lsn,
                            const ChangeContext& context, RecordOutput& output) {
   if (events_ == 0) {
-    Start("BEGIN", context.xid, lsn);
+    Start("BEGIN", context.source.xid, lsn);
     value_ += R"(,"event_count":null,"data_collections":null)";
     Send(context, output);
   }
@@ -45,7 +40,7 @@ void TransactionLog::Count(Tally& table, std::uint64_t events, Lsn lsn,
 
 void TransactionLog::End(const ChangeContext& context, RecordOutput& output) {
   if (events_ == 0) return;
-  Start("END", context.xid, context.position.commit_end);
+  Start("END", context.source.xid, context.position.sequence);
   AppendNumber(value_ += R"(,"event_count":)", std::exchange(events_, 0));
   value_ += R"(,"data_collections":[)";
   for (Tally* table : touched_) {
@@ -58,7 +53,7 @@ void TransactionLog::End(const ChangeContext& context, RecordOutput& output) {
   Send(context, output);
 }
 
-void TransactionLog::Start(std::string_view status, std::uint64_t xid, Lsn lsn) {
+void TransactionLog::Start(std::string_view status, std::uint64_t xid, std::uint64_t lsn) {
   AppendId(key_.assign(key_wrapper_.before).append("{"), xid, lsn);
   key_.append("}").append(key_wrapper_.after);
   value_.assign(value_wrapper_.before).append(R"({"status":")").append(status).append("\",");
@@ -66,7 +61,7 @@ void TransactionLog::Start(std::string_view status, std::uint64_t xid, Lsn lsn) 
 }
 
 void TransactionLog::Send(const ChangeContext& context, RecordOutput& output) {
-  const auto time = std::chrono::floor<Duration>(context.committed_at.time_since_epoch());
+  const auto time = std::chrono::floor<Duration>(context.source.committed_at.time_since_epoch());
   AppendNumber(value_ += R"(,"ts_ms":)", time.count());
   value_.append("}").append(value_wrapper_.after);
   Record record = context.RecordAt(topic_);

@@ -17,21 +17,25 @@ class TransactionLog {
 
   explicit TransactionLog(const DebeziumSpec& options);
 
-  [[nodiscard]] const std::string& topic() const { return topic_; }
+  [[nodiscard]] static std::string TopicOf(const DebeziumSpec& options) {
+    return options.prefix + ".transaction";
+  }
   // It lasts as long as the log.
-  [[nodiscard]] Tally& TallyOf(const TableName& table);
+  [[nodiscard]] Tally& TallyOf(const std::string& name) {
+    return *tallies_.try_emplace(name).first;
+  }
 
   // The `transaction` of an event that comes `ahead` events after the next.
   void AppendBlock(std::string& out, const Tally& table, std::uint64_t ahead, std::uint64_t xid,
-                   Lsn lsn) const;
+                   std::uint64_t lsn) const;
   // Before the events are written, since the first brings the BEGIN record.
-  void Count(Tally& table, std::uint64_t events, Lsn lsn, const ChangeContext& context,
+  void Count(Tally& table, std::uint64_t events, std::uint64_t lsn, const ChangeContext& context,
              RecordOutput& output);
   // Does nothing unless events were counted.
   void End(const ChangeContext& context, RecordOutput& output);
 
  private:
-  void Start(std::string_view status, std::uint64_t xid, Lsn lsn);
+  void Start(std::string_view status, std::uint64_t xid, std::uint64_t lsn);
   void Send(const ChangeContext& context, RecordOutput& output);
 
   const std::string topic_;

@@ -22,6 +22,9 @@ WriterFunction WriteIntervalMicros, WriteIsoInterval;
 // text_writers.cc
 WriterFunction WriteString, WriteUuid, WriteHexBytes, WriteBareBytes, WriteHstore, WriteArray;
 
+// The thread's buffer for the value that is being written, so that none needs an allocation.
+[[nodiscard]] std::string& ValueScratch();
+
 // As a JSON string.
 void AppendBase64String(std::string& out, std::string_view bytes);
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "common/base/postgres/lsn.h"
 #include "common/base/text.h"
 #include "worker/format/number_text.h"
 #include "worker/format/time_text.h"
@@ -103,7 +104,7 @@ void Style::AppendTime(std::string& out, WallTime time) const {
   if (!AppendInZone(out, since_epoch, zone)) out += "null";
 }
 
-void AppendLsn(std::string& out, Lsn lsn) { AppendJsonString(out, lsn.ToString()); }
+void AppendLsn(std::string& out, std::uint64_t lsn) { AppendJsonString(out, Lsn(lsn).ToString()); }
 
 std::string TableMembers(const TableName& name) {
   return fmt::format(R"(,"schema":{},"table":{})", JsonString(name.schema), JsonString(name.table));

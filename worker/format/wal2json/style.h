@@ -18,7 +18,7 @@ struct Style {
   void AppendTime(std::string& out, WallTime time) const;
 };
 
-void AppendLsn(std::string& out, Lsn lsn);
+void AppendLsn(std::string& out, std::uint64_t lsn);
 // "schema" and "table", each after a comma.
 [[nodiscard]] std::string TableMembers(const TableName& name);
 [[nodiscard]] std::string TypeNameOf(const ColumnType& type);

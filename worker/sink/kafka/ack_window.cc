@@ -6,7 +6,7 @@ namespace vastcdc::kafka {
 
 std::optional<Progress> AckWindow::TakeDurable() {
   std::optional<Progress> durable;
-  while (counts_[1 - filling_] == 0 && has_boundary()) {
+  while (counts_[1 - filling_] == 0 && has_mark()) {
     if (sealed_) {
       durable = std::exchange(sealed_, std::nullopt);
     } else {

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <optional>
 
-#include "common/state/checkpoint.h"
+#include "common/state/progress.h"
 
 namespace vastcdc::kafka {
 
@@ -17,7 +17,7 @@ class AckWindow {
   void Mark(const Progress& progress) { latest_ = progress; }
 
   [[nodiscard]] std::optional<Progress> TakeDurable();
-  [[nodiscard]] bool has_boundary() const { return sealed_ || latest_; }
+  [[nodiscard]] bool has_mark() const { return sealed_ || latest_; }
 
  private:
   std::array<std::uint64_t, 2> counts_{};

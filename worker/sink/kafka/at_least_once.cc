@@ -17,7 +17,21 @@ class AtLeastOnceSink : public RecordSink {
   void Write(const Record& record) override { producer_.Send(record, window_.counter()); }
   void Mark(const Progress& progress) override { window_.Mark(progress); }
 
-  std::optional<Progress> Poll(bool /*idle*/) override {
+  std::optional<Progress> Durable(Sink::Wait wait) override {
+    if (wait != Sink::Wait::kFlush) return Poll();
+    std::optional<Progress> durable;
+    while (busy()) {
+      producer_.Hurry();
+      if (auto further = Poll()) durable = std::move(further);
+    }
+    return durable;
+  }
+
+  [[nodiscard]] bool busy() const override { return window_.has_mark(); }
+  [[nodiscard]] bool atomic() const override { return false; }
+
+ private:
+  std::optional<Progress> Poll() {
     Client& client = producer_.client();
     client.Poll();
     std::optional<Progress> durable = window_.TakeDurable();
@@ -29,18 +43,6 @@ class AtLeastOnceSink : public RecordSink {
     return durable;
   }
 
-  std::optional<Progress> Flush() override {
-    std::optional<Progress> durable;
-    while (busy()) {
-      producer_.Hurry();
-      if (auto further = Poll(true)) durable = std::move(further);
-    }
-    return durable;
-  }
-
-  [[nodiscard]] bool busy() const override { return window_.has_boundary(); }
-
- private:
   AckWindow window_;
   Producer producer_;
 };

@@ -3,6 +3,7 @@
 #include <atomic>
 #include <thread>
 
+#include "common/state/checkpoint.h"
 #include "worker/model/causes.h"
 #include "worker/sink/kafka/kafka_errors.h"
 #include "worker/sink/kafka/producer.h"
@@ -57,7 +58,7 @@ class ExactlyOnceSink : public RecordSink {
   std::size_t Open(const std::string& topic) override { return producer_.Open(topic); }
 
   void Write(const Record& record) override {
-    at_boundary_ = false;
+    at_mark_ = false;
     ++open_records_;
     Explain([&] {
       Begin();
@@ -66,29 +67,20 @@ class ExactlyOnceSink : public RecordSink {
   }
 
   void Mark(const Progress& progress) override {
-    at_boundary_ = true;
+    at_mark_ = true;
     pending_ = progress;
-    boundary_at_ = Now();
-    if (began_at_ && boundary_at_ - *began_at_ >= kCommitPeriod) CommitPending();
+    marked_at_ = Now();
+    if (began_at_ && marked_at_ - *began_at_ >= kCommitPeriod) CommitPending();
   }
 
-  std::optional<Progress> Poll(bool idle) override {
-    Explain([&] { producer_.client().Poll(); });
-    // A position without records is in no hurry, but it goes to Kafka too: then the slot is never
-    // ahead of the state record, which stays a witness if the checkpoint is lost.
-    const Instant now = Now();
-    const bool calm = idle && (!was_busy_ || now - boundary_at_ >= kLull);
-    const bool due = began_at_ ? calm || now - *began_at_ >= kCommitPeriod
-                               : now - committed_at_ >= quiet_period_;
-    return due ? Flush() : std::exchange(durable_, std::nullopt);
-  }
-
-  std::optional<Progress> Flush() override {
-    if (pending_ && at_boundary_) CommitPending();
+  std::optional<Progress> Durable(Sink::Wait wait) override {
+    if (wait != Sink::Wait::kFlush) Explain([&] { producer_.client().Poll(); });
+    if (pending_ && at_mark_ && IsCommitDue(wait)) CommitPending();
     return std::exchange(durable_, std::nullopt);
   }
 
   [[nodiscard]] bool busy() const override { return began_at_ || durable_; }
+  [[nodiscard]] bool atomic() const override { return true; }
 
   void Forget() {
     Fence();
@@ -96,6 +88,16 @@ class ExactlyOnceSink : public RecordSink {
   }
 
  private:
+  [[nodiscard]] bool IsCommitDue(Sink::Wait wait) const {
+    if (wait == Sink::Wait::kFlush) return true;
+    const Instant now = Now();
+    // An offset without records is in no hurry, but it goes to Kafka too: then the source is never
+    // told more than the state record has, which stays a witness if the checkpoint is lost.
+    if (!began_at_) return now - committed_at_ >= quiet_period_;
+    const bool calm = wait == Sink::Wait::kIdle && (!was_busy_ || now - marked_at_ >= kLull);
+    return calm || now - *began_at_ >= kCommitPeriod;
+  }
+
   void Fence() {
     Call("a transaction coordinator", rd_kafka_init_transactions, kTransactionsUnavailable);
   }
@@ -183,10 +185,10 @@ class ExactlyOnceSink : public RecordSink {
   std::optional<Instant> began_at_;  // Of the open Kafka transaction.
   Instant committed_at_;
   Instant begin_after_;
-  Instant boundary_at_;
+  Instant marked_at_;
   std::uint64_t open_records_ = 0;
   bool was_busy_ = false;
-  bool at_boundary_ = true;
+  bool at_mark_ = true;
   std::optional<Progress> pending_;
   std::optional<Progress> durable_;
 };
@@ -197,13 +199,6 @@ std::unique_ptr<RecordSink> OpenExactlyOnce(const Pipeline& pipeline, const Secr
                                             WaitContext wait, std::set<std::string> topics) {
   topics.insert(pipeline.kafka.state_topic);
   return std::make_unique<ExactlyOnceSink>(pipeline, secrets, std::move(wait), topics);
-}
-
-std::optional<Progress> PeekState(const KafkaSpec& spec, const SecretReader& secrets,
-                                  const WaitContext& wait) {
-  const Access access(spec, secrets);
-  if (!TopicAdmin(spec, access, wait).Exists(spec.state_topic)) return std::nullopt;
-  return ReadState(spec, access, wait);
 }
 
 void ForgetState(const Pipeline& pipeline, const SecretReader& secrets, const WaitContext& wait) {

@@ -44,8 +44,8 @@ TopicHandle Client::OpenTopic(const std::string& name) const {
               rd_kafka_err2str(rd_kafka_last_error()));
 }
 
-void Client::Poll(Duration wait) {
-  rd_kafka_poll(get(), static_cast<int>(wait.count()));
+void Client::Poll(Duration timeout) {
+  rd_kafka_poll(get(), static_cast<int>(timeout.count()));
   if (failure_) throw Error(*failure_);
 }
 
@@ -74,16 +74,17 @@ void Client::AwaitCall(std::string_view what, rd_kafka_error_t* (*call)(rd_kafka
 }
 
 void Client::NoteWaiting(std::string_view what, const Cause& cause) {
-  wait_.check();
+  wait_.Check();
   if (advanced_) NoteDone();
   const Instant now = Now();
   if (!waiting_since_) waiting_since_ = now;
   const auto waited = std::chrono::duration_cast<Duration>(now - *waiting_since_);
-  if (waited < (reported_ ? kGiveUpAfter : kReportStallAfter)) return;
+  const bool expired = wait_.deadline && now >= *wait_.deadline;
+  if (!expired && waited < (reported_ ? kGiveUpAfter : kReportStallAfter)) return;
   const Error stall(cause, "waited {:.0f} s for {}{}{}", Seconds(waited), what,
                     last_complaint_.empty() ? "" : "; ", last_complaint_);
-  if (std::exchange(reported_, true)) throw Error(stall);
-  wait_.on_trouble(stall);
+  if (expired || std::exchange(reported_, true)) throw Error(stall);
+  wait_.ReportStall(stall);
 }
 
 void Client::NoteDone() {
@@ -91,7 +92,7 @@ void Client::NoteDone() {
   waiting_since_.reset();
   if (!std::exchange(reported_, false)) return;
   last_complaint_.clear();
-  wait_.on_trouble(std::nullopt);
+  wait_.ReportStall(std::nullopt);
 }
 
 std::string Client::refused_partition() const {

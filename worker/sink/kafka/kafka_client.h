@@ -43,7 +43,7 @@ class Client {
   [[nodiscard]] TopicHandle OpenTopic(const std::string& name) const;
 
   // Runs the callbacks, and throws the first failure that any has recorded.
-  void Poll(Duration wait = 0ms);
+  void Poll(Duration timeout = 0ms);
   void Fail(const Error& error);
 
   // Repeats `done`, which should wait a little itself, until it is true.
@@ -53,7 +53,7 @@ class Client {
   void AwaitCall(std::string_view what, rd_kafka_error_t* (*call)(rd_kafka_t*, int),
                  const Cause& if_stalled, const std::function<void(const CallResult&)>& refuse);
   // Says that something is outstanding. It reports a long stall, and throws after a very long one,
-  // since a new client mends what librdkafka's own retries cannot.
+  // since a new client cures what librdkafka's own retries cannot. It also throws at the deadline.
   void NoteWaiting(std::string_view what, const Cause& cause = kKafkaUnreachable);
   void NoteProgress() { advanced_ = true; }
   void NoteDone();

@@ -3,8 +3,7 @@
 #include <algorithm>
 
 #include "common/base/log.h"
-#include "worker/sink/kafka/admin_client.h"
-#include "worker/sink/kafka/topic_reader.h"
+#include "worker/sink/causes.h"
 
 namespace vastcdc::kafka {
 namespace {
@@ -12,14 +11,16 @@ namespace {
 // Of each partition. A topic that Canal has filled for years cannot be read whole.
 constexpr std::int64_t kLastRecordsRead = 1000;
 
-bool HasOwnRecords(const KafkaSpec& spec, TopicReader& reader, const std::string& topic) {
+}  // namespace
+
+bool HasOwnRecords(const KafkaSpec& spec, SinkReader& reader, const std::string& topic) {
   TopicExtent tail = reader.ExtentOf(topic);
   bool written = false;
   bool kept = false;
-  for (auto& [partition, offsets] : tail) {
-    written = written || offsets.high > 0;
-    kept = kept || offsets.high > offsets.low;
-    offsets.low = std::max(offsets.low, offsets.high - kLastRecordsRead);
+  for (auto& [partition, extent] : tail) {
+    written = written || extent.high > 0;
+    kept = kept || extent.high > extent.low;
+    extent.low = std::max(extent.low, extent.high - kLastRecordsRead);
   }
   // Records that have expired or may not be read are taken for ours if the topic has our name.
   const bool presumed = written && spec.origin.empty();
@@ -33,20 +34,6 @@ bool HasOwnRecords(const KafkaSpec& spec, TopicReader& reader, const std::string
     return presumed;
   }
   return found;
-}
-
-}  // namespace
-
-std::optional<std::string> FindOwnRecords(const KafkaSpec& spec, const SecretReader& secrets,
-                                          const WaitContext& wait,
-                                          const std::set<std::string>& topics) {
-  const Access access(spec, secrets);
-  const ClusterFacts cluster = AdminClient(access, wait).Describe();
-  TopicReader reader(spec, secrets, wait);
-  for (const std::string& topic : topics) {
-    if (cluster.topics.contains(topic) && HasOwnRecords(spec, reader, topic)) return topic;
-  }
-  return std::nullopt;
 }
 
 }  // namespace vastcdc::kafka

@@ -1,18 +1,14 @@
 #pragma once
 
-#include <optional>
-#include <set>
 #include <string>
 
-#include "common/base/wait_context.h"
 #include "common/spec/pipeline.h"
+#include "worker/sink/sink_reader.h"
 
 namespace vastcdc::kafka {
 
-// One of the topics that this pipeline has written to, judging by their last records.
-[[nodiscard]] std::optional<std::string> FindOwnRecords(const KafkaSpec& spec,
-                                                        const SecretReader& secrets,
-                                                        const WaitContext& wait,
-                                                        const std::set<std::string>& topics);
+// Whether this pipeline has written to the topic, judging by its last records.
+[[nodiscard]] bool HasOwnRecords(const KafkaSpec& spec, SinkReader& reader,
+                                 const std::string& topic);
 
 }  // namespace vastcdc::kafka

@@ -1,5 +1,6 @@
 #include "worker/sink/kafka/state_topic.h"
 
+#include "common/state/checkpoint.h"
 #include "worker/sink/kafka/fetch.h"
 
 namespace vastcdc::kafka {

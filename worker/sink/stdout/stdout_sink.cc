@@ -49,9 +49,11 @@ class StdoutSink : public RecordSink {
     written_ = progress;
   }
 
-  std::optional<Progress> Poll(bool /*idle*/) override { return Flush(); }
-  std::optional<Progress> Flush() override { return std::exchange(written_, std::nullopt); }
+  std::optional<Progress> Durable(Sink::Wait /*wait*/) override {
+    return std::exchange(written_, std::nullopt);
+  }
   [[nodiscard]] bool busy() const override { return false; }
+  [[nodiscard]] bool atomic() const override { return false; }
 
  private:
   void WriteLines() {

@@ -10,7 +10,7 @@
 #include "worker/model/change.h"
 #include "worker/model/table_plan.h"
 
-// What the readers of all formats need.
+// What the decoders of all formats need.
 namespace vastcdc {
 
 // A column's value in a message.

@@ -1,4 +1,4 @@
-#include "worker/format/read_back.h"
+#include "worker/format/decoding.h"
 
 #include <algorithm>
 

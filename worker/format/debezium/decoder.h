@@ -6,7 +6,7 @@
 namespace vastcdc::debezium {
 
 // Reads values with and without schemas, since a topic keeps its history when that is changed.
-[[nodiscard]] std::unique_ptr<Decoder> MakeRecordReader(const std::vector<TablePlan>& plans,
-                                                        const DebeziumSpec& options);
+[[nodiscard]] std::unique_ptr<Decoder> MakeDecoder(const std::vector<TablePlan>& plans,
+                                                   const DebeziumSpec& options);
 
 }  // namespace vastcdc::debezium

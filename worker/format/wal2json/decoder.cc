@@ -1,8 +1,8 @@
-#include "worker/format/wal2json/reader.h"
+#include "worker/format/wal2json/decoder.h"
 
 #include <simdjson.h>
 
-#include "worker/format/read_back.h"
+#include "worker/format/decoding.h"
 
 namespace vastcdc::wal2json {
 namespace {
@@ -45,9 +45,9 @@ void ReadValues(ondemand::array values, std::vector<Member>& members) {
   }
 }
 
-class Reader final : public Decoder {
+class JsonDecoder final : public Decoder {
  public:
-  explicit Reader(std::vector<TablePlan> plans) : plans_(std::move(plans)) {}
+  explicit JsonDecoder(std::vector<TablePlan> plans) : plans_(std::move(plans)) {}
 
   bool Read(const Record& record, const Take& take) override {
     input_.assign(record.value).append(simdjson::SIMDJSON_PADDING, ' ');
@@ -141,8 +141,8 @@ class Reader final : public Decoder {
 
 }  // namespace
 
-std::unique_ptr<Decoder> MakeRecordReader(std::vector<TablePlan> plans) {
-  return std::make_unique<Reader>(std::move(plans));
+std::unique_ptr<Decoder> MakeDecoder(std::vector<TablePlan> plans) {
+  return std::make_unique<JsonDecoder>(std::move(plans));
 }
 
 }  // namespace vastcdc::wal2json

@@ -8,6 +8,6 @@
 namespace vastcdc {
 
 // Reads the messages of MakeCanalFormat.
-[[nodiscard]] std::unique_ptr<Decoder> MakeCanalReader(std::vector<TablePlan> plans);
+[[nodiscard]] std::unique_ptr<Decoder> MakeCanalDecoder(std::vector<TablePlan> plans);
 
 }  // namespace vastcdc

@@ -5,7 +5,7 @@
 namespace vastcdc {
 namespace {
 
-class CanalReaderTest : public testing::Test {
+class CanalDecoderTest : public testing::Test {
  protected:
   static TablePlan PlanOf(const std::vector<std::string>& names) {
     TableSchema schema{.name = {"店", "t\""}, .key = {0}};
@@ -30,13 +30,13 @@ class CanalReaderTest : public testing::Test {
   std::unique_ptr<Decoder> reader_ = MakeCanalFormat({.time_zone = "UTC"})->NewDecoder({plan_});
 };
 
-RC_GTEST_FIXTURE_PROP(CanalReaderTest, WhatIsReadBackEncodesToTheSameBytes, ()) {
+RC_GTEST_FIXTURE_PROP(CanalDecoderTest, WhatIsReadBackEncodesToTheSameBytes, ()) {
   const std::string message =
       Update(*rc::gen::container<std::string>(rc::gen::inRange<char>(0, 127)) + "键");
   RC_ASSERT(Encode(ReadBack(*reader_, message).value().at(0).change()) == message);
 }
 
-TEST_F(CanalReaderTest, TellsAValueThatWasLeftOutFromAColumnThatCameLater) {
+TEST_F(CanalDecoderTest, TellsAValueThatWasLeftOutFromAColumnThatCameLater) {
   const auto reader =
       MakeCanalFormat({.time_zone = "UTC"})->NewDecoder({PlanOf({"id", "later", "large"})});
   const std::string message = Update("dropped since");
@@ -48,7 +48,7 @@ TEST_F(CanalReaderTest, TellsAValueThatWasLeftOutFromAColumnThatCameLater) {
   EXPECT_EQ(change.before[0].text, "\"1\"");
 }
 
-TEST_F(CanalReaderTest, MessageThatIsCutShortOrNotOursIsNoChange) {
+TEST_F(CanalDecoderTest, MessageThatIsCutShortOrNotOursIsNoChange) {
   const std::string message = Update("v");
   for (std::size_t size = 0; size < message.size(); ++size) {
     const std::string_view part = std::string_view(message).substr(0, size);
@@ -57,7 +57,7 @@ TEST_F(CanalReaderTest, MessageThatIsCutShortOrNotOursIsNoChange) {
   EXPECT_TRUE(ReadBack(*reader_, message, "other").value().empty());
 }
 
-RC_GTEST_FIXTURE_PROP(CanalReaderTest, DamagedMessageKeepsTheTablesWidth, (char byte)) {
+RC_GTEST_FIXTURE_PROP(CanalDecoderTest, DamagedMessageKeepsTheTablesWidth, (char byte)) {
   std::string message = Update("v");
   message[*rc::gen::inRange<std::size_t>(0, message.size())] = byte;
   for (const KeptChange& kept : ReadBack(*reader_, message).value_or(std::vector<KeptChange>())) {

@@ -1,4 +1,4 @@
-#include "worker/format/canal/canal_reader.h"
+#include "worker/format/canal/canal_decoder.h"
 
 #include <simdjson.h>
 
@@ -7,8 +7,8 @@
 #include "common/base/text.h"
 #include "worker/format/canal/canal_cells.h"
 #include "worker/format/canal/packet_reader.h"
+#include "worker/format/decoding.h"
 #include "worker/format/operation_name.h"
-#include "worker/format/read_back.h"
 #include "worker/model/json_text.h"
 
 namespace vastcdc {
@@ -71,9 +71,9 @@ struct FlatMessage {
   }
 };
 
-class CanalReader final : public Decoder {
+class CanalDecoder final : public Decoder {
  public:
-  explicit CanalReader(std::vector<TablePlan> plans) : plans_(std::move(plans)) {}
+  explicit CanalDecoder(std::vector<TablePlan> plans) : plans_(std::move(plans)) {}
 
   bool Read(const Record& record, const Take& take) override {
     const auto operation = Parse(record.value) ? message_.operation() : std::nullopt;
@@ -153,8 +153,8 @@ class CanalReader final : public Decoder {
 
 }  // namespace
 
-std::unique_ptr<Decoder> MakeCanalReader(std::vector<TablePlan> plans) {
-  return std::make_unique<CanalReader>(std::move(plans));
+std::unique_ptr<Decoder> MakeCanalDecoder(std::vector<TablePlan> plans) {
+  return std::make_unique<CanalDecoder>(std::move(plans));
 }
 
 }  // namespace vastcdc

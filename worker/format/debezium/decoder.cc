@@ -1,11 +1,11 @@
-#include "worker/format/debezium/reader.h"
+#include "worker/format/debezium/decoder.h"
 
 #include <simdjson.h>
 
 #include <algorithm>
 
 #include "worker/format/debezium/field.h"
-#include "worker/format/read_back.h"
+#include "worker/format/decoding.h"
 
 namespace vastcdc::debezium {
 namespace {
@@ -35,9 +35,9 @@ void ReadMembers(ondemand::value value, ReadRow& row) {
   }
 }
 
-class Reader final : public Decoder {
+class JsonDecoder final : public Decoder {
  public:
-  Reader(const std::vector<TablePlan>& plans, const DebeziumSpec& options) : plans_(plans) {
+  JsonDecoder(const std::vector<TablePlan>& plans, const DebeziumSpec& options) : plans_(plans) {
     for (const TablePlan& plan : plans) fields_.push_back(FieldsOf(plan, options));
   }
 
@@ -131,9 +131,9 @@ class Reader final : public Decoder {
 
 }  // namespace
 
-std::unique_ptr<Decoder> MakeRecordReader(const std::vector<TablePlan>& plans,
-                                          const DebeziumSpec& options) {
-  return std::make_unique<Reader>(plans, options);
+std::unique_ptr<Decoder> MakeDecoder(const std::vector<TablePlan>& plans,
+                                     const DebeziumSpec& options) {
+  return std::make_unique<JsonDecoder>(plans, options);
 }
 
 }  // namespace vastcdc::debezium

@@ -1,0 +1,56 @@
+#include "worker/sink/route_cache.h"
+
+#include <algorithm>
+
+namespace vastcdc {
+namespace {
+
+// JSON can take six bytes for one, and a value can be in both the key and the message.
+constexpr std::size_t kMostGrowth = 16;
+// Punctuation, type names, and numbers that grow when they are written out in full.
+constexpr std::size_t kColumnAllowance = 1024;
+
+std::size_t OverheadOf(const TableSchema& schema) {
+  std::size_t names = schema.name.schema.size() + schema.name.table.size();
+  for (const Column& column : schema.columns) {
+    names += 3 * column.name.size();
+    for (const std::string& label : column.type.labels) names += label.size() + 1;
+  }
+  return kMostGrowth * names + kColumnAllowance * (schema.columns.size() + 1);
+}
+
+}  // namespace
+
+bool RoutedTable::SurelyFits(std::size_t change_bytes) const {
+  return kMostGrowth * change_bytes + overhead <= max_record_bytes;
+}
+
+RoutedTable& RouteCache::Find(const Subscription& subscription,
+                              const std::shared_ptr<const TableSchema>& schema,
+                              const Transaction& changes) {
+  if (const auto found = tables_.find(schema.get()); found != tables_.end()) {
+    // A table can be admitted without a change of its own.
+    const bool admitted = found->second.route.left_out_for() && subscription.Tracks(schema->id);
+    if (!admitted) return found->second;
+    tables_.erase(found);
+  }
+  RoutedTable table{schema, subscription.Plan(*schema)};
+  const TablePlan& plan = table.route.plan();
+  for (auto entry = tables_.begin(); entry != tables_.end();) {
+    RoutedTable& other = entry->second;
+    if (other.schema->name != schema->name ||
+        std::ranges::count(changes.schemas(), other.schema) > 0) {
+      ++entry;
+      continue;
+    }
+    // The stream and a snapshot take turns, each with its own copy of the same schema.
+    if (other.route.plan() == plan) table.prepared = std::move(other.prepared);
+    entry = tables_.erase(entry);
+  }
+  if (!table.prepared) table.prepared = format_.Prepare(plan);
+  table.max_record_bytes = output_.MaxRecordBytes(plan.topic);
+  table.overhead = OverheadOf(*plan.schema) + table.prepared->extra_bytes();
+  return tables_[schema.get()] = std::move(table);
+}
+
+}  // namespace vastcdc
