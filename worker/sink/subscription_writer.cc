@@ -91,7 +91,9 @@ std::uint64_t SubscriptionWriter::Walk(Visit visit) {
     }
     const Target& target = targets_[cursor.schema_index()];
     context.marks = MarksOfRow(batch_->marks, count == 0, count + 1 == changes.size());
-    if (target.table != nullptr) Expand(target, *change, context, visit);
+    if (target.table != nullptr && change->row_error != RowError::kMisread) {
+      Expand(target, *change, context, visit);
+    }
     context.position.ordinal += PositionsOf(*change);
   }
   return context.position.ordinal;

@@ -160,7 +160,7 @@ bool WriteScaledDecimal(std::string& out, const Form& form, std::string_view tex
   return true;
 }
 
-bool WriteVariableDecimal(std::string& out, const Form& form, std::string_view text) {
+bool WriteVariableDecimal(std::string& out, const Form& /*form*/, std::string_view text) {
   std::optional<Decimal> number = ParseDecimal(text);
   if (!number) return false;
   number->fraction = WithoutLastZeros(number->fraction);
@@ -187,7 +187,7 @@ bool WriteDecimalAsDouble(std::string& out, const Form& form, std::string_view t
   return WriteFloating<double>(out, PlainDecimal(form, text));
 }
 
-bool WriteBits(std::string& out, const Form& form, std::string_view text) {
+bool WriteBits(std::string& out, const Form& /*form*/, std::string_view text) {
   text.remove_prefix(std::min(text.find('1'), text.size()));
   std::string& bytes = ValueScratch().assign((text.size() + 7) / 8, '\0');
   for (std::size_t bit = 0; bit < text.size(); ++bit) {
@@ -198,7 +198,7 @@ bool WriteBits(std::string& out, const Form& form, std::string_view text) {
   return true;
 }
 
-bool WritePoint(std::string& out, const Form& form, std::string_view text) {
+bool WritePoint(std::string& out, const Form& /*form*/, std::string_view text) {
   const std::size_t comma = text.find(',');
   if (!text.starts_with('(') || !text.ends_with(')') || comma == text.npos) return false;
   const std::array parts{text.substr(1, comma - 1),

@@ -31,20 +31,14 @@ bool TakeQuoted(std::string_view& rest, std::string& content) {
   return false;
 }
 
-// For an element without its quotes, whose own writer may need ValueScratch. No element is an
-// array.
-std::string& ElementScratch() {
-  thread_local std::string scratch;
-  return scratch;
-}
-
-// These two take what they append off the front of `rest`.
-bool AppendElement(std::string& out, const Form& array, std::string_view& rest, char delimiter) {
+// These two take what they append off the front of `rest`. `scratch` is for a quoted element.
+bool AppendElement(std::string& out, const Form& array, std::string_view& rest, char delimiter,
+                   std::string& scratch) {
   const bool quoted = rest.starts_with('"');
-  if (quoted && !TakeQuoted(rest, ElementScratch())) return false;
+  if (quoted && !TakeQuoted(rest, scratch)) return false;
   const std::array ends{delimiter, '}'};
   const std::string_view text =
-      quoted ? ElementScratch() : rest.substr(0, rest.find_first_of(ends.data(), 0, ends.size()));
+      quoted ? scratch : rest.substr(0, rest.find_first_of(ends.data(), 0, ends.size()));
   if (!quoted) rest.remove_prefix(text.size());
   if (!quoted && text == "NULL") {
     out += "null";
@@ -55,15 +49,17 @@ bool AppendElement(std::string& out, const Form& array, std::string_view& rest, 
   return FitsType(element.type, text) && element.write(out, element, text);
 }
 
-bool AppendArray(std::string& out, const Form& array, std::string_view& rest, int dimensions) {
+bool AppendArray(std::string& out, const Form& array, std::string_view& rest, int dimensions,
+                 std::string& scratch) {
   if (dimensions == 0 || !SkipPrefix(rest, "{")) return false;
   const char delimiter = array.type.element.front().base_name == "box" ? ';' : ',';
   out += '[';
   for (bool first = true; !SkipPrefix(rest, "}"); first = false) {
     if (!first && !SkipPrefix(rest, {&delimiter, 1})) return false;
     if (!first) out += ',';
-    const bool sound = rest.starts_with('{') ? AppendArray(out, array, rest, dimensions - 1)
-                                             : AppendElement(out, array, rest, delimiter);
+    const bool sound = rest.starts_with('{')
+                           ? AppendArray(out, array, rest, dimensions - 1, scratch)
+                           : AppendElement(out, array, rest, delimiter, scratch);
     if (!sound) return false;
   }
   out += ']';
@@ -141,7 +137,7 @@ bool WriteBareBytes(std::string& out, const Form& form, std::string_view text) {
   return true;
 }
 
-bool WriteHstore(std::string& out, const Form& form, std::string_view text) {
+bool WriteHstore(std::string& out, const Form& /*form*/, std::string_view text) {
   // The object is made at the end of `out`, and then gives way to the string that holds it.
   const std::size_t start = out.size();
   std::string& scratch = ValueScratch();
@@ -157,10 +153,15 @@ bool WriteArray(std::string& out, const Form& form, std::string_view text) {
   // Bounds that do not start at 1 come first, as in [2:3]={7,8}.
   if (text.starts_with('[')) text.remove_prefix(text.find('=') + 1);
   constexpr int kMostDimensions = 6;  // As in the servers.
+  // An element's writer has ValueScratch, or is this one again, so the buffer is taken out for now.
+  thread_local std::string spare;
+  std::string scratch = std::exchange(spare, {});
   const std::size_t start = out.size();
-  const bool sound = AppendArray(out, form, text, form.nests ? kMostDimensions : 1) && text.empty();
+  const bool sound =
+      AppendArray(out, form, text, form.nests ? kMostDimensions : 1, scratch) && text.empty();
   if (!sound) out.resize(start);
-  Recycle(ElementScratch());
+  Recycle(scratch);
+  spare = std::move(scratch);
   return sound;
 }
 
