@@ -22,6 +22,7 @@ class Attempt {
   void SetUp(Instant now);
   bool Step(Instant now);  // As in Dispatcher.
   void Drain();
+  [[noreturn]] void EndAfter(const Error& error);
 
  private:
   using OnStop = std::stop_callback<std::function<void()>>;
@@ -29,7 +30,6 @@ class Attempt {
   void OpenSink(const CapturedTables& captured);
   void Announce(Instant now);
   [[nodiscard]] bool CaughtUp() const;
-  [[noreturn]] void EndAfter(const Error& error);
   bool Salvage();
 
   WorkerContext& context_;

@@ -32,23 +32,25 @@ bool AddTo(Overlay& overlay, const TableSchema& schema, const std::optional<Pair
   return overlay.Add({operation, &schema, ValuesOf(before), ValuesOf(after)});
 }
 
-struct FixedScan : TableScan {
-  explicit FixedScan(Pairs all) : rows(std::move(all)) {}
-  std::size_t Read(std::size_t /*count*/, const std::function<void(const Change&)>& take) override {
-    for (const std::optional<Pair> row : rows) take({.after = ValuesOf(row)});
-    return rows.size();
-  }
-  [[nodiscard]] std::string bookmark() const override { return ""; }
-  [[nodiscard]] bool resumed() const override { return false; }
-
-  Pairs rows;
-};
-
-Pairs ReadThrough(Overlay& overlay, const Pairs& snapshot, bool with_new_keys = true) {
+Pairs ReadThrough(Overlay& overlay, const Pairs& snapshot, bool with_new_rows = true) {
   Pairs read;
-  overlay.Over(std::make_unique<FixedScan>(snapshot), with_new_keys)
-      ->Read(100, [&](const Change& row) { read.emplace(row.after[0].text, row.after[1].text); });
+  const auto take = [&](const Change& row) { read.emplace(row.after[0].text, row.after[1].text); };
+  if (with_new_rows) overlay.TakeNewRows(take);
+  for (const std::optional<Pair> row : snapshot)
+    overlay.TakeSeenRow({.after = ValuesOf(row)}, take);
   return read;
+}
+
+// "old>new" for what is left of a repair.
+std::string Rebased(Overlay& overlay, const std::optional<Pair>& before,
+                    const std::optional<Pair>& after) {
+  std::string left = "nothing";
+  const auto value = [](RowView row) { return row.empty() ? "" : row[1].text; };
+  const bool told = overlay.Rebase(
+      {.before = ValuesOf(before), .after = ValuesOf(after)}, [&](const Change& repair) {
+        left = fmt::format("{}>{}", value(repair.before), value(repair.after));
+      });
+  return told ? left : "unknown";
 }
 
 RC_GTEST_PROP(OverlayTest, GivesTheTableAsTheChangesLeftIt, (bool keyed)) {
@@ -96,14 +98,50 @@ TEST(OverlayTest, RefusesWhatDoesNotFitTheSnapshotsTable) {
   EXPECT_FALSE(AddTo(overlay, *schema, std::nullopt, Pair{"one", "a"}));
 }
 
-TEST(PacerTest, KeepsItsRateAndEarnsNoBurstByResting) {
-  RateLimiter pacer(1000);
+TEST(OverlayTest, RowThatChangesOftenTakesNoMoreRoom) {
+  const auto schema = PairSchema(true);
+  Overlay overlay(schema);
+  ASSERT_TRUE(AddTo(overlay, *schema, Pair{"1", "a"}, Pair{"1", "b"}));
+  const std::size_t bytes = overlay.bytes();
+  ASSERT_TRUE(AddTo(overlay, *schema, Pair{"1", "b"}, Pair{"1", "c"}));
+  EXPECT_EQ(overlay.bytes(), bytes);
+}
+
+TEST(OverlayTest, RepairNeverUndoesALaterChange) {
+  const auto schema = PairSchema(true);
+  Overlay overlay(schema);
+  ASSERT_TRUE(AddTo(overlay, *schema, Pair{"1", "a"}, Pair{"1", "b"}));
+  ASSERT_TRUE(AddTo(overlay, *schema, Pair{"2", "a"}, std::nullopt));
+  ASSERT_TRUE(AddTo(overlay, *schema, std::nullopt, Pair{"3", "a"}));
+  ASSERT_TRUE(AddTo(overlay, *schema, Pair{"4", ""}, Pair{"4", ""}));
+  EXPECT_EQ(Rebased(overlay, std::nullopt, Pair{"1", "a"}), ">b");
+  EXPECT_EQ(Rebased(overlay, Pair{"1", "stale"}, Pair{"1", "a"}), "nothing");
+  EXPECT_EQ(Rebased(overlay, std::nullopt, Pair{"2", "a"}), "nothing");
+  EXPECT_EQ(Rebased(overlay, Pair{"3", "stale"}, std::nullopt), "nothing");
+  EXPECT_EQ(Rebased(overlay, Pair{"4", "stale"}, Pair{"4", "large"}), "stale>large");
+  EXPECT_EQ(Rebased(overlay, Pair{"5", "stale"}, std::nullopt), "stale>");
+}
+
+TEST(OverlayTest, RepairWithoutAKeyStandsOnlyIfItsRowWasLeftAlone) {
+  const auto schema = PairSchema(false);
+  Overlay overlay(schema);
+  ASSERT_TRUE(AddTo(overlay, *schema, Pair{"1", "a"}, std::nullopt));
+  EXPECT_EQ(Rebased(overlay, std::nullopt, Pair{"1", "a"}), "unknown");
+  EXPECT_EQ(Rebased(overlay, std::nullopt, Pair{"1", "b"}), ">b");
+}
+
+TEST(RateLimiterTest, KeepsItsRateAndEarnsNoBurstByResting) {
+  RateLimiter limiter(1000);
   Instant now = Instant() + 1h;
   for (int spell = 0; spell < 2; ++spell, now += 1min) {
-    const Instant start = now;
-    for (int row = 0; row < 5000; ++row) now += pacer.Admit(now);
-    EXPECT_GE(now - start, 4970ms);
-    EXPECT_LE(now - start, 5000ms);
+    std::size_t rows = 0;
+    for (const Instant end = now + 5s; now < end; now += 5ms) {
+      if (!limiter.Allows(now)) continue;
+      rows += limiter.ChunkRows(8192);
+      limiter.Charge(limiter.ChunkRows(8192), now);
+    }
+    EXPECT_GE(rows, 5000);
+    EXPECT_LE(rows, 5100);
   }
 }
 

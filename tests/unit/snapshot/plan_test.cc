@@ -6,84 +6,88 @@ namespace vastcdc::snapshot {
 namespace {
 
 using Action = RequestSpec::Action;
-using Owed = std::map<TableId, TableCopy>;
-using Known = std::map<TableId, bool>;
+using Snapshots = std::map<TableId, TableSnapshot>;
+using enum TableSnapshot::Phase;
+using enum TableSnapshot::Kind;
 
 constexpr SnapshotSpec kInitial{.initial = true};
 constexpr SnapshotSpec kNever{};
 
 CapturedTables ThreeTables() {
-  return {.tables = {{1, {{"s", "old"}}}, {2, {{"s", "asked"}, true}}, {3, {{"s", "created"}}}},
-          .keys = {{1, {"id"}}, {2, {"id"}}, {3, {}}}};
+  return {.tables = {{1, {.name = {"s", "old"}, .has_key = true}},
+                     {2, {.name = {"s", "asked"}, .asked_for = true, .has_key = true}},
+                     {3, {.name = {"s", "created"}}}}};
 }
 
-TEST(CopyPlanTest, NewStreamKeepsTheChangesOfAKeyedTableWhoseTopicIsInUse) {
-  const auto in_use = [](const TableName& name) { return name.table != "asked"; };
-  EXPECT_EQ(FirstPlan(kInitial, ThreeTables(), in_use).owed,
-            (Owed{{1, {.begun = true}}, {2, {}}, {3, {}}}));
-  const CopyPlan never = FirstPlan(kNever, ThreeTables(), in_use);
-  EXPECT_EQ(never.known, (Known{{1, false}, {2, false}, {3, false}}));
-  EXPECT_EQ(never.owed, Owed());
+bool AllButAsked(const TableName& name) { return name.table != "asked"; }
+
+bool FindsGap(TrackedTables& tracked, const SnapshotSpec& spec, const CapturedTables& captured) {
+  return FollowTables(tracked, {.snapshot = spec}, captured, {}).has_value();
 }
 
-TEST(CopyPlanTest, LostPlanStillOwesTheTablesWhoseTopicsAreEmpty) {
-  const auto in_use = [](const TableName& name) { return name.table != "asked"; };
-  EXPECT_EQ(AdoptTables(kInitial, ThreeTables(), in_use).owed, (Owed{{2, {}}}));
+TEST(SnapshotPlanTest, NewStreamKeepsTheChangesOfAKeyedTableWhoseTopicIsInUse) {
+  EXPECT_EQ(FirstTables(kInitial, ThreeTables(), AllButAsked).subscription(),
+            (SubscriptionState{{}, {{1, {kRunning}}, {2, {}}, {3, {}}}}));
+  EXPECT_EQ(FirstTables(kNever, ThreeTables(), AllButAsked).subscription(),
+            (SubscriptionState{.changes_only = {1, 2, 3}}));
 }
 
-TEST(CopyPlanTest, TableThatIsCreatedLaterIsCopiedInEitherMode) {
-  const CopyPlan before{.known = {{1, false}, {9, true}}, .owed = {{9, {}}}};
-  CopyPlan plan = before;
-  EXPECT_FALSE(FollowTables(plan, kNever, ThreeTables()));
-  EXPECT_EQ(plan.known, (Known{{1, false}, {2, false}, {3, true}}));
-  EXPECT_EQ(plan.owed, (Owed{{3, {.optional = true}}}));
-  plan = before;
-  EXPECT_FALSE(FollowTables(plan, kInitial, ThreeTables()));
-  EXPECT_EQ(plan.owed, (Owed{{2, {}}, {3, {.optional = true}}}));
+TEST(SnapshotPlanTest, AfterALossOnlyTablesWithEmptyTopicsAreCopied) {
+  EXPECT_EQ(AdoptTables(kInitial, ThreeTables(), AllButAsked, nullptr).subscription().snapshots,
+            (Snapshots{{2, {}}}));
 }
 
-TEST(CopyPlanTest, RequestsKeepChangesFlowingAndLoseNoUnfinishedCopy) {
-  CopyPlan plan{.known = {{1, false}, {2, true}, {3, true}},
-                .owed = {{2, {}}, {3, {.begun = true, .bookmark = "x", .rows = 5}}}};
+TEST(SnapshotPlanTest, TableThatIsCreatedLaterIsCopiedInEitherMode) {
+  TrackedTables before{.fingerprints = {{1, {}}, {9, {}}}};
+  before.subscription() = {{1}, {{9, {}}}};
+  TrackedTables tracked = before;
+  EXPECT_FALSE(FindsGap(tracked, kNever, ThreeTables()));
+  EXPECT_EQ(tracked.subscription(), (SubscriptionState{{1, 2}, {{3, {.optional = true}}}}));
+  EXPECT_FALSE(tracked.knows(9));
+  tracked = before;
+  EXPECT_FALSE(FindsGap(tracked, kInitial, ThreeTables()));
+  EXPECT_EQ(tracked.subscription().snapshots, (Snapshots{{2, {}}, {3, {.optional = true}}}));
+}
+
+TEST(SnapshotPlanTest, RequestsKeepChangesFlowingAndLoseNoUnfinishedCopy) {
+  TrackedTables tracked;
+  SubscriptionState& state = tracked.subscription() = {
+      {1}, {{2, {}}, {3, {.phase = kRunning, .ranges = {{"x", ""}}, .rows = 5}}}};
   const auto apply = [&](const RequestSpec& request, bool in_use = false) {
-    ApplyRequest(plan, request, ThreeTables(), [&](const TableName&) { return in_use; });
+    ApplyRequest(tracked, request, ThreeTables(), [&](const TableName&) { return in_use; });
   };
-  const TableCopy resync{.begun = true, .resync = true};
-  const TableCopy replaced{.begun = true, .resync = true, .was_copy = true};
-  const TableCopy again{.begun = true};
+  const TableSnapshot replaced{kRunning, kResyncForCopy};
   apply({.action = Action::kResync});
-  EXPECT_EQ(plan.owed, (Owed{{1, resync}, {2, {}}, {3, replaced}}));
+  EXPECT_EQ(state.snapshots, (Snapshots{{1, {kRunning, kResync}}, {2, {}}, {3, replaced}}));
   apply({.action = Action::kReset});
-  EXPECT_EQ(plan.owed, (Owed{{2, {}}, {3, again}}));
-  EXPECT_FALSE(plan.known.at(1));
-
+  EXPECT_EQ(state, (SubscriptionState{{1}, {{2, {}}, {3, {kRunning}}}}));
   apply({"", Action::kSnapshot, {TablePattern::Parse("s.o*").value()}});
-  EXPECT_EQ(plan.owed, (Owed{{1, again}, {2, {}}, {3, again}}));
-  EXPECT_TRUE(plan.known.at(1));
+  EXPECT_EQ(state, (SubscriptionState{{}, {{1, {kRunning}}, {2, {}}, {3, {kRunning}}}}));
   apply({.action = Action::kResync}, /*in_use=*/true);
-  EXPECT_EQ(plan.owed.at(2), replaced);
+  EXPECT_EQ(state.snapshots.at(2), replaced);
 }
 
-TEST(CopyPlanTest, FingerprintThatWasNotStoredCountsAsUnchanged) {
+TEST(SnapshotPlanTest, PartOfAFingerprintThatWasNotStoredCountsAsUnchanged) {
   CapturedTables captured = ThreeTables();
-  CopyPlan plan = FirstPlan(kNever, captured, {});
-  captured.tables.at(1).fingerprint = {7, 7};
-  EXPECT_FALSE(FollowTables(plan, kNever, captured));
-  captured.tables.at(1).fingerprint = {0, 7};
-  EXPECT_FALSE(FollowTables(plan, kNever, captured));
-  captured.tables.at(1).fingerprint = {0, 8};
-  EXPECT_TRUE(FollowTables(plan, kNever, captured));
-  EXPECT_EQ(plan.owed, (Owed{{1, {.begun = true}}}));
+  Fingerprint& fingerprint = captured.tables.at(1).fingerprint = {5};
+  TrackedTables tracked = FirstTables(kNever, captured, {});
+  fingerprint = {5, 7, 7};
+  EXPECT_FALSE(FindsGap(tracked, kNever, captured));
+  fingerprint = {5, 0, 7};
+  EXPECT_FALSE(FindsGap(tracked, kNever, captured));
+  fingerprint = {5, 0, 8};
+  EXPECT_TRUE(FindsGap(tracked, kNever, captured));
+  EXPECT_EQ(tracked.subscription().snapshots, (Snapshots{{1, {kRunning}}}));
 }
 
-TEST(CopyPlanTest, TableWhoseChangesAreMissedIsOwedOneWholeCopy) {
+TEST(SnapshotPlanTest, TableWhoseChangesAreMissedGetsOneWholeCopy) {
   CapturedTables captured = ThreeTables();
-  CopyPlan plan = FirstPlan(kNever, captured, {});
-  plan.owed[1] = {.begun = true, .bookmark = "x"};
+  TrackedTables tracked = FirstTables(kNever, captured, {});
+  tracked.subscription().snapshots[1] = {.phase = kRunning, .ranges = {{"x", ""}}};
   captured.tables.at(1).misses_changes = true;
-  EXPECT_TRUE(FollowTables(plan, kNever, captured));
-  EXPECT_FALSE(FollowTables(plan, kNever, captured));
-  EXPECT_EQ(plan.owed, (Owed{{1, {.begun = true}}}));
+  EXPECT_TRUE(FindsGap(tracked, kNever, captured));
+  EXPECT_FALSE(FindsGap(tracked, kNever, captured));
+  EXPECT_EQ(tracked.subscription().snapshots, (Snapshots{{1, {kRunning}}}));
 }
 
 }  // namespace

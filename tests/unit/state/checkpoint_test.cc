@@ -1,5 +1,7 @@
 #include "common/state/checkpoint.h"
 
+#include <nlohmann/json.hpp>
+
 #include "tests/unit/support/files.h"
 #include "tests/unit/support/testing.h"
 
@@ -12,57 +14,55 @@ std::string Sample(const std::string& name) {
 
 Checkpoint VersionOne() {
   const auto pattern = [](const char* text) { return TablePattern::Parse(text).value(); };
-  return {
-      .epoch = 7,
-      .progress =
-          Progress{.source = {"7301234567890123456", "商店", "shop"},
-                   .timeline = 2,
-                   .owner = "0b1c",
-                   .generation = 3,
-                   .position = Lsn(0x16B374E000),
-                   .last_commit =
-                       Commit{Lsn(0x16B374D848), 5'000'000'000, WallTime(1'709'280'000'123'456us)},
-                   .request_id = "first",
-                   .copies = SharedPlan(
-                       {.revision = 12,
-                        .known = {{16409, true}, {16417, false}, {16420, true}},
-                        .owed = {{16409, {true, true, true, true, "0a1b:3432", 42}}, {16420, {}}},
-                        .memberships = {{16409, 16500}}})},
-      .lost = true,
-      .selection = TableSelection{{pattern("public.*"), pattern(R"(app."My.Table")")},
-                                  {pattern("public.tmp_*")}},
-      .keys = {{16409, {"tenant", "id"}}, {16417, {}}},
-      .last_gap = Incident{"SlotLost", "the slot shop is gone.", WallTime(1'709'280'001s)},
-      .gap_open = true,
-      .column_digests = {{16409, -12345}},
-      .roster = {{{"public", "t_1"},
-                  16409,
-                  TableName{"public", "t"},
-                  {{"note", {1043, 54}}},
-                  Lsn(0x1600000001),
-                  Lsn(0x1600000002),
-                  16412,
-                  {16600, 16415, 4'000'000'000, 731}}}};
+  TrackedTables tables{.revision = 12,
+                       .fingerprints = {{16409, {16500}}, {16417, {}}, {16420, {}}}};
+  tables.subscription().changes_only = {16417};
+  tables.subscription().snapshots = {{16409,
+                                      {TableSnapshot::Phase::kRunning,
+                                       TableSnapshot::Kind::kResyncForCopy,
+                                       true,
+                                       {{"0a1b:3432", ""}},
+                                       42}},
+                                     {16420, {}}};
+  return {.epoch = 7,
+          .progress = Progress{.source = {"postgres",
+                                          {{"systemId", "7301234567890123456"},
+                                           {"database", "商店"},
+                                           {"slot", "shop"}}},
+                               .timeline = 2,
+                               .owner = "0b1c",
+                               .generation = 3,
+                               .offset = {0x16B374E000, "16/B374E000"},
+                               .last_commit = Commit{{0x16B374D848, "16/B374D848"},
+                                                     5'000'000'000,
+                                                     WallTime(1'709'280'000'123'456us)},
+                               .request_id = "first",
+                               .tables = SharedTables(tables)},
+          .lost = true,
+          .gap = Gap{{"SlotLost", "the slot shop is gone.", WallTime(1'709'280'001s)}, true},
+          .selection = TableSelection{{pattern("public.*"), pattern(R"(app."My.Table")")},
+                                      {pattern("public.tmp_*")}},
+          .source_state =
+              R"({"columnDigests":{"16409":-12345},"keys":{"16409":["tenant","id"],"16417":[]},)"
+              R"("tableVersions":[{"attachedBy":731,"changedAt":"16/3","file":16600,"id":16409,)"
+              R"("lapses":4000000000,"modifiers":{"note":[1043,54]},"name":["public","t_1"],)"
+              R"("parallel":true,"partition":16412,"root":["public","t"],"since":"16/1",)"
+              R"("toast":16415,"until":"16/2"}]})"};
 }
 
 Checkpoint VersionTwo() {
   Checkpoint checkpoint = VersionOne();
-  CopyPlan plan = *checkpoint.progress->copies;
-  plan.fingerprints = {{16409, {4'000'000'001, 16600}}};
-  plan.names = {{16409,
-                 {.names = {{"public", "t_new"}, {"public", "t"}},
-                  .columns = {{1, {{"id"}}}, {2, {{"tel", "phone"}, true}}}}},
-                {16430, {{{"public", "t_copy"}}, {}, "phone", Lsn(0x1600000004)}}};
-  checkpoint.progress->copies = SharedPlan(std::move(plan));
-  using enum UserType::Kind;
-  checkpoint.types = {{16500, {kEnum, {"sad", "ok"}}},
-                      {16501, {kSet, {"a"}}},
-                      {16502, {.kind = kDomain, .base = 1043, .modifier = 54}}};
-  checkpoint.safe_restarts = {.ranges = {{Lsn(0x1600000008), Lsn(0x1600000010), 5'000'000'000},
-                                         {Lsn(0x1600000018), Lsn(0x1600000020), 5'000'000'009}},
-                              .limit = Lsn(0x1600000010),
-                              .waits = 1,
-                              .wait_ends = WallTime(1'709'280'002s)};
+  TrackedTables tables = *checkpoint.progress->tables;
+  tables.fingerprints[16409] = {16500, 4'000'000'001, 16600};
+  tables.subscription().snapshots[16420].ranges = {{"0a1b:31", "0a1b:35"}, {"0a1b:35", ""}};
+  tables.names = {{16409,
+                   {.names = {{"public", "t_new"}, {"public", "t"}},
+                    .columns = {{1, {{"id"}}}, {2, {{"tel", "phone"}, true}}}}},
+                  {16430, {{{"public", "t_copy"}}, {}, "phone", 0x1600000004}}};
+  checkpoint.progress->tables = SharedTables(std::move(tables));
+  checkpoint.progress->ordinal_limit = 9;
+  // The source's own tests read this part.
+  checkpoint.source_state = nlohmann::json::parse(Sample("checkpoint-v2")).at("sourceState").dump();
   return checkpoint;
 }
 
@@ -70,8 +70,9 @@ std::string CheckpointReason(std::string_view text) {
   return ReasonOf([&] { (void)ParseCheckpoint(text, "it"); });
 }
 
-std::string SampleWith(std::string_view from, std::string_view to) {
-  std::string text = Sample("checkpoint-v1");
+std::string SampleWith(std::string_view from, std::string_view to,
+                       const char* sample = "checkpoint-v1") {
+  std::string text = Sample(sample);
   return text.replace(text.find(from), from.size(), to);
 }
 
@@ -80,6 +81,18 @@ TEST(CheckpointTest, OpensEachVersionWhole) {
     EXPECT_EQ(ParseCheckpoint(Sample(std::string("checkpoint") + suffix), "it"), whole);
     EXPECT_EQ(ParseStateRecord(Sample(std::string("state-record") + suffix), "it"), whole.progress);
   }
+}
+
+TEST(CheckpointTest, MigratedOffsetsKeepTheirText) {
+  const Progress progress = ParseStateRecord(Sample("state-record-v1"), "it");
+  EXPECT_EQ(progress.offset.token, "16/B374E000");
+  EXPECT_EQ(progress.last_commit.value().end.token, "16/B374D848");
+}
+
+TEST(CheckpointTest, TablesAreSerializedOnceForEachRevision) {
+  const Progress progress = *VersionTwo().progress;
+  const Progress later = {.offset = {1}, .tables = progress.tables};
+  EXPECT_EQ(&later.tables.ToJsonText(), &progress.tables.ToJsonText());
 }
 
 // When this fails, the form has changed: raise the version and add samples of it.
@@ -97,16 +110,17 @@ RC_GTEST_PROP(CheckpointTest, AnyNumbersRoundTrip,
   const Progress progress{
       .timeline = small,
       .generation = ~small,
-      .position = Lsn(~large),
-      .last_commit = Commit{Lsn(large), ~large, WallTime(WallTime::duration(time))}};
-  const Checkpoint checkpoint{.epoch = ~large, .progress = progress, .keys = {{small, {"k"}}}};
+      .offset = {~large},
+      .ordinal_limit = large,
+      .last_commit = Commit{{large}, ~large, WallTime(WallTime::duration(time))}};
+  const Checkpoint checkpoint{.epoch = ~large, .progress = progress};
   RC_ASSERT(ParseCheckpoint(WriteCheckpoint(checkpoint), "it") == checkpoint);
   RC_ASSERT(ParseStateRecord(WriteStateRecord(progress), "it") == progress);
 }
 
 TEST(CheckpointTest, ServerMessageInAnotherEncodingDoesNotBlockSaving) {
-  const Checkpoint checkpoint{.last_gap = Incident{"SlotLost", "a\xFF"}};
-  EXPECT_EQ(ParseCheckpoint(WriteCheckpoint(checkpoint), "it").last_gap->message, "a\uFFFD");
+  const Checkpoint checkpoint{.gap = Gap{{"SlotLost", "a\xFF"}}};
+  EXPECT_EQ(ParseCheckpoint(WriteCheckpoint(checkpoint), "it").gap->incident.message, "a\uFFFD");
 }
 
 TEST(CheckpointTest, CutShortAtAnyByteItIsDamaged) {
@@ -133,12 +147,23 @@ TEST(CheckpointTest, WrongFieldIsDamageAndNeverADefault) {
       {R"("generation":3)", R"("generation":4294967296)"},
       {R"("version":1)", R"("version":0)"},
       {R"("open":true)", R"("open":1)"},
-      {R"("16409")", R"("t")"},
-      {R"({"16409":["tenant","id"],"16417":[]})", R"([["id"]])"},
+      {R"("owed":{"16409")", R"("owed":{"t")"},
       {"public.tmp_*", "tmp"},
   };
   for (const auto& [from, to] : edits) {
     EXPECT_EQ(CheckpointReason(SampleWith(from, to)), "CheckpointDamaged") << to;
+  }
+  const std::vector<std::pair<const char*, const char*>> later_edits{
+      {R"("offset")", R"("offse")"},
+      {R"("ordinalLimit":9)", R"("ordinalLimit":-9)"},
+      {R"("revision")", R"("revisio")"},
+      {R"("default")", R"("defaul")"},
+      {R"("running")", R"("runnin")"},
+      {R"("after")", R"("afte")"},
+      {R"("sourceState":)", R"("sourceState":1,"was":)"},
+  };
+  for (const auto& [from, to] : later_edits) {
+    EXPECT_EQ(CheckpointReason(SampleWith(from, to, "checkpoint-v2")), "CheckpointDamaged") << to;
   }
   for (const std::string& text :
        std::vector<std::string>{"null", "[]", "{}", std::string(100'000, '[')}) {

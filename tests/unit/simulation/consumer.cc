@@ -1,0 +1,65 @@
+#include "tests/unit/simulation/consumer.h"
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+namespace vastcdc::simulation {
+namespace {
+
+Row WithValues(Row row, const nlohmann::json& values) {
+  for (const auto& [name, field] :
+       {std::pair{"id", &Row::id}, {"value", &Row::value}, {"large", &Row::large}}) {
+    if (values.contains(name) && values[name].is_string()) {
+      row.*field = std::stoi(values[name].get<std::string>());
+    }
+  }
+  return row;
+}
+
+void Apply(const Message& message, Rows& rows) {
+  const auto found = message.table == kKeyless ? rows.find(message.old)
+                                               : std::ranges::find(rows, message.old.id, &Row::id);
+  if (message.type == "INSERT") {
+    if (found != rows.end() && message.table != kKeyless) rows.erase(found);
+    rows.insert(message.row);
+  } else if (found != rows.end()) {
+    Row row = message.row;
+    if (!message.has_large) row.large = found->large;
+    rows.erase(found);
+    if (message.type != "UPDATE") return;
+    if (message.table != kKeyless) {
+      std::erase_if(rows, [&](const Row& other) { return other.id == row.id; });
+    }
+    rows.insert(row);
+  }
+}
+
+}  // namespace
+
+std::vector<Message> ReadMessages(const MemoryBroker& broker) {
+  const std::map<std::string, TableId> tables{
+      {"keyed", kKeyed}, {"toasted", kToasted}, {"keyless", kKeyless}};
+  std::vector<Message> messages;
+  for (const KeptRecord& record : broker.records) {
+    const auto json = nlohmann::json::parse(record.value);
+    const nlohmann::json& data = json.at("data").at(0);
+    const Row row = WithValues({}, data);
+    messages.push_back({tables.at(json.at("table")), json.at("type"), record.position,
+                        record.snapshot, row, data.contains("large") && data["large"].is_string(),
+                        json.at("old").is_null() ? row : WithValues(row, json["old"].at(0))});
+  }
+  return messages;
+}
+
+Rows Replicate(const std::vector<Message>& messages, TableId table) {
+  Rows rows;
+  Position last;
+  for (const Message& message : messages) {
+    if (message.table != table || message.position <= last) continue;
+    last = message.position;
+    Apply(message, rows);
+  }
+  return rows;
+}
+
+}  // namespace vastcdc::simulation

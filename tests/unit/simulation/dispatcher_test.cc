@@ -1,0 +1,139 @@
+#include <algorithm>
+
+#include "tests/unit/simulation/consumer.h"
+#include "tests/unit/simulation/world.h"
+#include "tests/unit/support/testing.h"
+
+namespace vastcdc::simulation {
+namespace {
+
+class DispatcherTest : public testing::Test {
+ protected:
+  DispatcherTest() {
+    world_.database = MemoryDatabase(12);
+    world_.database.first_rows.erase(kToasted);
+    world_.database.first_rows.erase(kKeyless);
+  }
+
+  void RunUntil(const std::function<bool()>& done) {
+    for (int turn = 0; !done(); ++turn) {
+      ASSERT_LT(turn, 10'000);
+      world_.StepAny();
+    }
+  }
+
+  // The readers and the committer stand still meanwhile.
+  void RunOnlyDispatcher() {
+    for (int turn = 0; turn < 100; ++turn) world_.StepDispatcher();
+  }
+
+  void Update(int id, int value, bool visible = true) {
+    MemoryDatabase& database = world_.database;
+    const Rows rows = database.RowsAt(kKeyed, database.log.size());
+    const Row old = *std::ranges::find(rows, id, &Row::id);
+    database.log.push_back({{{kKeyed, old, Row{id, value, old.large}}}, visible});
+  }
+
+  void ExpectTopicEqualsTable() {
+    ASSERT_TRUE(world_.Settle());
+    EXPECT_EQ(Replicate(messages(), kKeyed),
+              world_.database.RowsAt(kKeyed, world_.database.log.size()));
+  }
+
+  [[nodiscard]] std::vector<Message> messages() const { return ReadMessages(world_.broker); }
+  [[nodiscard]] bool HasRecords() const { return !world_.broker.records.empty(); }
+
+  World world_{/*exactly_once=*/true, /*seed=*/1};
+};
+
+TEST_F(DispatcherTest, DeliversChangesWhileTheReadersOfACopyAreStuck) {
+  RunUntil([&] { return HasRecords(); });
+  Update(0, 77);
+  RunOnlyDispatcher();
+  EXPECT_EQ(std::ranges::count(messages(), 77, [](const Message& one) { return one.row.value; }),
+            1);
+  EXPECT_LT(messages().size(), 12);
+  ExpectTopicEqualsTable();
+}
+
+TEST_F(DispatcherTest, DeliversChangesWhileAResyncCompares) {
+  ASSERT_TRUE(world_.Settle());
+  world_.Kill();
+  Update(2, 66);
+  world_.database.slot.reset();
+  RunUntil([&] { return world_.database.views_open > 0; });
+  RunOnlyDispatcher();
+  Update(0, 77);
+  RunOnlyDispatcher();
+  EXPECT_EQ(messages().back().row.value, 77);
+  ExpectTopicEqualsTable();
+  EXPECT_EQ(messages().size(), 12 + 2);
+  EXPECT_EQ(messages().back().row.value, 66);
+}
+
+TEST_F(DispatcherTest, ReadsOneTableWithAsManyReadersAsParallelismAllows) {
+  world_.pipeline.snapshot.parallelism = 3;
+  world_.limits.chunk_rows = 1;
+  std::size_t most = 0;
+  RunUntil([&] {
+    most = std::max(most, world_.threads.size());
+    return world_.broker.records.size() == 12;
+  });
+  EXPECT_EQ(most, 1 + 3);
+  ExpectTopicEqualsTable();
+  EXPECT_EQ(messages().size(), 12);
+  EXPECT_EQ(world_.threads.size(), 1);
+}
+
+TEST_F(DispatcherTest, OpensNoViewUntilAStreamedCommitIsVisible) {
+  world_.StepDispatcher();
+  Update(0, 77, /*visible=*/false);
+  for (int turn = 0; turn < 1000; ++turn) world_.StepAny();
+  EXPECT_EQ(world_.database.slot, world_.database.log.size());
+  EXPECT_FALSE(HasRecords());
+  ExpectTopicEqualsTable();
+}
+
+TEST_F(DispatcherTest, ClosesAViewThatTheStuckDispatcherLeavesUnread) {
+  RunUntil([&] { return world_.database.views_open > 0; });
+  for (const Duration later : {0s, 31s}) {
+    for (World::Thread& thread : world_.threads) thread.tick(world_.now + later);
+  }
+  EXPECT_EQ(world_.database.views_open, 0);
+  ExpectTopicEqualsTable();
+}
+
+TEST_F(DispatcherTest, StartsACopyOverWhoseKeysHaveLostTheirMeaning) {
+  world_.StepDispatcher();
+  world_.Kill();
+  Checkpoint checkpoint = world_.checkpoint();
+  TrackedTables tables = *checkpoint.progress->tables;
+  tables.subscription().snapshots[kKeyed] = {.phase = TableSnapshot::Phase::kRunning,
+                                             .ranges = {{"void", ""}}};
+  checkpoint.progress->tables = SharedTables(tables);
+  world_.set_checkpoint(checkpoint);
+  ExpectTopicEqualsTable();
+}
+
+TEST_F(DispatcherTest, FinishesAResyncOfATableThatNeverStopsChanging) {
+  ASSERT_TRUE(world_.Settle());
+  world_.Kill();
+  Update(2, 66);
+  world_.database.slot.reset();
+  world_.limits.overlay_bytes = 0;
+  world_.StepDispatcher();
+  for (int turn = 0; std::ranges::none_of(world_.broker.records,
+                                          [](const KeptRecord& record) {
+                                            return record.snapshot &&
+                                                   record.value.find("\"66\"") != std::string::npos;
+                                          });
+       ++turn) {
+    ASSERT_LT(turn, 2000);
+    if (turn % 5 == 0) Update(0, 100 + turn);
+    world_.StepAny();
+  }
+  ExpectTopicEqualsTable();
+}
+
+}  // namespace
+}  // namespace vastcdc::simulation
