@@ -6,6 +6,7 @@
 #include "common/spec/names.h"
 #include "common/state/checkpoint.h"
 #include "tests/fuzz/targets.h"
+#include "worker/source/postgres/source_state.h"
 
 namespace vastcdc::fuzz {
 namespace {
@@ -32,6 +33,9 @@ void StoredState(std::string_view input) {
   if (Contains(input, "epoch")) {
     const Checkpoint checkpoint = ParseCheckpoint(input, "the input");
     RequireRoundTrip(checkpoint, WriteCheckpoint(checkpoint), ParseCheckpoint);
+    const postgres::SourceState state = postgres::ParseSourceState(checkpoint.source_state);
+    RequireRoundTrip(state, postgres::WriteSourceState(state),
+                     [](std::string_view text, auto) { return postgres::ParseSourceState(text); });
   }
   const Progress progress = ParseStateRecord(input, "the input");
   RequireRoundTrip(progress, WriteStateRecord(progress), ParseStateRecord);

@@ -28,21 +28,24 @@ void RequireJson(std::string_view text) {
   Require(nlohmann::json::accept(text), "the output is JSON in UTF-8");
 }
 
-void EncodeAll(const Transaction& transaction, const Commit& commit) {
+void EncodeAll(const Batch& batch) {
+  const Transaction& transaction = *batch.changes;
   static const auto format = MakeCanalFormat({.time_zone = "America/St_Johns"});
+  const auto encoder = format->NewEncoder();
   DeadLetterEncoder dead_letters("dead");
-  Position position{.commit_end = commit.end};
+  Position position{.sequence = batch.end.sequence};
   Transaction::Cursor cursor(transaction);
   for (; const Change* change = cursor.Next(); ++position.ordinal) {
     if (change->row_error != RowError::kNone) {
-      RequireJson(
-          dead_letters
-              .Encode(change->schema->name, *change, position, ErrorFor(*change, position), 600)
-              .value);
+      RequireJson(dead_letters
+                      .Encode(change->schema->name, *change, position,
+                              ErrorFor(*change, position, batch.end.token), 600)
+                      .value);
       continue;
     }
-    const auto encoder = format->Prepare({transaction.schemas()[cursor.schema_index()], "topic"});
-    const Record record = encoder->Encode(*change, {position, commit.time, commit.time}).front();
+    const auto table = format->Prepare({transaction.schemas()[cursor.schema_index()], "topic"});
+    const Record record =
+        encoder->Encode(*table, *change, {position, *batch.info, batch.info->committed_at}).front();
     RequireJson(record.value);
     if (record.key) RequireJson(*record.key);
   }
@@ -50,7 +53,7 @@ void EncodeAll(const Transaction& transaction, const Commit& commit) {
 }
 
 // A byte of options, then frames.
-void Collect(std::string_view input, std::unique_ptr<postgres::NamedDecoder> decoder) {
+void Assemble(std::string_view input, std::unique_ptr<postgres::NamedDecoder> decoder) {
   ByteReader reader(input, "the input");
   const auto options = reader.Read<std::uint8_t>();
   const auto option = [&](unsigned bit) { return ((options >> bit) & 1U) != 0; };
@@ -79,12 +82,12 @@ void Collect(std::string_view input, std::unique_ptr<postgres::NamedDecoder> dec
                                                       .folder = TempDirectory()},
                                             .has_replace = true},
                                            catalog, {std::move(decoder), &names, &versions});
-  Lsn position;
+  Offset end;
   for (std::string_view rest = reader.TakeRest(); !rest.empty();) {
-    const std::optional<SourceEvent> event = assembler.Feed(TakeFrame(rest));
-    if (!event) continue;
-    Require(event->position > std::exchange(position, event->position), "positions rise");
-    if (event->commit) EncodeAll(*event->transaction, *event->commit);
+    const std::optional<Batch> batch = assembler.Feed(TakeFrame(rest));
+    if (!batch) continue;
+    Require(batch->end > std::exchange(end, batch->end), "offsets rise");
+    if (batch->info) EncodeAll(*batch);
   }
 }
 
@@ -103,11 +106,11 @@ void Frames(std::string_view input) {
   }
 }
 
-void Stream(std::string_view input) { Collect(input, nullptr); }
+void Stream(std::string_view input) { Assemble(input, nullptr); }
 void Wal2jsonStream(std::string_view input) {
-  Collect(input, postgres::MakeWal2jsonDecoder(/*nan_is_null=*/true));
+  Assemble(input, postgres::MakeWal2jsonDecoder(/*nan_is_null=*/true));
 }
-void MppdbStream(std::string_view input) { Collect(input, postgres::MakeMppdbDecoder()); }
+void MppdbStream(std::string_view input) { Assemble(input, postgres::MakeMppdbDecoder()); }
 
 // A type's id and modifier, then a value. It reaches texts that Stream's lengths make rare.
 void Values(std::string_view input) {

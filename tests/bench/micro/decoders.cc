@@ -92,9 +92,10 @@ std::int64_t SoundRows(postgres::TransactionAssembler& assembler,
                        const std::vector<std::string>& frames) {
   std::uint64_t rows = 0;
   for (const std::string& frame : frames) {
-    const auto event = assembler.Feed(frame);
-    if (event && event->commit && !event->transaction->has_row_error())
-      rows += event->transaction->size();
+    const auto batch = assembler.Feed(frame);
+    if (batch && batch->info && !batch->changes->has_row_error()) {
+      rows += batch->changes->size();
+    }
   }
   return static_cast<std::int64_t>(rows);
 }

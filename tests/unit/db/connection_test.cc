@@ -28,7 +28,7 @@ const Identity& ServerIdentity() {
 }
 
 std::string ConnectError(const ConnectRequest& request, const std::stop_token& stop = {}) {
-  return ErrorOf([&] { const Connection connection(request, stop); });
+  return ErrorOf([&] { const Connection connection(request, {.stop = stop}); });
 }
 
 // "tls" or "plain" if the login works, and otherwise the reason.
@@ -250,7 +250,7 @@ class SessionTest : public ::testing::TestWithParam<std::string> {
     server_.emplace(Script{.method = GetParam().starts_with("Relayed") ? "sha256" : "md5",
                            .identity = GetParam().ends_with("Tls") ? ServerIdentity() : Identity(),
                            .session = std::move(session)});
-    return connection_.emplace(server_->request(), stop_.get_token());
+    return connection_.emplace(server_->request(), WaitContext{stop_.get_token()});
   }
   void Disconnect() {
     connection_.reset();

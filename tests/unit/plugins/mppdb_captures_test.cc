@@ -40,10 +40,12 @@ TEST(MppdbCaptures, SerialGivesTheChangesOfPgoutput) {
   EXPECT_EQ(mppdb.schemas.front().columns.at(1).type.length, 30);
   EXPECT_EQ(mppdb.lsns.front(), Lsn(0x2429ef8));
 
-  const SourceEvent& first = mppdb.commits.front();
+  const Batch& first = mppdb.commits.front();
   const auto midnight = std::chrono::sys_days(std::chrono::year(2026) / 12 / 25);
-  EXPECT_EQ(first.commit, (Commit{Lsn(0x242a1a8), 12918, midnight + 5h + 3min + 17'402'022us}));
-  EXPECT_EQ(first.stamp, 845U);
+  EXPECT_EQ(first.end.token, "0/242A1A8");
+  EXPECT_EQ(first.info->xid, 12918U);
+  EXPECT_EQ(first.info->committed_at, midnight + 5h + 3min + 17'402'022us);
+  EXPECT_EQ(first.info->commit_id, 845U);
 }
 
 TEST(MppdbCaptures, LiteralsAndQuotes) {

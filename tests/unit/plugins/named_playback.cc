@@ -13,14 +13,14 @@ NamedPlayback::NamedPlayback(std::unique_ptr<NamedDecoder> decoder, const Lines&
 }
 
 void NamedPlayback::Feed(const Lines& frames) {
-  const auto note = [&](const std::optional<SourceEvent>& event) {
-    if (event) positions.push_back(event->position);
-    if (!event || !event->commit) return;
-    commits.push_back(*event);
-    Transaction::Cursor cursor(*event->transaction);
+  const auto note = [&](const std::optional<Batch>& batch) {
+    if (batch) positions.push_back(LsnOf(batch->end));
+    if (!batch || !batch->info) return;
+    commits.push_back(*batch);
+    Transaction::Cursor cursor(*batch->changes);
     while (const Change* change = cursor.Next()) {
       changes.push_back(Describe(*change));
-      lsns.push_back(change->lsn);
+      lsns.emplace_back(change->log_position);
       schemas.push_back(*change->schema);
     }
   };

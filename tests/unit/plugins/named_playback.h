@@ -32,7 +32,7 @@ struct NamedPlayback {
   SharedTableVersions versions;
   TransactionAssembler assembler;
   std::vector<Lsn> positions;
-  std::vector<SourceEvent> commits;  // Their transactions do not last.
+  std::vector<Batch> commits;  // Their changes do not last.
   Lines changes;
   std::vector<Lsn> lsns;  // This and the next: of each change.
   std::vector<TableSchema> schemas;

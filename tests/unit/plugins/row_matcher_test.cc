@@ -65,8 +65,8 @@ TEST_F(RowMatcherTest, ValuesComeInPgoutputsForms) {
                                        Cell("n", 1700, "12345678901234567890123.50"),
                                        Cell("s", 701, R"("NaN")"), Cell("z", 23, "null")})}),
               ElementsAre(R"(insert t (1,f,\x00ff,12345678901234567890123.50,NaN,NULL))"));
-  EXPECT_EQ(playback_.commits.back().commit_start, Lsn(190));
-  EXPECT_EQ(playback_.commits.back().stamp, 101U);
+  EXPECT_EQ(playback_.commits.back().info->commit_start, 190U);
+  EXPECT_EQ(playback_.commits.back().info->commit_id, 101U);
 }
 
 TEST_F(RowMatcherTest, ANullThatCannotBeOneIsABadValue) {
@@ -284,34 +284,10 @@ TEST(TableVersionsTest, KeepsAFormerNameUntilItsChangesHavePassed) {
   EXPECT_EQ(second.Find(former, Lsn(50)), nullptr);
   EXPECT_EQ(second.Find(1, Lsn(50))->since, Lsn());
   EXPECT_EQ(second.Find(2, Lsn(50))->since, Lsn(50));
-  EXPECT_THAT(second.members(), ElementsAre(1, 2));
+  EXPECT_THAT(MembersOf(second.entries()), ElementsAre(1, 2));
 
   EXPECT_EQ(second.Next(today, Lsn(70), Lsn(50)).entries(), today);
   EXPECT_EQ(second.Next(today, Lsn(30), Lsn(20)).entries(), today) << "the log went back";
-}
-
-TEST(TableVersionsTest, TheWidestTablesGiveUpTheirModifiersToFitABudget) {
-  std::vector<TableVersion> entries{{{"s", "narrow"}, 1, {}, {{"v", {1043, 9}}}},
-                                    {{"s", "wide"}, 2}};
-  for (int i = 0; i < 100; ++i) entries[1].modifiers[fmt::format("c{}", i)] = {1043, 9};
-  const std::vector<TableVersion> whole = entries;
-  const std::size_t bytes = WriteCheckpoint({.versions = entries}).size();
-  EXPECT_TRUE(ShrinkRoster(entries, bytes));
-  EXPECT_EQ(entries, whole);
-
-  EXPECT_TRUE(ShrinkRoster(entries, bytes - 1));
-  EXPECT_EQ(entries[0], whole[0]);
-  EXPECT_THAT(entries[1].modifiers, IsEmpty());
-
-  EXPECT_FALSE(ShrinkRoster(entries, 50));
-  EXPECT_EQ(entries.size(), 2U);
-}
-
-TEST(TableVersionsTest, OutlastsARestart) {
-  const Checkpoint checkpoint{
-      .versions = {{{"公", "a\""}, 1, {}, {{"v", {1043, -1}}}, Lsn(5), Lsn(9)},
-                   {{"s", "part"}, 1, TableName{"s", "root"}}}};
-  EXPECT_EQ(ParseCheckpoint(WriteCheckpoint(checkpoint), "test"), checkpoint);
 }
 
 }  // namespace

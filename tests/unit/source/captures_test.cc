@@ -50,7 +50,7 @@ TEST(CaptureTest, EmptyTransactionsMoveThePositionAndAreNoCommits) {
   playback.Feed(RecordedFrames("pgoutput-dml"));
   ASSERT_EQ(playback.commits.size(), 10);
   EXPECT_EQ(playback.commits[0],
-            (Commit{Lsn(0x240DEC8), 12894, WallTime(1'798'174'988'827'788us)}));
+            (Commit{OffsetOf(Lsn(0x240DEC8)), 12894, WallTime(1'798'174'988'827'788us)}));
   EXPECT_EQ(playback.commits[4].xid, 12898);
   EXPECT_EQ(playback.commits[5].xid, 12903);
   EXPECT_THAT(playback.positions, testing::Contains(Lsn(0x240E820)));

@@ -26,7 +26,7 @@ std::string Describe(const Change& change) {
   const std::string row_error =
       change.row_error == RowError::kNone
           ? ""
-          : fmt::format(" !{} {}", ErrorFor(change, {}).cause().reason, change.error_column);
+          : fmt::format(" !{} {}", ErrorFor(change, {}, "").cause().reason, change.error_column);
   return fmt::format("{} {}{}{}{}", kVerbs.at(static_cast<std::size_t>(change.operation)),
                      change.schema->name.table, DescribeRow(change.before),
                      DescribeRow(change.after), row_error);
@@ -40,18 +40,19 @@ AssemblerOptions PlaybackOptions() {
 
 void Playback::Feed(const Lines& frames) {
   const auto format = MakeCanalFormat({.time_zone = "Asia/Shanghai"});
+  const auto encoder = format->NewEncoder();
   for (const std::string& frame : frames) {
-    const std::optional<SourceEvent> event = assembler.Feed(frame);
-    if (event) positions.push_back(event->position);
-    if (!event || !event->commit) continue;
-    commits.push_back(*event->commit);
-    Transaction::Cursor cursor(*event->transaction);
+    const std::optional<Batch> batch = assembler.Feed(frame);
+    if (batch) positions.push_back(LsnOf(batch->end));
+    if (!batch || !batch->info) continue;
+    commits.push_back({batch->end, batch->info->xid, batch->info->committed_at});
+    Transaction::Cursor cursor(*batch->changes);
     while (const Change* change = cursor.Next()) {
       changes.push_back(Describe(*change));
+      errors.push_back(change->row_error);
       if (change->row_error != RowError::kNone) continue;
-      const auto encoder =
-          format->Prepare({event->transaction->schemas().at(cursor.schema_index())});
-      const Record record = encoder->Encode(*change, {.committed_at = event->commit->time}).front();
+      const auto table = format->Prepare({batch->changes->schemas().at(cursor.schema_index())});
+      const Record record = encoder->Encode(*table, *change, {.source = *batch->info}).front();
       keys.emplace_back(record.key.value_or("none"));
       records.emplace_back(record.value);
     }

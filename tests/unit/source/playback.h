@@ -3,6 +3,8 @@
 #include <string>
 #include <vector>
 
+#include "common/db/postgres/offsets.h"
+#include "common/state/progress.h"
 #include "tests/unit/support/fake_catalog.h"
 #include "worker/source/postgres/decoding/transaction_assembler.h"
 
@@ -31,7 +33,8 @@ struct Playback {
   std::vector<Lsn> positions;
   std::vector<Commit> commits;
   Lines changes;
-  Lines keys;  // This and the next: of the Canal records of the changes without a row_error.
+  std::vector<RowError> errors;  // Of each change.
+  Lines keys;  // This and the next: of the Canal records of the changes without a row error.
   Lines records;
 };
 

@@ -115,8 +115,7 @@ class RestartGuardTest : public testing::Test {
     guard_.Observe(server_.Poll(), server_.HasDdlFrom(guard_.state().ranges.back().xid));
     if (guard_.state().waits > 0) server_.Log();
     delivered_ = server_.wal();
-    server_.Confirm(ConfirmablePosition(
-        {.progress = Progress{.position = delivered_}, .safe_restarts = guard_.state()}));
+    server_.Confirm(ConfirmablePosition(delivered_, guard_.state()));
   }
 
   void WorkFor(int seconds) {

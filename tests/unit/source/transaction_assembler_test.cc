@@ -50,6 +50,15 @@ TEST(TransactionAssemblerTest, EachCheckOfTheStreamHasItsOwnReason) {
   }
 }
 
+TEST(TransactionAssemblerTest, KeepsThePlaceOfARowThatTheServerMayHaveMisread) {
+  AssemblerOptions options = PlaybackOptions();
+  options.misread = {1};
+  Playback playback(options);
+  playback.Transact({wire::Relation(wire::Table(1)), wire::Relation(wire::Table(2)),
+                     wire::Insert(1, {"1"}), wire::Insert(1, {"2", "a"}), wire::Insert(2, {"3"})});
+  EXPECT_THAT(playback.errors, ElementsAre(RowError::kMisread, RowError::kNone, RowError::kShape));
+}
+
 TEST(TransactionAssemblerTest, RefusesACommitAtOrBehindAPositionThatItGaveOut) {
   const Lines transaction{Data(wire::Begin(200)), Data(wire::Commit(200, 210))};
   for (const Lines& earlier : {transaction, Lines{wire::Keepalive(210)}}) {
@@ -66,7 +75,8 @@ TEST(TransactionAssemblerTest, GivesNothingOutBeforeTheCommit) {
                  Data(wire::Insert(1, {"2", "b"}), 150)});
   EXPECT_THAT(playback.positions, IsEmpty());
   playback.Feed({Data(wire::Commit(200, 210, 5))});
-  EXPECT_THAT(playback.commits, ElementsAre(Commit{Lsn(210), 7, WallTime(946'684'800'000'005us)}));
+  EXPECT_THAT(playback.commits,
+              ElementsAre(Commit{OffsetOf(Lsn(210)), 7, WallTime(946'684'800'000'005us)}));
   EXPECT_THAT(playback.changes, ElementsAre("insert t (1,a)", "insert t (2,b)"));
 }
 

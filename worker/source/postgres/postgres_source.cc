@@ -3,7 +3,7 @@
 #include "common/db/causes.h"
 #include "common/db/postgres/admin/preflight.h"
 #include "common/db/postgres/admin/slot.h"
-#include "common/db/postgres/client/offsets.h"
+#include "common/db/postgres/offsets.h"
 #include "worker/source/causes.h"
 #include "worker/source/postgres/schema/schema_history.h"
 #include "worker/source/postgres/snapshot/sql_snapshot_reader.h"

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "common/base/log.h"
-#include "common/db/postgres/client/offsets.h"
+#include "common/db/postgres/offsets.h"
 #include "worker/source/causes.h"
 #include "worker/source/postgres/decoding/frames.h"
 #include "worker/source/postgres/decoding/row_schema.h"

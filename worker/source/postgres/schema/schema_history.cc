@@ -3,7 +3,7 @@
 #include "common/base/log.h"
 #include "common/base/text.h"
 #include "common/db/postgres/admin/slot.h"
-#include "common/db/postgres/client/offsets.h"
+#include "common/db/postgres/offsets.h"
 #include "worker/source/postgres/schema/catalog_rows.h"
 #include "worker/source/postgres/schema/user_types.h"
 

@@ -4,7 +4,7 @@
 #include "common/base/wait.h"
 #include "common/db/causes.h"
 #include "common/db/postgres/admin/slot.h"
-#include "common/db/postgres/client/offsets.h"
+#include "common/db/postgres/offsets.h"
 #include "worker/source/causes.h"
 #include "worker/source/postgres/decoding/relation.h"
 #include "worker/source/postgres/schema/live_catalog.h"

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "common/db/postgres/admin/slot.h"
-#include "common/db/postgres/client/offsets.h"
+#include "common/db/postgres/offsets.h"
 #include "worker/model/causes.h"
 
 namespace vastcdc::postgres {

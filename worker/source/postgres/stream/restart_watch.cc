@@ -7,7 +7,7 @@
 #include "common/base/text.h"
 #include "common/db/causes.h"
 #include "common/db/postgres/admin/slot.h"
-#include "common/db/postgres/client/offsets.h"
+#include "common/db/postgres/offsets.h"
 #include "worker/model/causes.h"
 
 namespace vastcdc::postgres {

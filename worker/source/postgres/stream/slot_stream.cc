@@ -9,7 +9,7 @@
 #include "common/db/causes.h"
 #include "common/db/postgres/admin/slot.h"
 #include "common/db/postgres/admin/stream_failure.h"
-#include "common/db/postgres/client/offsets.h"
+#include "common/db/postgres/offsets.h"
 #include "worker/model/deferred_keys.h"
 #include "worker/source/postgres/decoding/transaction_assembler.h"
 #include "worker/source/postgres/schema/live_catalog.h"
