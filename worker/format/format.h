@@ -95,7 +95,7 @@ class Encoder {
   virtual void Finish(const ChangeContext& /*context*/, RecordOutput& /*output*/) {}
 };
 
-// Reads a format's records back, in terms of their tables' present columns. For one thread.
+// Reads a format's records back, in terms of their tables' current columns. For one thread.
 class Decoder {
  public:
   // Gets the table's place among the decoder's plans, and a change whose values are null, formatted

@@ -33,18 +33,19 @@ void AppendDate(std::string& out, const Date& date) {
   AppendNumber(out, date.day, 2);
 }
 
-Timestamp MoveToZone(Timestamp stamp, const TimeZone& zone) {
+Timestamp MoveToZone(Timestamp timestamp, const TimeZone& zone) {
   namespace chrono = std::chrono;
-  const chrono::sys_days day(chrono::year(stamp.date.year) / stamp.date.month / stamp.date.day);
-  const chrono::sys_seconds instant = day + stamp.time.seconds - *stamp.time.offset;
-  stamp.time.offset = zone.OffsetAt(instant);
-  const chrono::sys_seconds local = instant + *stamp.time.offset;
+  const chrono::sys_days day(chrono::year(timestamp.date.year) / timestamp.date.month /
+                             timestamp.date.day);
+  const chrono::sys_seconds instant = day + timestamp.time.seconds - *timestamp.time.offset;
+  timestamp.time.offset = zone.OffsetAt(instant);
+  const chrono::sys_seconds local = instant + *timestamp.time.offset;
   const auto midnight = chrono::floor<chrono::days>(local);
   const chrono::year_month_day date(midnight);
-  stamp.date = {static_cast<int>(date.year()), static_cast<int>(unsigned{date.month()}),
-                static_cast<int>(unsigned{date.day()})};
-  stamp.time.seconds = local - midnight;
-  return stamp;
+  timestamp.date = {static_cast<int>(date.year()), static_cast<int>(unsigned{date.month()}),
+                    static_cast<int>(unsigned{date.day()})};
+  timestamp.time.seconds = local - midnight;
+  return timestamp;
 }
 
 }  // namespace vastcdc

@@ -19,8 +19,8 @@ void AppendClock(std::string& out, const Time& time, int width);
 // YYYY-MM-DD, for a year that is not negative.
 void AppendDate(std::string& out, const Date& date);
 
-// The same instant as the clocks of `zone` show it. `stamp` needs an offset and a year of four
+// The same instant as the clocks of `zone` show it. `timestamp` needs an offset and a year of four
 // digits at most.
-[[nodiscard]] Timestamp MoveToZone(Timestamp stamp, const TimeZone& zone);
+[[nodiscard]] Timestamp MoveToZone(Timestamp timestamp, const TimeZone& zone);
 
 }  // namespace vastcdc

@@ -62,7 +62,7 @@ void StatusReporter::Run(const std::stop_token& stop) {
   while (!stop.stop_requested()) {
     Report({.stop = stop});
     SleepFor(kLeastReportSpacing, stop);
-    tracker_.AwaitNews((failing_ ? kReportRetry : kReportInterval) - kLeastReportSpacing, stop);
+    tracker_.AwaitUpdate((failing_ ? kReportRetry : kReportInterval) - kLeastReportSpacing, stop);
   }
   Report({.timeout = kLastReportTimeout});
 }

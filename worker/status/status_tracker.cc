@@ -164,10 +164,10 @@ WorkerReport StatusTracker::Read() const {
   return report;
 }
 
-void StatusTracker::AwaitNews(Duration limit, const std::stop_token& stop) {
+void StatusTracker::AwaitUpdate(Duration limit, const std::stop_token& stop) {
   std::unique_lock lock(mutex_);
-  announced_.wait_for(lock, stop, limit, [&] { return has_news_; });
-  has_news_ = false;
+  announced_.wait_for(lock, stop, limit, [&] { return has_update_; });
+  has_update_ = false;
 }
 
 void StatusTracker::Count(const Error& error) {
@@ -176,7 +176,7 @@ void StatusTracker::Count(const Error& error) {
 }
 
 void StatusTracker::Announce() {
-  has_news_ = true;
+  has_update_ = true;
   announced_.notify_all();
 }
 

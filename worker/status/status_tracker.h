@@ -14,7 +14,8 @@ namespace vastcdc {
 
 [[nodiscard]] Incident IncidentOf(const Error& error, WallTime time);
 
-// Where the worker's threads post what they know, for its status. It logs the news. Thread-safe.
+// Where the worker's threads post what they know, for its status. It logs what changes.
+// Thread-safe.
 class StatusTracker {
  public:
   using State = WorkerReport::State;
@@ -62,8 +63,8 @@ class StatusTracker {
   [[nodiscard]] std::uint64_t rows() const { return rows_; }
 
   [[nodiscard]] WorkerReport Read() const;
-  // Returns early for news that should be reported at once, and for `stop`.
-  void AwaitNews(Duration limit, const std::stop_token& stop);
+  // Returns early for an update that should be reported at once, and for `stop`.
+  void AwaitUpdate(Duration limit, const std::stop_token& stop);
 
  private:
   void Count(const Error& error);
@@ -74,7 +75,7 @@ class StatusTracker {
   const WallTime started_at_ = WallNow();
   mutable std::mutex mutex_;
   std::condition_variable_any announced_;
-  bool has_news_ = false;
+  bool has_update_ = false;
   WorkerReport report_;
   std::vector<std::string> copy_warnings_;
   std::set<Part> troubled_;

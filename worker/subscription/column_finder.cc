@@ -150,11 +150,11 @@ bool ColumnFinder::Knows(const std::string& name) const {
 
 std::optional<std::size_t> ColumnFinder::Find(const std::string& name) const {
   std::vector<std::size_t> found = ColumnsNamed(table_, name, Spelling::kExactElseAnyCase);
-  if (found.empty()) found = Suspects(name);
+  if (found.empty()) found = Candidates(name);
   return found.size() == 1 ? std::optional(found.front()) : std::nullopt;
 }
 
-std::vector<std::size_t> ColumnFinder::Suspects(const std::string& name) const {
+std::vector<std::size_t> ColumnFinder::Candidates(const std::string& name) const {
   std::vector<std::size_t> found = ColumnsNamed(table_, name, Spelling::kExactElseAnyCase);
   const Histories histories = HistoriesOf(name);
   for (std::size_t i = 0; i < candidates_.size(); ++i) {

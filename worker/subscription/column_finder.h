@@ -29,7 +29,7 @@ class ColumnFinder {
   // The column that has the name, or else the one that had or will have it.
   [[nodiscard]] std::optional<std::size_t> Find(const std::string& name) const;
   // Each column that may have had the name at any time.
-  [[nodiscard]] std::vector<std::size_t> Suspects(const std::string& name) const;
+  [[nodiscard]] std::vector<std::size_t> Candidates(const std::string& name) const;
   // Whether the column is surely one of those that a rule's `columns` means.
   [[nodiscard]] bool IsListed(std::size_t column, std::span<const std::string> listed) const;
 

@@ -53,11 +53,11 @@ class ColumnPlanner {
     }
     for (const std::string& name : rule.drop_columns) {
       check(name);
-      for (const std::size_t i : finder_.Suspects(name)) kept_[i] = false;
+      for (const std::size_t i : finder_.Candidates(name)) kept_[i] = false;
     }
     for (const auto& [name, mask] : rule.masks) {
       check(name);
-      for (const std::size_t i : finder_.Suspects(name)) {
+      for (const std::size_t i : finder_.Candidates(name)) {
         if (masks_[i] != TableRule::Mask::kRedact) masks_[i] = mask;
       }
     }

@@ -16,7 +16,7 @@ struct ColumnPlan {
     std::optional<TableRule::Mask> mask;
   };
 
-  TableSchema schema;                 // As presented, but for its name.
+  TableSchema schema;                 // As consumers see it, but for its name.
   std::vector<Source> sources;        // For each of its columns.
   std::vector<std::size_t> identity;  // As in TablePlan.
   bool hides_values = false;          // A column is dropped or masked.

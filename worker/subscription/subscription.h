@@ -14,7 +14,7 @@
 
 namespace vastcdc {
 
-// How the changes of one version of a table are presented. For one thread.
+// How the changes of one version of a table are transformed. For one thread.
 class Route {
  public:
   [[nodiscard]] const TablePlan& plan() const { return plan_; }

@@ -22,25 +22,25 @@ class CanalDecoderTest : public testing::Test {
 
   static std::string Encode(const Change& change) {
     const auto format = MakeCanalFormat({.time_zone = "UTC"});
-    return std::string(
-        format->Prepare(PlanOf({"id", "a\\b", "large"}))->Encode(change, {}).front().value);
+    const auto table = format->Prepare(PlanOf({"id", "a\\b", "large"}));
+    return std::string(format->NewEncoder()->Encode(*table, change, {}).front().value);
   }
 
   TablePlan plan_ = PlanOf({"id", "a\\b", "large"});
-  std::unique_ptr<Decoder> reader_ = MakeCanalFormat({.time_zone = "UTC"})->NewDecoder({plan_});
+  std::unique_ptr<Decoder> decoder_ = MakeCanalFormat({.time_zone = "UTC"})->NewDecoder({plan_});
 };
 
 RC_GTEST_FIXTURE_PROP(CanalDecoderTest, WhatIsReadBackEncodesToTheSameBytes, ()) {
   const std::string message =
       Update(*rc::gen::container<std::string>(rc::gen::inRange<char>(0, 127)) + "键");
-  RC_ASSERT(Encode(ReadBack(*reader_, message).value().at(0).change()) == message);
+  RC_ASSERT(Encode(ReadBack(*decoder_, message).value().at(0).change()) == message);
 }
 
 TEST_F(CanalDecoderTest, TellsAValueThatWasLeftOutFromAColumnThatCameLater) {
-  const auto reader =
+  const auto decoder =
       MakeCanalFormat({.time_zone = "UTC"})->NewDecoder({PlanOf({"id", "later", "large"})});
   const std::string message = Update("dropped since");
-  const auto read = ReadBack(*reader, message);
+  const auto read = ReadBack(*decoder, message);
   const Change change = read.value().at(0).change();
   EXPECT_THAT(std::vector(change.after.begin(), change.after.end()),
               testing::ElementsAre(Value{Value::State::kFormatted, "\"2\""}, Value(),
@@ -52,15 +52,15 @@ TEST_F(CanalDecoderTest, MessageThatIsCutShortOrNotOursIsNoChange) {
   const std::string message = Update("v");
   for (std::size_t size = 0; size < message.size(); ++size) {
     const std::string_view part = std::string_view(message).substr(0, size);
-    EXPECT_FALSE(ReadBack(*reader_, part));
+    EXPECT_FALSE(ReadBack(*decoder_, part));
   }
-  EXPECT_TRUE(ReadBack(*reader_, message, "other").value().empty());
+  EXPECT_TRUE(ReadBack(*decoder_, message, "other").value().empty());
 }
 
 RC_GTEST_FIXTURE_PROP(CanalDecoderTest, DamagedMessageKeepsTheTablesWidth, (char byte)) {
   std::string message = Update("v");
   message[*rc::gen::inRange<std::size_t>(0, message.size())] = byte;
-  for (const KeptChange& kept : ReadBack(*reader_, message).value_or(std::vector<KeptChange>())) {
+  for (const KeptChange& kept : ReadBack(*decoder_, message).value_or(std::vector<KeptChange>())) {
     RC_ASSERT(kept.after.size() == 3U);
   }
 }

@@ -28,15 +28,15 @@ class CanalFormatTest : public testing::Test {
 
   void Use(TableSchema schema) {
     schema_ = std::make_shared<const TableSchema>(std::move(schema));
-    encoder_ = format_->Prepare({schema_, "topic"});
+    table_ = format_->Prepare({schema_, "topic"});
   }
 
   Record Encode(Operation operation, const std::vector<Value>& before,
                 const std::vector<Value>& after) {
     return encoder_
-        ->Encode({operation, schema_.get(), before, after},
-                 {.position = {1, Lsn(2), 3},
-                  .committed_at = WallTime(1'709'280'000'123'999us),
+        ->Encode(*table_, {operation, schema_.get(), before, after},
+                 {.position = {1, 2, 3},
+                  .source = {.committed_at = WallTime(1'709'280'000'123'999us)},
                   .sent_at = WallTime(1'709'280'000'137'000us)})
         .front();
   }
@@ -44,7 +44,8 @@ class CanalFormatTest : public testing::Test {
  private:
   std::unique_ptr<Format> format_ = MakeCanalFormat({.time_zone = "UTC"});
   std::shared_ptr<const TableSchema> schema_;
-  std::unique_ptr<TableEncoder> encoder_;
+  std::unique_ptr<const PreparedTable> table_;
+  std::unique_ptr<Encoder> encoder_ = format_->NewEncoder();
 };
 
 TEST_F(CanalFormatTest, Insert) {
@@ -58,7 +59,7 @@ TEST_F(CanalFormatTest, Insert) {
   EXPECT_EQ(record.topic, "topic");
   EXPECT_EQ(record.key, R"({"id":"1001"})");
   EXPECT_EQ(record.partition, std::nullopt);
-  EXPECT_EQ(record.position.ToText(), (Position{1, Lsn(2), 3}.ToText()));
+  EXPECT_EQ(record.position.ToText(), (Position{1, 2, 3}.ToText()));
 }
 
 TEST_F(CanalFormatTest, UpdateListsTheChangedColumns) {

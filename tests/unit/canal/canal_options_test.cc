@@ -123,7 +123,8 @@ class CanalOptionsTest : public testing::Test, public RecordOutput {
     sent_.clear();
     context_ = {};
     format_ = MakeCanalFormat(WithCanal(canal, tables));
-    encoder_ = format_->Prepare(plan_);
+    table_ = format_->Prepare(plan_);
+    encoder_ = format_->NewEncoder();
   }
 
   void Send(Operation operation, const Texts& before, const Texts& after) {
@@ -137,21 +138,21 @@ class CanalOptionsTest : public testing::Test, public RecordOutput {
     const std::vector<Value> old_row = row(before);
     const std::vector<Value> new_row = row(after);
     const Change change{operation, plan_.schema.get(), old_row, new_row};
-    encoder_->Emit(encoder_->Encode(change, context_), change, context_, *this);
+    encoder_->Emit(*table_, encoder_->Encode(*table_, change, context_), change, context_, *this);
     ++context_.position.ordinal;
   }
   void Insert(const std::string& id, const std::string& a = "") {
     Send(Operation::kInsert, {}, {id, a, ""});
   }
 
-  // Each record as partition@ordinal and the ids that a reader finds in it.
+  // Each record as partition@ordinal and the ids that a decoder finds in it.
   std::string Finish() {
-    format_->Finish(context_, *this);
-    const auto reader = format_->NewDecoder({plan_});
+    encoder_->Finish(context_, *this);
+    const auto decoder = format_->NewDecoder({plan_});
     std::string text;
     for (const Sent& sent : sent_) {
       text += fmt::format("{}{}@{}", text.empty() ? "" : " ", sent.partition, sent.ordinal);
-      const auto changes = ReadBack(*reader, sent.value);
+      const auto changes = ReadBack(*decoder, sent.value);
       for (const KeptChange& kept : changes.value()) {
         const std::vector<Value>& row = kept.after.empty() ? kept.before : kept.after;
         text += row.empty() ? ":-" : ":" + nlohmann::json::parse(row[0].text).get<std::string>();
@@ -160,9 +161,9 @@ class CanalOptionsTest : public testing::Test, public RecordOutput {
     return text;
   }
 
-  std::size_t MaxRecordBytes(std::string_view /*topic*/) override { return room_; }
+  std::size_t MaxRecordBytes(std::string_view /*topic*/) override { return max_bytes_; }
   void Write(const Record& record) override {
-    EXPECT_LE(record.size(), room_);
+    EXPECT_LE(record.size(), max_bytes_);
     EXPECT_EQ(record.binary, !record.value.starts_with('{'));
     sent_.push_back(
         {record.partition.value_or(-1), record.position.ordinal, std::string(record.value)});
@@ -176,11 +177,12 @@ class CanalOptionsTest : public testing::Test, public RecordOutput {
       "topic",
       {0},
       {"public", "orders"}};
-  std::size_t room_ = 1'000'000;
+  std::size_t max_bytes_ = 1'000'000;
   ChangeContext context_;
   std::vector<Sent> sent_;
   std::unique_ptr<Format> format_;
-  std::unique_ptr<TableEncoder> encoder_;
+  std::unique_ptr<const PreparedTable> table_;
+  std::unique_ptr<Encoder> encoder_;
 };
 
 // With this, the digit 0 goes to partition 0, 1 to 1, 2 to 0 and so on.
@@ -253,12 +255,12 @@ TEST_F(CanalOptionsTest, UpdatesShareARecordOnlyIfTheyChangeTheSameColumnsAndMov
   }
 }
 
-RC_GTEST_FIXTURE_PROP(CanalOptionsTest, RecordsFitAndAreCutAlikeAtAnyTime, (bool flat)) {
-  room_ = *rc::gen::inRange<std::size_t>(700, 1500);
+RC_GTEST_FIXTURE_PROP(CanalOptionsTest, RecordsFitAndAreDividedAlikeAtAnyTime, (bool flat)) {
+  max_bytes_ = *rc::gen::inRange<std::size_t>(700, 1500);
   const auto sizes = *rc::gen::container<std::vector<int>>(rc::gen::inRange(0, 150));
   const auto send_at = [&](WallTime time) {
     Use(ByParity("id", flat, 100));
-    context_.sent_at = context_.committed_at = time;
+    context_.sent_at = context_.source.committed_at = time;
     for (const int size : sizes) Insert(std::to_string(size), std::string(size, '"'));
     return Finish();
   };
@@ -278,10 +280,10 @@ RC_GTEST_FIXTURE_PROP(CanalOptionsTest, APacketThatIsReadBackEncodesToTheSameByt
   Use(ByParity("a", false, 1));
   Send(Operation::kUpdate, {"1", "old", "?"}, {"1", text, "?"});
   RC_ASSERT(Contains(sent_.at(0).value, text));
-  const auto reader = format_->NewDecoder({plan_});
-  const KeptChange kept = ReadBack(*reader, sent_[0].value).value().at(0);
+  const auto decoder = format_->NewDecoder({plan_});
+  const KeptChange kept = ReadBack(*decoder, sent_[0].value).value().at(0);
   RC_ASSERT(!kept.after[2].known());
-  const Record again = encoder_->Encode(kept.change(), {}).front();
+  const Record again = encoder_->Encode(*table_, kept.change(), {}).front();
   RC_ASSERT(again.value == sent_[0].value);
   RC_ASSERT(again.partition.value() == sent_[0].partition);
 }
@@ -289,12 +291,12 @@ RC_GTEST_FIXTURE_PROP(CanalOptionsTest, APacketThatIsReadBackEncodesToTheSameByt
 RC_GTEST_FIXTURE_PROP(CanalOptionsTest, ADamagedPacketKeepsTheTablesWidth, (char byte)) {
   Use("flatMessage: false");
   Send(Operation::kUpdate, {"1", "a", "b"}, {"2", "c", "d"});
-  const auto reader = format_->NewDecoder({plan_});
+  const auto decoder = format_->NewDecoder({plan_});
   std::string packet = sent_.at(0).value;
   const std::size_t at = *rc::gen::inRange<std::size_t>(0, packet.size());
-  RC_ASSERT(!ReadBack(*reader, packet.substr(0, at)));
+  RC_ASSERT(!ReadBack(*decoder, packet.substr(0, at)));
   packet[at] = byte;
-  for (const KeptChange& kept : ReadBack(*reader, packet).value_or(std::vector<KeptChange>())) {
+  for (const KeptChange& kept : ReadBack(*decoder, packet).value_or(std::vector<KeptChange>())) {
     RC_ASSERT(kept.operation == Operation::kTruncate ||
               std::max(kept.before.size(), kept.after.size()) == 3U);
   }

@@ -164,7 +164,7 @@ std::vector<TypeCase> AllCases() {
   return all;
 }
 
-TEST(CanalValueTest, PresentsEachTypeAsMysqlWould) {
+TEST(CanalValueTest, WritesEachTypeAsMysqlWould) {
   for (const TypeCase& each : AllCases()) {
     SCOPED_TRACE(each.mysql_type);
     EXPECT_THAT(CanalTypeOf(each.type), testing::FieldsAre(each.mysql_type, each.sql_type));

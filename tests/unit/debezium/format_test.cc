@@ -33,16 +33,17 @@ class DebeziumFormatTest : public testing::Test, public RecordOutput {
     table.key = std::move(key);
     const TablePlan plan{std::make_shared<const TableSchema>(table), "topic", {0}};
     format = MakeDebeziumFormat({.kafka = {.debezium = options}});
-    encoder = format->Prepare(plan);
-    reader = format->NewDecoder({plan});
+    prepared = format->Prepare(plan);
+    encoder = format->NewEncoder();
+    decoder = format->NewDecoder({plan});
   }
 
   void Send(Operation operation, const std::vector<Value>& before,
             const std::vector<Value>& after) {
     const Change change{operation, &table, before, after};
     // Measuring a change must not count it.
-    EXPECT_FALSE(encoder->Encode(change, context).empty());
-    encoder->Emit(encoder->Encode(change, context), change, context, *this);
+    EXPECT_FALSE(encoder->Encode(*prepared, change, context).empty());
+    encoder->Emit(*prepared, encoder->Encode(*prepared, change, context), change, context, *this);
     context.position.ordinal += format->stride();
   }
 
@@ -54,8 +55,9 @@ class DebeziumFormatTest : public testing::Test, public RecordOutput {
                     {{"id", {TypeKind::kDecimal}}, {"note", {TypeKind::kText}}}};
   ChangeContext context;
   std::unique_ptr<Format> format;
-  std::unique_ptr<TableEncoder> encoder;
-  std::unique_ptr<Decoder> reader;
+  std::unique_ptr<const PreparedTable> prepared;
+  std::unique_ptr<Encoder> encoder;
+  std::unique_ptr<Decoder> decoder;
   std::vector<std::uint64_t> ordinals;
   std::vector<std::string> keys;
   std::vector<std::string> values;
@@ -65,8 +67,8 @@ TEST_F(DebeziumFormatTest, EachRecordOfATransactionHasItsOwnPosition) {
   Use({.transaction_metadata = true});
   Send(kUpdate, {Given("1"), Given("a")}, {Given("2"), Given("a")});
   Send(kInsert, {}, {Given("3"), {}});
-  format->Finish(context, *this);
-  format->Finish(context, *this);
+  encoder->Finish(context, *this);
+  encoder->Finish(context, *this);
   ASSERT_THAT(ordinals, ElementsAre(0, 1, 2, 3, 5, 8));
   EXPECT_EQ(Event(4)["transaction"]["total_order"], 3);
   EXPECT_EQ(Event(5)["event_count"], 3);
@@ -76,7 +78,7 @@ TEST_F(DebeziumFormatTest, CopiedRowsAreOfNoTransaction) {
   Use({.transaction_metadata = true});
   context.origin = Origin::kCopy;
   Send(kInsert, {}, {Given("1"), {}});
-  format->Finish(context, *this);
+  encoder->Finish(context, *this);
   ASSERT_THAT(values, SizeIs(1));
   EXPECT_EQ(Event(0)["transaction"], nullptr);
 }
@@ -112,7 +114,7 @@ TEST_F(DebeziumFormatTest, ANullStaysNullWhateverTheCatalogSaysToday) {
 TEST_F(DebeziumFormatTest, WhatIsReadBackEncodesTheSame) {
   Use({.schemas = true, .key_schemas = true});
   Send(kUpdate, {Given("1.5"), Given("😀\n")}, {Given("1.5"), {}});
-  const KeptChange back = ReadBack(*reader, values.at(0)).value().at(0);
+  const KeptChange back = ReadBack(*decoder, values.at(0)).value().at(0);
   Send(back.operation, back.before, back.after);
   EXPECT_EQ(values.at(1), values.at(0));
   EXPECT_EQ(keys.at(1), keys.at(0));
@@ -121,7 +123,7 @@ TEST_F(DebeziumFormatTest, WhatIsReadBackEncodesTheSame) {
 TEST_F(DebeziumFormatTest, ThePlaceholderIsReadAsAbsent) {
   Use({});
   Send(kUpdate, {Given("1"), kNotLogged}, {Given("1"), kLeftAlone});
-  const KeptChange back = ReadBack(*reader, values.at(0)).value().at(0);
+  const KeptChange back = ReadBack(*decoder, values.at(0)).value().at(0);
   EXPECT_THAT(back.before, ElementsAre(kNotLogged, kNotLogged));
   EXPECT_EQ(back.after.at(1), kNotLogged);
 }
@@ -131,9 +133,9 @@ TEST_F(DebeziumFormatTest, AValueThatWasLeftAloneIsNeverNull) {
   const std::vector<Value> before{Given("1"), kNotLogged};
   const std::vector<Value> after{Given("1"), kLeftAlone};
   Use({.schemas = true});
-  EXPECT_THAT(encoder->FindUnsupported({kUpdate, &table, before, after}), Optional(1));
+  EXPECT_THAT(encoder->FindUnsupported(*prepared, {kUpdate, &table, before, after}), Optional(1));
   Use({});
-  EXPECT_FALSE(encoder->FindUnsupported({kUpdate, &table, before, after}));
+  EXPECT_FALSE(encoder->FindUnsupported(*prepared, {kUpdate, &table, before, after}));
   Send(kUpdate, before, after);
   EXPECT_EQ(Event(0)["after"]["note"], "?");
 }
@@ -143,18 +145,18 @@ TEST_F(DebeziumFormatTest, BitsThatWereLeftAloneHaveNoPlaceholderInASchema) {
   const std::vector<Value> before{Given("1"), kNotLogged};
   const std::vector<Value> after{Given("1"), kLeftAlone};
   Use({.schemas = true});
-  EXPECT_THAT(encoder->FindUnsupported({kUpdate, &table, before, after}), Optional(1));
+  EXPECT_THAT(encoder->FindUnsupported(*prepared, {kUpdate, &table, before, after}), Optional(1));
 }
 
-TEST_F(DebeziumFormatTest, TheReaderRefusesWhatIsCutShortOrForeign) {
+TEST_F(DebeziumFormatTest, TheDecoderRefusesWhatIsCutShortOrForeign) {
   Use({.schemas = true});
   Send(kInsert, {}, {Given("1"), Given("a")});
   const std::string_view whole = values.at(0);
   for (std::size_t size = 0; size < whole.size(); ++size) {
-    EXPECT_FALSE(ReadBack(*reader, whole.substr(0, size))) << size;
+    EXPECT_FALSE(ReadBack(*decoder, whole.substr(0, size))) << size;
   }
-  EXPECT_FALSE(ReadBack(*reader, R"({"op":"c","source":{"schema":"shop","table":"orders"}})"));
-  EXPECT_THAT(ReadBack(*reader, whole, "another topic"), Optional(SizeIs(0)));
+  EXPECT_FALSE(ReadBack(*decoder, R"({"op":"c","source":{"schema":"shop","table":"orders"}})"));
+  EXPECT_THAT(ReadBack(*decoder, whole, "another topic"), Optional(SizeIs(0)));
 }
 
 }  // namespace

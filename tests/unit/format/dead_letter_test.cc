@@ -14,8 +14,8 @@ class DeadLetterTest : public testing::Test {
 
   Record Encode(Operation operation, const std::vector<Value>& before,
                 const std::vector<Value>& after, std::size_t limit = 10'000) {
-    const Error why({"BadValue", Recovery::kNeedsPerson, "Mend it."}, "\"v\" is bad");
-    return encoder_.Encode(schema_.name, {operation, &schema_, before, after}, {1, Lsn(2), 3}, why,
+    const Error why({"BadValue", Recovery::kNeedsPerson, "Repair it."}, "\"v\" is bad");
+    return encoder_.Encode(schema_.name, {operation, &schema_, before, after}, {1, 2, 3}, why,
                            limit);
   }
 
@@ -28,7 +28,7 @@ TEST_F(DeadLetterTest, HasReasonPositionKeyAndRows) {
   EXPECT_EQ(record.value,
             R"({"reason":"BadValue","position":"0000000100000000000000020000000000000003",)"
             R"("schema":"shop","table":"orders","operation":"UPDATE","key":{"id":"2"},)"
-            R"("message":"\"v\" is bad. Mend it.","before":{"id":"1","v":null},)"
+            R"("message":"\"v\" is bad. Repair it.","before":{"id":"1","v":null},)"
             R"("after":{"id":"2","v":"a\n"}})");
   EXPECT_EQ(record.topic, "dead");
   EXPECT_EQ(record.key, std::nullopt);
@@ -56,9 +56,9 @@ TEST_F(DeadLetterTest, NumbersTheValuesOfARowThatDoesNotFit) {
 TEST_F(DeadLetterTest, DropsTheRowsAndThenTheKeyToFit) {
   const std::string large(1000, 'x');
   EXPECT_THAT(Encode(Operation::kInsert, {}, {Raw("1"), Raw(large)}, 1000).value,
-              EndsWith(R"("key":{"id":"1"},"message":"\"v\" is bad. Mend it."})"));
+              EndsWith(R"("key":{"id":"1"},"message":"\"v\" is bad. Repair it."})"));
   EXPECT_THAT(Encode(Operation::kInsert, {}, {Raw(large), {}}, 1000).value,
-              EndsWith(R"("operation":"INSERT","message":"\"v\" is bad. Mend it."})"));
+              EndsWith(R"("operation":"INSERT","message":"\"v\" is bad. Repair it."})"));
   for (std::size_t limit = 140; limit < 300; ++limit) {
     EXPECT_LE(Encode(Operation::kInsert, {}, {Raw("1"), Raw("a")}, limit).value.size(), limit);
   }

@@ -1,10 +1,10 @@
-#include "worker/verify/deferred_keys.h"
+#include "worker/model/deferred_keys.h"
 
 #include <map>
 
 #include "tests/unit/support/testing.h"
 
-namespace vastcdc::verify {
+namespace vastcdc {
 namespace {
 
 using KeyedRow = std::pair<std::string, std::string>;
@@ -38,7 +38,7 @@ class DeferredKeysTest : public testing::Test {
 
   // So small that everything goes through files.
   const SpoolLimits limits_{200, 1 << 20, TempDirectory()};
-  DeferredKeys keys_{limits_, [] {}};
+  DeferredKeys keys_{limits_, {}};
   Transaction transaction_{limits_};
   std::shared_ptr<const TableSchema> schema_ = std::make_shared<const TableSchema>(
       TableSchema{.columns = {{"id"}, {"v"}}, .key = {0}, .key_is_deferrable = true});
@@ -70,7 +70,7 @@ TEST_F(DeferredKeysTest, RowsAreNotComparedAcrossAnAlteration) {
 
 TEST_F(DeferredKeysTest, SortingKeepsToTheSpillLimit) {
   for (int i = 0; i < 100; ++i) Add({}, {{std::to_string(i), ""}});
-  DeferredKeys keys({200, 500, TempDirectory()}, [] {});
+  DeferredKeys keys({200, 500, TempDirectory()}, {});
   EXPECT_EQ(ReasonOf([&] { (void)keys.Resolve(transaction_); }), "TransactionTooLarge");
 }
 
@@ -125,4 +125,4 @@ RC_GTEST_FIXTURE_PROP(DeferredKeysTest, ReplayByKeyEndsAsTheTableDoes, ()) {
 }
 
 }  // namespace
-}  // namespace vastcdc::verify
+}  // namespace vastcdc

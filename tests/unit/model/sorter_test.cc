@@ -1,15 +1,15 @@
-#include "worker/verify/sorter.h"
+#include "worker/model/sorter.h"
 
 #include <algorithm>
 
 #include "tests/unit/support/testing.h"
 
-namespace vastcdc::verify {
+namespace vastcdc {
 namespace {
 
 std::vector<std::string> SortedBy(const SpoolLimits& limits,
                                   const std::vector<std::string>& items) {
-  Sorter sorter(limits, [] {});
+  Sorter sorter(limits, {});
   for (const std::string& item : items) sorter.Add(item);
   std::vector<std::string> sorted;
   sorter.Drain([&](std::string_view item) { sorted.emplace_back(item); });
@@ -36,4 +36,4 @@ TEST(SorterTest, MergesMoreRunsThanItKeepsOpenAndKeepsToItsLimit) {
 }
 
 }  // namespace
-}  // namespace vastcdc::verify
+}  // namespace vastcdc

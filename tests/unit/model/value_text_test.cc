@@ -84,12 +84,12 @@ TEST(FitsTypeTest, TextMustBeUtf8) {
 }
 
 TEST(ValueTextTest, SplitsATimestamp) {
-  const auto stamp = ParseTimestamp("0044-03-15 01:02:03.450-05:30:15 BC", Zoned::kYes);
-  ASSERT_TRUE(stamp);
-  EXPECT_THAT(stamp->date, testing::FieldsAre(-43, 3, 15));
-  EXPECT_EQ(stamp->time.seconds.count(), 3723);
-  EXPECT_EQ(stamp->time.fraction, "45");
-  EXPECT_EQ(stamp->time.offset->count(), -19815);
+  const auto timestamp = ParseTimestamp("0044-03-15 01:02:03.450-05:30:15 BC", Zoned::kYes);
+  ASSERT_TRUE(timestamp);
+  EXPECT_THAT(timestamp->date, testing::FieldsAre(-43, 3, 15));
+  EXPECT_EQ(timestamp->time.seconds.count(), 3723);
+  EXPECT_EQ(timestamp->time.fraction, "45");
+  EXPECT_EQ(timestamp->time.offset->count(), -19815);
 }
 
 // Covers each byte at each place in a word, and in the tail after the last whole word.

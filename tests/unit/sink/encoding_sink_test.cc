@@ -2,6 +2,7 @@
 
 #include "tests/unit/support/testing.h"
 #include "worker/format/canal/canal_format.h"
+#include "worker/sink/causes.h"
 
 namespace vastcdc {
 namespace {
@@ -10,7 +11,7 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::IsEmpty;
 
-struct FakeSink : Sink {
+struct FakeSink : RecordSink {
   std::optional<Progress> Recover() override { return std::nullopt; }
   std::size_t Open(const std::string& topic) override {
     opened.push_back(topic);
@@ -18,16 +19,18 @@ struct FakeSink : Sink {
   }
   void Write(const Record& record) override {
     const Position& at = record.position;
-    places.push_back(fmt::format("{} {}:{}:{}", record.topic, at.generation, at.commit_end.offset(),
-                                 at.ordinal));
+    places.push_back(
+        fmt::format("{} {}:{}:{}", record.topic, at.generation, at.sequence, at.ordinal));
+    on_write();
     values.emplace_back(record.value);
     sizes.push_back(record.value.size() + record.key.value_or("").size());
   }
   void Mark(const Progress& /*progress*/) override {}
-  std::optional<Progress> Poll(bool /*idle*/) override { return std::nullopt; }
-  std::optional<Progress> Flush() override { return std::nullopt; }
+  std::optional<Progress> Durable(Sink::Wait /*wait*/) override { return std::nullopt; }
   [[nodiscard]] bool busy() const override { return false; }
+  [[nodiscard]] bool atomic() const override { return false; }
 
+  std::function<void()> on_write = [] {};
   std::size_t limit = 100'000;
   std::vector<std::string> opened;
   std::vector<std::string> places;
@@ -37,6 +40,10 @@ struct FakeSink : Sink {
 
 class EncodingSinkTest : public testing::Test {
  protected:
+  using enum TableSnapshot::Phase;
+
+  EncodingSinkTest() { Use(MakeCanalFormat({.time_zone = "UTC"})); }
+
   static std::shared_ptr<const TableSchema> Schema(const char* table, const char* column = "id") {
     return std::make_shared<const TableSchema>(
         TableSchema{{"s", table}, {{column, {TypeKind::kText}}}, {0}});
@@ -48,25 +55,58 @@ class EncodingSinkTest : public testing::Test {
     transaction_.Add(schema, {.after = {&value, 1}, .row_error = row_error});
   }
 
+  void Use(std::unique_ptr<Format> format) {
+    sink_.reset();
+    format_ = std::move(format);
+    auto records = std::make_unique<FakeSink>();
+    out_ = records.get();
+    sink_.emplace(pipeline_, *format_, std::move(records), tracker_,
+                  WaitContext{stop_.get_token()});
+  }
+
+  void SetSnapshot(TableId table, std::optional<TableSnapshot::Phase> phase) {
+    tracked_.subscription().snapshots.erase(table);
+    if (phase) tracked_.subscription().snapshots[table] = {*phase};
+  }
+
+  void Write(std::uint64_t end) {
+    std::vector<Subscription> revised;
+    revised.reserve(subscriptions_.size());
+    for (const Subscription& each : subscriptions_)
+      revised.push_back(each.With(SharedTables(tracked_)));
+    std::vector<const Subscription*> all;
+    all.reserve(revised.size());
+    for (const Subscription& each : revised) all.push_back(&each);
+    Batch batch{.end = {end, "0/64"}, .changes = &transaction_, .origin = origin_};
+    if (origin_ == Origin::kStream) batch.info = {.committed_at = WallTime(5s)};
+    written_ = sink_->Write(batch, {9, end, first_ordinal_}, all);
+  }
+
   // The reason if it fails.
   std::string Deliver(std::uint64_t end = 100) {
-    std::string reason = ReasonOf([&] {
-      delivery_.Prepare(transaction_, {{9, Lsn(end), 0}, WallTime(5s)}, plan_);
-      sent_ = delivery_.Send(transaction_);
-    });
+    std::string reason = ReasonOf([&] { Write(end); });
     transaction_.Clear();
     return reason;
   }
 
+  // Its topics are named "other." and the table.
+  void AddSubscription() {
+    subscriptions_.emplace_back(other_, SecretReader(), "other");
+    tracked_.subscriptions["other"] = {};
+  }
+
   Pipeline pipeline_{.kafka = {.topic = "{table}", .dead_letter_topic = "dead"}};
-  std::unique_ptr<Format> format_ = MakeCanalFormat({.time_zone = "UTC"});
-  Subscription subscription_{pipeline_, {}};
-  FakeSink sink_;
-  CopyPlan plan_;
-  EncodingSink::Sent sent_;
+  Pipeline other_{.kafka = {.topic = "other.{table}"}};
+  std::vector<Subscription> subscriptions_{{pipeline_, {}}};
+  TrackedTables tracked_;
+  std::unique_ptr<Format> format_;
   StatusTracker tracker_{""};
-  std::function<void()> check_ = [] {};
-  EncodingSink delivery_{pipeline_, subscription_, *format_, sink_, tracker_, [this] { check_(); }};
+  std::stop_source stop_;
+  FakeSink* out_ = nullptr;
+  std::optional<EncodingSink> sink_;
+  Origin origin_ = Origin::kStream;
+  std::uint64_t first_ordinal_ = 0;
+  Sink::Written written_;
   Transaction transaction_{{.file_bytes = 1 << 20, .folder = TempDirectory()}};
   std::shared_ptr<const TableSchema> a_ = Schema("a");
 };
@@ -76,9 +116,9 @@ TEST_F(EncodingSinkTest, NumbersTheChangesOfEachTransactionAcrossTables) {
   Deliver(100);
   Insert(a_, "2");
   Deliver(200);
-  EXPECT_THAT(sink_.places, ElementsAre("a 9:100:0", "b 9:100:1", "a 9:100:2", "a 9:200:0"));
-  EXPECT_THAT(sink_.values.at(0), HasSubstr(R"("es":5000,)"));
-  EXPECT_THAT(sink_.opened, ElementsAre("a", "b"));
+  EXPECT_THAT(out_->places, ElementsAre("a 9:100:0", "b 9:100:1", "a 9:100:2", "a 9:200:0"));
+  EXPECT_THAT(out_->values.at(0), HasSubstr(R"("es":5000,)"));
+  EXPECT_THAT(out_->opened, ElementsAre("a", "b"));
   EXPECT_EQ(tracker_.Read().rows, 4);
 }
 
@@ -87,63 +127,56 @@ TEST_F(EncodingSinkTest, KeepsEachVersionOfATableForJustAsLongAsItIsUsed) {
   Insert(a_, "1");
   Insert(altered, "2");
   Deliver();
-  EXPECT_THAT(sink_.values,
+  EXPECT_THAT(out_->values,
               ElementsAre(HasSubstr(R"({"id":"1"})"), HasSubstr(R"({"renamed":"2"})")));
   Insert(Schema("a"), "3");
   Deliver();
   EXPECT_EQ(altered.use_count(), 1);
 }
 
-TEST_F(EncodingSinkTest, FlawedRowKeepsItsWholeTransactionBack) {
+TEST_F(EncodingSinkTest, BadRowKeepsItsWholeTransactionBack) {
   Insert(a_, "1");
   Insert(a_, "2", RowError::kValue);
   EXPECT_EQ(Deliver(), "BadValue");
-  EXPECT_THAT(sink_.places, IsEmpty());
+  EXPECT_THAT(out_->places, IsEmpty());
 }
 
-TEST_F(EncodingSinkTest, FlawsThatAreExpectedAreLeftToTheCopy) {
-  delivery_.ExpectFlaws({a_->id});
-  Insert(a_, "1", RowError::kShape);
+TEST_F(EncodingSinkTest, MisreadRowOnlyTakesItsPosition) {
+  Insert(a_, "1", RowError::kMisread);
   Insert(a_, "2");
   Deliver();
-  EXPECT_THAT(sink_.places, ElementsAre("a 9:100:1"));
+  EXPECT_THAT(out_->places, ElementsAre("a 9:100:1"));
 }
 
 TEST_F(EncodingSinkTest, RowThatGrowsTooLargeKeepsItsWholeTransactionBack) {
   Insert(a_, "1");
   // Six bytes for each, in the key and in the message.
-  Insert(a_, std::string(sink_.limit / 12, '\1'));
+  Insert(a_, std::string(out_->limit / 12, '\1'));
   EXPECT_EQ(Deliver(), "RecordTooLarge");
-  EXPECT_THAT(sink_.places, IsEmpty());
+  EXPECT_THAT(out_->places, IsEmpty());
 }
 
 TEST_F(EncodingSinkTest, LimitCountsKeyAndValueToTheByte) {
   pipeline_.dead_letters = true;
   Insert(a_, std::string(500, 'x'));
   Deliver();
-  sink_.limit = sink_.sizes.at(0);
+  out_->limit = out_->sizes.at(0);
   Insert(Schema("b"), std::string(500, 'x'));
   Deliver();
-  --sink_.limit;
+  --out_->limit;
   Insert(Schema("c"), std::string(500, 'x'));
   Deliver();
-  EXPECT_THAT(sink_.places, ElementsAre("a 9:100:0", "b 9:100:0", "dead 9:100:0"));
+  EXPECT_THAT(out_->places, ElementsAre("a 9:100:0", "b 9:100:0", "dead 9:100:0"));
 }
 
 TEST_F(EncodingSinkTest, TransactionIsWholeOrAbsentAtEveryLimit) {
   // The tenth message is a byte longer than the first, since its id has two digits.
   for (std::size_t limit = 180; limit < 260; ++limit) {
-    const auto format = MakeCanalFormat({.time_zone = "UTC"});
-    FakeSink sink;
-    sink.limit = limit;
-    EncodingSink delivery(pipeline_, subscription_, *format, sink, tracker_, [] {});
-    transaction_.Clear();
-    for (int i = 0; i < 6; ++i) Insert(a_, "1");
-    const std::string reason = ReasonOf([&] {
-      delivery.Prepare(transaction_, {}, plan_);
-      delivery.Send(transaction_);
-    });
-    EXPECT_EQ(sink.places.size(), reason == "no error" ? 6 : 0) << limit;
+    Use(MakeCanalFormat({.time_zone = "UTC"}));
+    out_->limit = limit;
+    for (int i = 0; i < 12; ++i) Insert(a_, "1");
+    const std::string reason = Deliver();
+    EXPECT_EQ(out_->places.size(), reason == "no error" ? 12 : 0) << limit;
     if (limit == 180 || limit == 259) {
       EXPECT_EQ(reason, limit == 180 ? "RecordTooLarge" : "no error");
     }
@@ -153,30 +186,31 @@ TEST_F(EncodingSinkTest, TransactionIsWholeOrAbsentAtEveryLimit) {
 TEST_F(EncodingSinkTest, DeadLettersTakeThePlacesOfBadRows) {
   pipeline_.dead_letters = true;
   Insert(a_, "1", RowError::kEncoding);
-  Insert(a_, std::string(sink_.limit, 'x'));
+  Insert(a_, std::string(out_->limit, 'x'));
   Insert(a_, "3");
   EXPECT_EQ(Deliver(), "no error");
-  EXPECT_THAT(sink_.places, ElementsAre("dead 9:100:0", "dead 9:100:1", "a 9:100:2"));
-  EXPECT_THAT(sink_.sizes, testing::Each(testing::Le(sink_.limit)));
+  EXPECT_THAT(out_->places, ElementsAre("dead 9:100:0", "dead 9:100:1", "a 9:100:2"));
+  EXPECT_THAT(out_->sizes, testing::Each(testing::Le(out_->limit)));
   const WorkerReport report = tracker_.Read();
   EXPECT_EQ(report.dead_letters, 2);
+  EXPECT_EQ(written_.dead_letters, 2);
   EXPECT_EQ(report.failures.at("BadText"), 1);
   EXPECT_EQ(report.failures.at("RecordTooLarge"), 1);
 }
 
 TEST_F(EncodingSinkTest, ChangesBeforeACopyAreDroppedAndKeepTheirNumbers) {
-  plan_.owed[7] = {};
+  SetSnapshot(7, kPending);
   const auto waiting = std::make_shared<const TableSchema>(
       TableSchema{{"s", "waiting"}, {{"id", {TypeKind::kText}}}, {0}, 7});
   Insert(waiting, "1", RowError::kValue);
   Insert(a_, "2");
   EXPECT_EQ(Deliver(), "no error");
-  EXPECT_THAT(sink_.places, ElementsAre("a 9:100:1"));
-  EXPECT_EQ(sent_.next_ordinal, 2);
+  EXPECT_THAT(out_->places, ElementsAre("a 9:100:1"));
+  EXPECT_EQ(written_.next_ordinal, 2);
 }
 
-TEST_F(EncodingSinkTest, KeyChangeDuringACopyIsFollowedByItsRowOrRestartsTheCopy) {
-  plan_.owed[7] = {.begun = true};
+TEST_F(EncodingSinkTest, KeyChangeDuringACopyIsFollowedByItsRowIfThatIsWhole) {
+  SetSnapshot(7, kRunning);
   const auto table = std::make_shared<const TableSchema>(
       TableSchema{{"s", "t"}, {{"id", {TypeKind::kText}}, {"v", {TypeKind::kText}}}, {0}, 7});
   const auto update = [&](const char* from, const char* to, Value::State state) {
@@ -187,12 +221,10 @@ TEST_F(EncodingSinkTest, KeyChangeDuringACopyIsFollowedByItsRowOrRestartsTheCopy
   };
   update("1", "1", Value::State::kText);
   update("1", "2", Value::State::kText);
-  EXPECT_THAT(sink_.values,
+  EXPECT_THAT(out_->values,
               ElementsAre(HasSubstr("UPDATE"), HasSubstr("DELETE"), HasSubstr("INSERT")));
-  EXPECT_THAT(sent_.to_copy_again, IsEmpty());
   update("2", "3", Value::State::kUnchanged);
-  EXPECT_EQ(sink_.values.size(), 4);
-  EXPECT_THAT(sent_.to_copy_again, ElementsAre(7));
+  EXPECT_EQ(out_->values.size(), 4);
 }
 
 TEST_F(EncodingSinkTest, PositionsDoNotDependOnHowFarACopyHasCome) {
@@ -204,13 +236,13 @@ TEST_F(EncodingSinkTest, PositionsDoNotDependOnHowFarACopyHasCome) {
     transaction_.Add(table, {Operation::kUpdate, nullptr, {&from, 1}, {&to, 1}});
     Insert(a_, "1");
     Deliver();
-    return sink_.places.back();
+    return out_->places.back();
   };
-  plan_.owed[7] = {.begun = false};
+  SetSnapshot(7, kPending);
   EXPECT_EQ(place_after_key_change(), "a 9:100:2");
-  plan_.owed[7] = {.begun = true};
+  SetSnapshot(7, kRunning);
   EXPECT_EQ(place_after_key_change(), "a 9:100:2");
-  plan_.owed.clear();
+  SetSnapshot(7, std::nullopt);
   EXPECT_EQ(place_after_key_change(), "a 9:100:2");
 }
 
@@ -221,36 +253,34 @@ TEST_F(EncodingSinkTest, KeyChangeIsADeleteAndAnInsertWithinThePositionsOfItsUpd
   transaction_.Add(a_, {Operation::kUpdate, nullptr, {&from, 1}, {&to, 1}});
   Insert(a_, "3");
   Deliver();
-  EXPECT_THAT(sink_.places, ElementsAre("a 9:100:0", "a 9:100:1", "a 9:100:2"));
-  EXPECT_THAT(sink_.values.at(0), testing::ContainsRegex(R"("id":"1".*DELETE)"));
-  EXPECT_THAT(sink_.values.at(1), testing::ContainsRegex(R"("id":"2".*INSERT)"));
+  EXPECT_THAT(out_->places, ElementsAre("a 9:100:0", "a 9:100:1", "a 9:100:2"));
+  EXPECT_THAT(out_->values.at(0), testing::ContainsRegex(R"("id":"1".*DELETE)"));
+  EXPECT_THAT(out_->values.at(1), testing::ContainsRegex(R"("id":"2".*INSERT)"));
 }
 
 TEST_F(EncodingSinkTest, CanalsOwnUpdateIsFollowedByItsRowDuringACopy) {
-  plan_.owed[0] = {.begun = true};
-  const auto format = MakeCanalFormat({.kafka = {.canal = {.partition = 0}}, .time_zone = "UTC"});
-  EncodingSink delivery(pipeline_, subscription_, *format, sink_, tracker_, [] {});
+  SetSnapshot(0, kRunning);
+  Use(MakeCanalFormat({.kafka = {.canal = {.partition = 0}}, .time_zone = "UTC"}));
   const Value from{Value::State::kText, "1"};
   const Value to{Value::State::kText, "2"};
   transaction_.Add(a_, {Operation::kUpdate, nullptr, {&from, 1}, {&to, 1}});
-  delivery.Prepare(transaction_, {}, plan_);
-  delivery.Send(transaction_);
-  EXPECT_THAT(sink_.values, ElementsAre(HasSubstr("UPDATE"), HasSubstr("INSERT")));
-  EXPECT_THAT(sink_.places, ElementsAre("a 0:0:0", "a 0:0:1"));
+  Deliver();
+  EXPECT_THAT(out_->values, ElementsAre(HasSubstr("UPDATE"), HasSubstr("INSERT")));
+  EXPECT_THAT(out_->places, ElementsAre("a 9:100:0", "a 9:100:1"));
 }
 
 TEST_F(EncodingSinkTest, NetEffectComesAfterAllPositionsOfTheChangesThatItReplaces) {
   Insert(a_, "1");
   transaction_.set_replaced(3);
   Deliver();
-  EXPECT_THAT(sink_.places, ElementsAre("a 9:100:6"));
+  EXPECT_THAT(out_->places, ElementsAre("a 9:100:6"));
 }
 
 TEST_F(EncodingSinkTest, RowThatIsTooLargeIsNamedByTheStartOfItsKey) {
   std::string key;
-  while (key.size() < sink_.limit) key += "键";
+  while (key.size() < out_->limit) key += "键";
   Insert(a_, key);
-  const std::string text = ErrorOf([&] { delivery_.Prepare(transaction_, {}, plan_); });
+  const std::string text = ErrorOf([&] { Write(100); });
   EXPECT_THAT(text, HasSubstr(R"({"id":"键键)"));
   EXPECT_THAT(text, HasSubstr("键..."));
   EXPECT_LT(text.size(), 600);
@@ -258,11 +288,74 @@ TEST_F(EncodingSinkTest, RowThatIsTooLargeIsNamedByTheStartOfItsKey) {
 
 TEST_F(EncodingSinkTest, LongTransactionCanBeInterrupted) {
   for (int i = 0; i < 3000; ++i) Insert(a_, "1");
-  check_ = [&] {
-    if (!sink_.places.empty()) throw Error(kInterrupted, "enough");
-  };
+  out_->on_write = [&] { stop_.request_stop(); };
   EXPECT_EQ(Deliver(), "Interrupted");
-  EXPECT_LT(sink_.places.size(), 3000);
+  EXPECT_LT(out_->places.size(), 3000);
+}
+
+TEST_F(EncodingSinkTest, RefusalNamesTheCommitAndLeavesTheSinkUsable) {
+  Insert(a_, "1", RowError::kValue);
+  EXPECT_THAT(ErrorOf([&] { Write(100); }),
+              HasSubstr("change 1 of the transaction that committed at 0/64"));
+  transaction_.Clear();
+  Insert(a_, "1");
+  EXPECT_EQ(Deliver(), "no error");
+}
+
+TEST_F(EncodingSinkTest, HalfABatchCanNeverBeMarked) {
+  Insert(a_, "1");
+  out_->on_write = [] { throw Error(kKafkaFailed, "broken"); };
+  EXPECT_EQ(Deliver(), "KafkaFailed");
+  out_->on_write = [] {};
+  EXPECT_EQ(ReasonOf([&] { sink_->Mark({}); }), "KafkaFailed");
+  EXPECT_EQ(ReasonOf([&] { sink_->Durable(Sink::Wait::kFlush); }), "KafkaFailed");
+  EXPECT_EQ(Deliver(), "KafkaFailed");
+}
+
+TEST_F(EncodingSinkTest, ChunkOfAPendingTableIsSentFromItsFirstPosition) {
+  SetSnapshot(a_->id, kPending);
+  origin_ = Origin::kCopy;
+  first_ordinal_ = 4;
+  Insert(a_, "1");
+  Deliver();
+  EXPECT_THAT(out_->places, ElementsAre("a 9:100:4"));
+  EXPECT_THAT(out_->values.at(0), testing::Not(HasSubstr(R"("es":0,)")));
+  EXPECT_EQ(written_.next_ordinal, 5);
+  Deliver();
+  EXPECT_EQ(written_.next_ordinal, 4) << "an empty batch takes no position";
+}
+
+TEST_F(EncodingSinkTest, TableThatWasLeftOutIsSentOnceItIsAdmitted) {
+  tracked_.names[a_->id] = {.names = {a_->name}, .left_out_for = "id"};
+  Insert(a_, "1");
+  Deliver(100);
+  tracked_.names[a_->id].left_out_for.reset();
+  tracked_.fingerprints[a_->id] = {};
+  Insert(a_, "2");
+  Deliver(200);
+  EXPECT_THAT(out_->places, ElementsAre("a 9:200:0"));
+}
+
+TEST_F(EncodingSinkTest, EachSubscriptionHasItsOwnTopicsAndSnapshots) {
+  AddSubscription();
+  Insert(a_, "1");
+  Deliver(100);
+  SetSnapshot(a_->id, kPending);
+  Insert(a_, "2");
+  Deliver(200);
+  EXPECT_THAT(out_->places, ElementsAre("a 9:100:0", "other.a 9:100:0", "other.a 9:200:0"));
+  EXPECT_THAT(out_->values.back(), HasSubstr(R"("id":2,)")) << "it counts its own messages";
+  EXPECT_EQ(written_.next_ordinal, 1);
+}
+
+TEST_F(EncodingSinkTest, RefusalByOneSubscriptionKeepsTheBatchFromAll) {
+  other_.tables.rules = {
+      {.match = TablePattern::Parse("s.a").value(), .drop_columns = {"missing"}}};
+  AddSubscription();
+  tracked_.fingerprints[a_->id] = {};
+  Insert(a_, "1");
+  EXPECT_EQ(Deliver(), "RuleMismatch");
+  EXPECT_THAT(out_->places, IsEmpty());
 }
 
 }  // namespace

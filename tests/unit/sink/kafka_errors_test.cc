@@ -5,7 +5,7 @@
 namespace vastcdc::kafka {
 namespace {
 
-TEST(KafkaErrorsTest, RetriesOnlyWhatTimeCanMend) {
+TEST(KafkaErrorsTest, RetriesOnlyWhatTimeCanCure) {
   using enum Recovery;
   struct Case {
     rd_kafka_resp_err_t code;

@@ -16,13 +16,13 @@ class StdoutSinkTest : public testing::Test {
   ScratchFolder folder_;
   std::string path_ = folder_.Write("out", "");
   UniqueFd file_{open(path_.c_str(), O_WRONLY)};
-  std::unique_ptr<Sink> sink_ = MakeStdoutSink(file_.get());
-  const Progress progress_{.position = Lsn(2)};
+  std::unique_ptr<RecordSink> sink_ = MakeStdoutSink(file_.get());
+  const Progress progress_{.offset = {2}};
 };
 
 TEST_F(StdoutSinkTest, WritesOneObjectALine) {
-  sink_->Write({.topic = "t", .key = R"({"id":"1"})", .value = "{}", .position = {1, Lsn(2), 0}});
-  sink_->Write({.topic = "u", .value = "[]", .position = {1, Lsn(2), 1}});
+  sink_->Write({.topic = "t", .key = R"({"id":"1"})", .value = "{}", .position = {1, 2, 0}});
+  sink_->Write({.topic = "u", .value = "[]", .position = {1, 2, 1}});
   sink_->Mark(progress_);
   EXPECT_EQ(Output(), R"({"topic":"t","key":{"id":"1"},"value":{},"headers":)"
                       R"({"vastcdc-position":"0000000100000000000000020000000000000000"}})"
@@ -35,10 +35,10 @@ TEST_F(StdoutSinkTest, WritesOneObjectALine) {
 TEST_F(StdoutSinkTest, LargeTransactionIsWrittenEarlyButDurableOnlyAtItsEnd) {
   for (int i = 0; i < 1000; ++i) sink_->Write({.topic = "t", .value = "{}"});
   EXPECT_THAT(Output(), testing::EndsWith("}}\n"));
-  EXPECT_EQ(sink_->Flush(), std::nullopt);
+  EXPECT_EQ(sink_->Durable(Sink::Wait::kFlush), std::nullopt);
   sink_->Mark(progress_);
-  EXPECT_EQ(sink_->Poll(false), progress_);
-  EXPECT_EQ(sink_->Poll(false), std::nullopt);
+  EXPECT_EQ(sink_->Durable(Sink::Wait::kNo), progress_);
+  EXPECT_EQ(sink_->Durable(Sink::Wait::kNo), std::nullopt);
 }
 
 TEST_F(StdoutSinkTest, FailedWriteMovesNoPosition) {
@@ -46,7 +46,7 @@ TEST_F(StdoutSinkTest, FailedWriteMovesNoPosition) {
   const auto sink = MakeStdoutSink(read_only.get());
   sink->Write({.topic = "t", .value = "{}"});
   EXPECT_EQ(ReasonOf([&] { sink->Mark(progress_); }), "OutputFailed");
-  EXPECT_EQ(sink->Flush(), std::nullopt);
+  EXPECT_EQ(sink->Durable(Sink::Wait::kFlush), std::nullopt);
 }
 
 }  // namespace

@@ -34,12 +34,12 @@ TEST(StatusTrackerTest, StreamIsRetryingUntilEveryPartWorks) {
 TEST(StatusTrackerTest, LagIsNeverNegative) {
   StatusTracker tracker("");
   tracker.SetState(State::kStreaming);
-  tracker.SetLogEnd(Lsn(300));
-  tracker.NoteStored({.progress = Progress{.position = Lsn(100)}});
+  tracker.SetLogEnd({300});
+  tracker.NoteStored({.progress = Progress{.offset = {100}}});
   tracker.SetOldestUndelivered(WallNow() - 1h);
   EXPECT_EQ(tracker.Read().lag_bytes, 200);
   EXPECT_GE(tracker.Read().lag_seconds, 3600);
-  tracker.NoteStored({.progress = Progress{.position = Lsn(400)}});
+  tracker.NoteStored({.progress = Progress{.offset = {400}}});
   tracker.SetOldestUndelivered(WallNow() + 1h);
   EXPECT_EQ(tracker.Read().lag_bytes, 0);
   EXPECT_EQ(tracker.Read().lag_seconds, 0);
@@ -47,10 +47,10 @@ TEST(StatusTrackerTest, LagIsNeverNegative) {
 
 TEST(StatusTrackerTest, LagCountsFromWhatIsDeliveredWhileItIsMeasured) {
   StatusTracker tracker("");
-  tracker.NoteStored({.progress = Progress{.position = Lsn(100)}});
-  tracker.SetLogEnd(Lsn(300));
-  tracker.NoteDelivered(Lsn(250));
-  tracker.NoteDelivered(Lsn(200));
+  tracker.NoteStored({.progress = Progress{.offset = {100}}});
+  tracker.SetLogEnd({300});
+  tracker.NoteDelivered({250});
+  tracker.NoteDelivered({200});
   EXPECT_EQ(tracker.Read().lag_bytes, 50);
   tracker.ForgetLag();
   EXPECT_EQ(tracker.Read().lag_bytes, std::nullopt);
@@ -60,19 +60,19 @@ TEST(StatusTrackerTest, GapFoundAgainKeepsItsFirstTime) {
   StatusTracker tracker("");
   tracker.NoteGap({"SlotLost", "gone", WallTime(2s)});
   tracker.NoteGap({"SlotLost", "gone", WallTime(3s)});
-  tracker.NoteStored({.last_gap = Incident{"SlotLost", "an older one", WallTime(1s)}});
+  tracker.NoteStored({.gap = Gap{Incident{"SlotLost", "an older one", WallTime(1s)}}});
   EXPECT_EQ(tracker.Read().last_gap, (Incident{"SlotLost", "gone", WallTime(2s)}));
 }
 
 TEST(StatusTrackerTest, CountsEachGapOnceAndNoneFromBeforeItsStart) {
   StatusTracker tracker("");
-  tracker.NoteStored({.last_gap = Incident{"SlotLost", "long ago", WallTime(1s)}});
+  tracker.NoteStored({.gap = Gap{Incident{"SlotLost", "long ago", WallTime(1s)}}});
   EXPECT_EQ(tracker.Read().gaps, 0);
   tracker.NoteGap({"SlotLost", "gone", WallNow()});
   tracker.NoteGap({"SlotLost", "gone", WallNow()});
-  tracker.NoteStored({.last_gap = Incident{"SlotLost", "gone", WallNow() + 1s}});
+  tracker.NoteStored({.gap = Gap{Incident{"SlotLost", "gone", WallNow() + 1s}}});
   EXPECT_EQ(tracker.Read().gaps, 1);
-  tracker.NoteStored({.last_gap = Incident{"SourceChanged", "another", WallNow() + 2s}});
+  tracker.NoteStored({.gap = Gap{Incident{"SourceChanged", "another", WallNow() + 2s}}});
   EXPECT_EQ(tracker.Read().gaps, 2);
 }
 

@@ -28,20 +28,18 @@ class HidingTest : public testing::Test {
     pipeline_.tables.rules = std::move(rules);
     catalog_ = {{1, {{"s", "users"}, {{1, "id"}, {2, "phone"}, {3, "note"}}}},
                 {2, {{"s", "shops"}, {{1, "id"}, {2, "phone"}}}}};
-    plan_ = {.known = {{1, true}, {2, true}}};
+    tracked_ = {.fingerprints = {{1, {}}, {2, {}}}};
     Poll();
   }
 
-  void Poll(Lsn delivered = Lsn()) {
-    CapturedTables captured{.read_by = Lsn(8)};
+  void Poll(std::uint64_t delivered = 0) {
+    CapturedTables captured{.read_by = {8}};
     for (const auto& [id, table] : catalog_) {
       captured.tables[id] = {table.name};
       captured.names[id] = std::make_shared<const TableNames>(table);
     }
-    std::ignore = snapshot::FollowTables(plan_, {}, captured);
-    FollowNames(plan_.names, pipeline_.tables.rules, captured, delivered);
-    std::ignore = snapshot::FollowTables(plan_, {}, captured, /*judged=*/true);
-    subscription_.Follow(SharedPlan(plan_));
+    std::ignore = snapshot::FollowTables(tracked_, pipeline_, captured, {delivered});
+    subscription_ = subscription_.With(SharedTables(tracked_));
   }
 
   // The values that are sent of a row whose values are its columns' numbers.
@@ -68,7 +66,7 @@ class HidingTest : public testing::Test {
   Pipeline pipeline_{.kafka = {.topic = "{schema}.{table}"}};
   Subscription subscription_{pipeline_, {}};
   std::map<TableId, TableNames> catalog_;
-  CopyPlan plan_;
+  TrackedTables tracked_;
 };
 
 TEST_F(HidingTest, ASwapByRenameShowsNeitherTable) {
@@ -77,13 +75,13 @@ TEST_F(HidingTest, ASwapByRenameShowsNeitherTable) {
   EXPECT_EQ(Sent(3), "left out") << "before any poll";
   Poll();
   EXPECT_EQ(Sent(3), "left out");
-  EXPECT_FALSE(plan_.known.contains(3));
+  EXPECT_FALSE(tracked_.knows(3));
   catalog_[1].name.table = "users_old";
   catalog_[3].name.table = "users";
   Poll();
   EXPECT_EQ(Sent(1), "1 *** 3");
   EXPECT_EQ(Sent(3), "1 *** 3");
-  EXPECT_TRUE(plan_.owed.contains(3));
+  EXPECT_TRUE(tracked_.subscription().snapshots.contains(3));
   EXPECT_EQ(Sent(2), "1 2");
 }
 
@@ -95,7 +93,7 @@ TEST_F(HidingTest, HistoriesGoWithTheirNamesToAnotherServer) {
   catalog_ = {{7, {{"s", "customers"}, {{1, "note"}, {2, "id"}, {3, "mobile"}}}}, {8, catalog_[3]}};
   CapturedTables captured;
   for (const auto& [id, table] : catalog_) captured.names[id] = std::make_shared<TableNames>(table);
-  plan_ = {.known = {{7, true}}, .names = CarryNames(plan_.names, captured)};
+  tracked_ = {.fingerprints = {{7, {}}}, .names = CarryNames(tracked_.names, captured)};
   Poll();
   EXPECT_EQ(Sent(7), "1 2 ***");
   EXPECT_EQ(Sent(8), "left out");
@@ -133,8 +131,8 @@ TEST_F(HidingTest, DroppedTablesKeepTheirTreatmentUntilTheStreamHasPassedThem) {
   Poll();
   EXPECT_EQ(Sent(1, before.at(1)), "1 *** 3");
   EXPECT_EQ(Sent(2, before.at(2)), "1 2");
-  Poll(Lsn(8));
-  EXPECT_THAT(plan_.names, testing::IsEmpty());
+  Poll(8);
+  EXPECT_THAT(tracked_.names, testing::IsEmpty());
 }
 
 TEST_F(HidingTest, AColumnIsMaskedUnderEachNameWhicheverTheRuleUses) {

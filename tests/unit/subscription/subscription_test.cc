@@ -98,7 +98,7 @@ TEST_F(SubscriptionTest, MisshapenRowShowsNoValueIfAnyIsHidden) {
       IsEmpty());
 }
 
-TEST_F(SubscriptionTest, DeleteWithoutTheRulesKeyIsFlawed) {
+TEST_F(SubscriptionTest, DeleteWithoutTheRulesKeyHasARowError) {
   pipeline_.tables.identity = IdentityPolicy::kKeyOnly;
   const Value absent{Value::State::kAbsent};
   const std::vector<Value> row{Text("1"), absent, absent};
@@ -136,6 +136,25 @@ TEST_F(SubscriptionTest, TablesMayShareATopicButNotAlsoAName) {
   EXPECT_TRUE(ShareTopicOnPurpose(pipeline_, {"public", "a"}, {"public", "b"}));
   With({.new_name = {.table = "merged"}});
   EXPECT_FALSE(ShareTopicOnPurpose(pipeline_, {"public", "a"}, {"public", "b"}));
+}
+
+TEST_F(SubscriptionTest, ARevisionLeavesTheOthersAsTheyWere) {
+  TrackedTables tracked{.fingerprints = {{1, {}}, {2, {}}}};
+  tracked.subscription() = {.changes_only = {1}, .snapshots = {{2, {.rows = 5}}}};
+  const Subscription revised = subscription_.With(SharedTables(tracked));
+  EXPECT_FALSE(revised.HasAllRows(1));
+  EXPECT_TRUE(revised.HasAllRows(2));
+  EXPECT_EQ(revised.SnapshotOf(1), nullptr);
+  EXPECT_THAT(revised.SnapshotOf(2), testing::Pointee(TableSnapshot{.rows = 5}));
+  EXPECT_EQ(subscription_.SnapshotOf(2), nullptr);
+}
+
+TEST_F(SubscriptionTest, ARouteHashesOnAfterItsSubscriptionIsGone) {
+  Route route = With({.masks = {{"Name", TableRule::Mask::kHash}}});
+  pipeline_.tables.mask_key.reset();
+  subscription_ = Subscription(pipeline_, {});
+  EXPECT_THAT(Shown(route, {Text("1"), Text("Hi There"), {}})[1].text,
+              testing::StartsWith("b0344c61d8db3853"));
 }
 
 }  // namespace

@@ -7,7 +7,7 @@
 
 namespace vastcdc {
 
-// A change that a reader handed out. Its texts last until the reader is called again.
+// A change that a decoder handed out. Its texts last until the decoder is called again.
 struct KeptChange {
   std::size_t table = 0;
   Operation operation = Operation::kInsert;
@@ -18,8 +18,8 @@ struct KeptChange {
   [[nodiscard]] Change change() const { return {operation, schema, before, after}; }
 };
 
-// Nothing if the reader refuses the message.
-inline std::optional<std::vector<KeptChange>> ReadBack(Decoder& reader, std::string_view message,
+// Nothing if the decoder refuses the message.
+inline std::optional<std::vector<KeptChange>> ReadBack(Decoder& decoder, std::string_view message,
                                                        std::string_view topic = "topic") {
   std::vector<KeptChange> kept;
   const auto keep = [&](std::size_t table, const Change& change) {
@@ -29,7 +29,7 @@ inline std::optional<std::vector<KeptChange>> ReadBack(Decoder& reader, std::str
                     {change.before.begin(), change.before.end()},
                     {change.after.begin(), change.after.end()}});
   };
-  if (!reader.Read({.topic = topic, .value = message}, keep)) return std::nullopt;
+  if (!decoder.Read({.topic = topic, .value = message}, keep)) return std::nullopt;
   return kept;
 }
 

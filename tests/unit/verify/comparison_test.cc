@@ -7,7 +7,7 @@ namespace vastcdc::verify {
 namespace {
 
 // Rows are written as "id,value", with ? for a value that was left out. A record is its number
-// and "+ROW", "-ROW", "ROW>ROW" or "truncate", after a ~ if it is in flux.
+// and "+ROW", "-ROW", "ROW>ROW" or "truncate", after a ~ if it is concurrent.
 struct Case {
   const char* rule;
   std::vector<std::string> rows;
@@ -45,12 +45,11 @@ bool AddRecord(Comparison& comparison, const TableSchema& schema, std::uint64_t 
     operation = text.starts_with('+') ? Operation::kInsert : Operation::kDelete;
     (text.starts_with('+') ? after : before) = RowOf(text.substr(1));
   }
-  return comparison.AddChange(0, {operation, &schema, before, after}, {1, Lsn(number), 0},
-                              concurrent);
+  return comparison.AddChange(0, {operation, &schema, before, after}, {1, number, 0}, concurrent);
 }
 
 std::vector<std::string> DifferencesOf(const Case& given) {
-  Comparison comparison(given.purpose, {{100, 1 << 20, TempDirectory()}, [] {}});
+  Comparison comparison(given.purpose, {{100, 1 << 20, TempDirectory()}, {}});
   TableSchema schema;
   if (given.keyed) schema.key = {0};
   const std::uint32_t table = comparison.AddTable(schema.key);
@@ -81,7 +80,7 @@ TEST(ComparisonTest, JudgesTheReplayByTheTable) {
       {"what an update leaves out is kept", {"1,b"}, {{1, "+1,a"}, {2, "1,?>1,?"}}, {"1,a>1,b"}},
       {"a value that never came differs", {"2,a"}, {{1, "+1,a"}, {2, "1,?>2,?"}}, {"2,>2,a"}},
       {"so does a row that cannot be sent", {"1,?"}, {{1, "+1,a"}}, {"1,a>1,"}},
-      {"any version in flux will do",
+      {"any concurrent version will do",
        {"1,b", "2,a"},
        {{1, "+1,a"}, {2, "+2,a"}, {3, "~1,a>1,b"}, {4, "~1,b>1,c"}, {5, "~-2,a"}, {6, "~+3,a"}},
        {}},

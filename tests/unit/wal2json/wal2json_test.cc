@@ -13,13 +13,13 @@ using testing::HasSubstr;
 Value Text(std::string_view text) { return {Value::State::kText, text}; }
 
 struct Kept : RecordOutput {
-  std::size_t MaxRecordBytes(std::string_view /*topic*/) override { return room; }
+  std::size_t MaxRecordBytes(std::string_view /*topic*/) override { return max_bytes; }
   void Write(const Record& record) override {
     values.emplace_back(record.value);
     ordinals.push_back(record.position.ordinal);
   }
 
-  std::size_t room = 1000;
+  std::size_t max_bytes = 1000;
   std::vector<std::string> values;
   std::vector<std::uint64_t> ordinals;
 };
@@ -32,11 +32,12 @@ class Wal2jsonTest : public testing::Test {
     const TableSchema schema{
         {"店", "t\""}, {{"id", {TypeKind::kInt32}}, {"v", std::move(type)}}, {0}};
     plan_ = {std::make_shared<const TableSchema>(schema), "topic", {0}};
-    encoder_ = format_->Prepare(plan_);
+    table_ = format_->Prepare(plan_);
+    encoder_ = format_->NewEncoder();
   }
 
   std::string Encode(const Change& change) {
-    return std::string(encoder_->Encode(change, {}).front().value);
+    return std::string(encoder_->Encode(*table_, change, {}).front().value);
   }
 
   std::string Update(std::string_view text) {
@@ -55,14 +56,16 @@ class Wal2jsonTest : public testing::Test {
     const std::vector<Value> row{Text("1"), {}};
     ChangeContext context;
     for (int i = 0; i < count; ++i, context.position.ordinal += format_->stride()) {
-      encoder_->Emit(encoder_->Encode({.after = row}, context), {.after = row}, context, kept_);
+      encoder_->Emit(*table_, encoder_->Encode(*table_, {.after = row}, context), {.after = row},
+                     context, kept_);
     }
-    format_->Finish(context, kept_);
+    encoder_->Finish(context, kept_);
   }
 
   std::unique_ptr<Format> format_;
   TablePlan plan_;
-  std::unique_ptr<TableEncoder> encoder_;
+  std::unique_ptr<const PreparedTable> table_;
+  std::unique_ptr<Encoder> encoder_;
   Kept kept_;
 };
 
@@ -97,12 +100,12 @@ TEST_F(Wal2jsonTest, FramesHavePositionsOfTheirOwnAndNeedAChange) {
 
 RC_GTEST_FIXTURE_PROP(Wal2jsonTest, VersionOneSplitsWhatDoesNotFit, ()) {
   Use({.format_version = 1});
-  kept_.room = *rc::gen::inRange<std::size_t>(150, 1000);
+  kept_.max_bytes = *rc::gen::inRange<std::size_t>(150, 1000);
   const int count = *rc::gen::inRange(0, 20);
   SendInserts(count);
   std::uint64_t rows = 0;
   for (std::size_t i = 0; i < kept_.values.size(); ++i) {
-    RC_ASSERT(kept_.values[i].size() <= kept_.room);
+    RC_ASSERT(kept_.values[i].size() <= kept_.max_bytes);
     RC_ASSERT(kept_.ordinals[i] == rows);
     rows += nlohmann::json::parse(kept_.values[i])["change"].size();
   }
@@ -113,18 +116,18 @@ RC_GTEST_FIXTURE_PROP(Wal2jsonTest, WhatIsReadBackEncodesToTheSameBytes, (bool f
   Use({.format_version = first ? 1 : 2, .include_pk = true});
   const std::string message =
       Update(*rc::gen::container<std::string>(rc::gen::inRange<char>(0, 127)) + "键");
-  const auto reader = format_->NewDecoder({plan_});
-  RC_ASSERT(Encode(ReadBack(*reader, message).value().at(0).change()) == message);
+  const auto decoder = format_->NewDecoder({plan_});
+  RC_ASSERT(Encode(ReadBack(*decoder, message).value().at(0).change()) == message);
 }
 
 RC_GTEST_FIXTURE_PROP(Wal2jsonTest, DamagedMessageKeepsTheTablesWidth, (bool first, char byte)) {
   Use({.format_version = first ? 1 : 2});
   std::string message = Update("v");
-  const auto reader = format_->NewDecoder({plan_});
+  const auto decoder = format_->NewDecoder({plan_});
   const std::size_t place = *rc::gen::inRange<std::size_t>(0, message.size());
-  RC_ASSERT_FALSE(ReadBack(*reader, message.substr(0, place / 2)).has_value());
+  RC_ASSERT_FALSE(ReadBack(*decoder, message.substr(0, place / 2)).has_value());
   message[place] = byte;
-  for (const KeptChange& kept : ReadBack(*reader, message).value_or(std::vector<KeptChange>())) {
+  for (const KeptChange& kept : ReadBack(*decoder, message).value_or(std::vector<KeptChange>())) {
     RC_ASSERT(kept.before.size() + kept.after.size() == (kept.operation == Operation::kUpdate ? 4U
                                                          : kept.operation == Operation::kTruncate
                                                              ? 0U

@@ -27,14 +27,14 @@ void CanalBatch::Add(const CanalLayout& layout, const Record& alone, const Canal
 void CanalBatch::Flush(RecordOutput& output) {
   if (held_.empty()) return;
   std::ranges::sort(held_, {}, [](const Held& h) { return std::pair(h.partition, h.ordinal); });
-  const std::size_t room = output.MaxRecordBytes(record_.topic);
+  const std::size_t max_bytes = output.MaxRecordBytes(record_.topic);
   const Held* first = held_.data();
   std::size_t size = layout_->envelope_size();
   for (const Held& held : held_) {
     const CanalRow row{held.data.In(texts_), held.old.In(texts_)};
     // Flink looks for a column in all of "old", and would give the rows that lack it a null.
     const bool joins = held.partition == first->partition && rows_.size() < most_rows_ &&
-                       size + row.size() <= room &&
+                       size + row.size() <= max_bytes &&
                        held.changed_columns.In(texts_) == first->changed_columns.In(texts_);
     if (!joins && !rows_.empty()) {
       Send(*first, output);

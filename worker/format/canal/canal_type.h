@@ -6,7 +6,7 @@
 
 namespace vastcdc {
 
-// The MySQL type that a column is presented as.
+// The MySQL type that a column is shown as.
 struct CanalType {
   std::string mysql_type;
   int sql_type = 0;  // A constant of java.sql.Types.

@@ -97,17 +97,18 @@ bool RenderTime(std::string& out, const ColumnType& type, std::string_view text,
 
 bool RenderTimestamp(std::string& out, const ColumnType& type, std::string_view text,
                      const TimeZone& zone) {
-  auto stamp = ParseTimestamp(text, type.kind == TypeKind::kTimestamp ? Zoned::kNo : Zoned::kYes);
-  if (!stamp) return false;
+  auto timestamp =
+      ParseTimestamp(text, type.kind == TypeKind::kTimestamp ? Zoned::kNo : Zoned::kYes);
+  if (!timestamp) return false;
   // The zero date is the same in every zone.
-  if (stamp->date.month != 0) {
-    if (!InMysqlRange(stamp->date)) return false;
-    if (stamp->time.offset) stamp = MoveToZone(*stamp, zone);
-    if (!InMysqlRange(stamp->date)) return false;
+  if (timestamp->date.month != 0) {
+    if (!InMysqlRange(timestamp->date)) return false;
+    if (timestamp->time.offset) timestamp = MoveToZone(*timestamp, zone);
+    if (!InMysqlRange(timestamp->date)) return false;
   }
-  AppendDate(out, stamp->date);
+  AppendDate(out, timestamp->date);
   out += ' ';
-  AppendMysqlClock(out, stamp->time, type.precision);
+  AppendMysqlClock(out, timestamp->time, type.precision);
   return true;
 }
 

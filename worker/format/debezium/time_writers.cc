@@ -34,12 +34,12 @@ std::optional<Date> DateOf(std::string_view text) {
 }
 
 std::optional<Timestamp> TimestampOf(std::string_view text, Zoned zoned) {
-  std::optional<Timestamp> stamp = ParseTimestamp(text, zoned);
-  if (!stamp && IsInfinite(text)) {
+  std::optional<Timestamp> timestamp = ParseTimestamp(text, zoned);
+  if (!timestamp && IsInfinite(text)) {
     return ParseTimestamp(text.starts_with('-') ? kFirstTimestamp : kLastTimestamp, zoned);
   }
-  if (stamp && stamp->date.month == 0) stamp->date = kZeroDate;
-  return stamp;
+  if (timestamp && timestamp->date.month == 0) timestamp->date = kZeroDate;
+  return timestamp;
 }
 
 std::int64_t DaysSinceEpoch(const Date& date) {
@@ -70,17 +70,17 @@ void AppendIsoDate(std::string& out, Date date) {
   AppendDate(out, date);
 }
 
-void AppendIsoTimestamp(std::string& out, const Timestamp& stamp, int width) {
-  AppendIsoDate(out += '"', stamp.date);
-  AppendClock(out += 'T', stamp.time, width);
+void AppendIsoTimestamp(std::string& out, const Timestamp& timestamp, int width) {
+  AppendIsoDate(out += '"', timestamp.date);
+  AppendClock(out += 'T', timestamp.time, width);
   out += "Z\"";
 }
 
-void MoveToUtc(Timestamp& stamp) {
-  const cctz::civil_second utc(stamp.date.year, stamp.date.month, stamp.date.day, 0, 0,
-                               (stamp.time.seconds - *stamp.time.offset).count());
-  stamp.date = {static_cast<int>(utc.year()), utc.month(), utc.day()};
-  stamp.time.seconds = std::chrono::seconds(utc - cctz::civil_second(cctz::civil_day(utc)));
+void MoveToUtc(Timestamp& timestamp) {
+  const cctz::civil_second utc(timestamp.date.year, timestamp.date.month, timestamp.date.day, 0, 0,
+                               (timestamp.time.seconds - *timestamp.time.offset).count());
+  timestamp.date = {static_cast<int>(utc.year()), utc.month(), utc.day()};
+  timestamp.time.seconds = std::chrono::seconds(utc - cctz::civil_second(cctz::civil_day(utc)));
 }
 
 // Each part has its own sign.
@@ -150,11 +150,11 @@ bool WriteTimeCount(std::string& out, const Form& form, std::string_view text) {
 }
 
 bool WriteTimestampCount(std::string& out, const Form& form, std::string_view text) {
-  const std::optional<Timestamp> stamp = TimestampOf(text, Zoned::kNo);
-  if (!stamp) return false;
+  const std::optional<Timestamp> timestamp = TimestampOf(text, Zoned::kNo);
+  if (!timestamp) return false;
   std::optional<std::int64_t> count =
-      CountOf(DaysSinceEpoch(stamp->date) * kSecondsInDay + stamp->time.seconds.count(),
-              stamp->time.fraction, form.digits);
+      CountOf(DaysSinceEpoch(timestamp->date) * kSecondsInDay + timestamp->time.seconds.count(),
+              timestamp->time.fraction, form.digits);
   if (!count && IsInfinite(text)) {
     count = text.starts_with('-') ? Int64Limits::min() : Int64Limits::max();
   }
@@ -181,21 +181,21 @@ bool WriteIsoTime(std::string& out, const Form& form, std::string_view text) {
 }
 
 bool WriteIsoTimestamp(std::string& out, const Form& form, std::string_view text) {
-  const std::optional<Timestamp> stamp = TimestampOf(text, Zoned::kNo);
-  if (!stamp) return WriteString(out, form, text);
-  AppendIsoTimestamp(out, *stamp, 0);
+  const std::optional<Timestamp> timestamp = TimestampOf(text, Zoned::kNo);
+  if (!timestamp) return WriteString(out, form, text);
+  AppendIsoTimestamp(out, *timestamp, 0);
   return true;
 }
 
 bool WriteZonedTimestamp(std::string& out, const Form& form, std::string_view text) {
-  std::optional<Timestamp> stamp = TimestampOf(text, Zoned::kYes);
-  if (!stamp) {
+  std::optional<Timestamp> timestamp = TimestampOf(text, Zoned::kYes);
+  if (!timestamp) {
     if (!IsInfinite(text)) return WriteString(out, form, text);
     out += text.starts_with('-') ? R"("-infinity")" : R"("infinity")";
     return true;
   }
-  if (stamp->time.offset->count() != 0) MoveToUtc(*stamp);
-  AppendIsoTimestamp(out, *stamp, form.digits);
+  if (timestamp->time.offset->count() != 0) MoveToUtc(*timestamp);
+  AppendIsoTimestamp(out, *timestamp, form.digits);
   return true;
 }
 

@@ -41,14 +41,14 @@ void AppendOffset(std::string& out, std::chrono::seconds offset) {
   AppendNumber(out, parts.seconds().count(), 2);
 }
 
-bool HasPlainYear(const Timestamp& stamp) {
-  return stamp.date.year >= 1 && stamp.date.year <= 9999;
+bool HasPlainYear(const Timestamp& timestamp) {
+  return timestamp.date.year >= 1 && timestamp.date.year <= 9999;
 }
 
 // False for a year that would need an era or a fifth digit.
-bool AppendInZone(std::string& out, const Timestamp& stamp, const TimeZone& zone) {
-  if (!HasPlainYear(stamp)) return false;
-  const Timestamp local = MoveToZone(stamp, zone);
+bool AppendInZone(std::string& out, const Timestamp& timestamp, const TimeZone& zone) {
+  if (!HasPlainYear(timestamp)) return false;
+  const Timestamp local = MoveToZone(timestamp, zone);
   if (!HasPlainYear(local)) return false;
   out += '"';
   AppendDate(out, local.date);
@@ -63,8 +63,8 @@ bool AppendInZone(std::string& out, const Timestamp& stamp, const TimeZone& zone
 bool AppendTyped(std::string& out, const ColumnType& type, std::string_view text,
                  const Style& style) {
   if (type.kind == TypeKind::kTimestampWithZone) {
-    const auto stamp = ParseTimestamp(text, Zoned::kYes);
-    return stamp && AppendInZone(out, *stamp, style.zone);
+    const auto timestamp = ParseTimestamp(text, Zoned::kYes);
+    return timestamp && AppendInZone(out, *timestamp, style.zone);
   }
   if (type.kind == TypeKind::kBareBytes) {
     AppendHex(out += '"', text);
