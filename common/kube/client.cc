@@ -23,7 +23,7 @@ void SetKind(Json& object, const Kind& kind) {
   object["kind"] = kind.name;
 }
 
-Request ApplyRequest(std::string target, std::string_view manager) {
+http::Request ApplyRequest(std::string target, std::string_view manager) {
   AddQuery(target, "fieldManager", manager);
   AddQuery(target, "force", "true");
   return {"PATCH", std::move(target), "application/apply-patch+yaml"};
@@ -42,9 +42,21 @@ void AddPage(Listing& listing, Json& page, const Kind& kind, const Trimmer& trim
   }
 }
 
+http::Server ApiServer(const Config& config) {
+  return {.url = config.server,
+          .name = "the API server",
+          .tls = {config.ca_pem, config.client_cert_pem, config.client_key_pem},
+          .misconfigured = kBadKubeconfig,
+          .unreachable = kApiUnreachable,
+          .bad_reply = kApiBadReply};
+}
+
 }  // namespace
 
-Client::Client(Config config, std::unique_ptr<Transport> transport)
+Client::Client(const Config& config)
+    : Client(config, http::MakeHttpsTransport(ApiServer(config))) {}
+
+Client::Client(Config config, std::unique_ptr<http::Transport> transport)
     : config_(std::move(config)),
       transport_(std::move(transport)),
       token_(ReadToken(config_)),
@@ -78,9 +90,9 @@ void Client::Watch(const Kind& kind, const Scope& scope, const std::string& vers
   // Its length bounds how long a dead connection goes unnoticed, and varies to spread the load.
   const std::chrono::seconds length(120 + std::random_device()() % 120);
   WatchParser parser(kind, handler);
-  Request request{.method = "GET",
-                  .target = CollectionTarget(kind, scope),
-                  .on_data = [&parser](std::string_view bytes) { parser.Feed(bytes); }};
+  http::Request request{.method = "GET",
+                        .target = CollectionTarget(kind, scope),
+                        .on_data = [&parser](std::string_view bytes) { parser.Feed(bytes); }};
   AddQuery(request.target, "watch", "true");
   AddQuery(request.target, "allowWatchBookmarks", "true");
   AddQuery(request.target, "resourceVersion", version);
@@ -90,7 +102,8 @@ void Client::Watch(const Kind& kind, const Scope& scope, const std::string& vers
 }
 
 Json Client::Create(const Kind& kind, Json object, const Call& call) {
-  Request request{"POST", CollectionTarget(kind, {.ns = KeyOf(object).ns}), "application/json"};
+  http::Request request{"POST", CollectionTarget(kind, {.ns = KeyOf(object).ns}),
+                        "application/json"};
   return Write(kind, std::move(request), std::move(object), call);
 }
 
@@ -99,7 +112,7 @@ Json Client::Replace(const Kind& kind, Json object, const Call& call) {
   if (VersionOf(object).empty()) {
     throw Error(kInternalError, "a {} to replace has no resourceVersion", kind.name);
   }
-  Request request{"PUT", ObjectTarget(kind, KeyOf(object)), "application/json"};
+  http::Request request{"PUT", ObjectTarget(kind, KeyOf(object)), "application/json"};
   return Write(kind, std::move(request), std::move(object), call);
 }
 
@@ -111,13 +124,13 @@ Json Client::MergePatch(const Kind& kind, const ObjectKey& key, const Json& patc
 }
 
 Json Client::Apply(const Kind& kind, Json object, std::string_view manager, const Call& call) {
-  Request request = ApplyRequest(ObjectTarget(kind, KeyOf(object)), manager);
+  http::Request request = ApplyRequest(ObjectTarget(kind, KeyOf(object)), manager);
   return Write(kind, std::move(request), std::move(object), call);
 }
 
 Json Client::ApplyStatus(const Kind& kind, Json object, std::string_view manager,
                          const Call& call) {
-  Request request = ApplyRequest(ObjectTarget(kind, KeyOf(object)) + "/status", manager);
+  http::Request request = ApplyRequest(ObjectTarget(kind, KeyOf(object)) + "/status", manager);
   return Write(kind, std::move(request), std::move(object), call);
 }
 
@@ -134,21 +147,22 @@ bool Client::Delete(const Kind& kind, const ObjectKey& key, const std::string& u
   }
 }
 
-Json Client::Write(const Kind& kind, Request request, Json object, const Call& call) {
+Json Client::Write(const Kind& kind, http::Request request, Json object, const Call& call) {
   SetKind(object, kind);
   request.body = Serialize(object);
   return ParseObject(Send(kind, std::move(request), call));
 }
 
-std::string Client::Send(const Kind& kind, Request request, const Call& call) {
+std::string Client::Send(const Kind& kind, http::Request request, const Call& call) {
   const Instant deadline = Now() + call.timeout;
   for (int tries = 1;; ++tries) {
-    request.token = Token(/*reread=*/false);
-    Response response = transport_->Send(request, deadline, call.stop);
+    request.authorization = Authorization(/*reread=*/false);
+    http::Response response = transport_->Send(request, deadline, call.stop);
     if (response.status / 100 == 2) return std::move(response.body);
 
     std::optional<Duration> delay = RetryDelay(response);
-    if (response.status == 401 && Token(/*reread=*/true) != request.token) delay = 0ms;
+    if (response.status == 401 && Authorization(/*reread=*/true) != request.authorization)
+      delay = 0ms;
     if (!delay || tries == kMaxTries || *delay >= TimeUntil(deadline)) {
       throw FailureOf(kind, request, response);
     }
@@ -156,13 +170,13 @@ std::string Client::Send(const Kind& kind, Request request, const Call& call) {
   }
 }
 
-std::string Client::Token(bool reread) {
+std::string Client::Authorization(bool reread) {
   const std::scoped_lock lock(token_mutex_);
   if (reread || Now() - token_read_at_ > kTokenLifetime) {
     token_ = ReadToken(config_);
     token_read_at_ = Now();
   }
-  return token_;
+  return token_.empty() ? "" : "Bearer " + token_;
 }
 
 }  // namespace vastcdc::kube

@@ -9,10 +9,10 @@
 #include <vector>
 
 #include "common/base/clock.h"
+#include "common/http/transport.h"
 #include "common/kube/config.h"
 #include "common/kube/object.h"
 #include "common/kube/protocol.h"
-#include "common/kube/transport.h"
 
 namespace vastcdc::kube {
 
@@ -37,8 +37,8 @@ struct Listing {
 // sent again, so ObjectExists or ObjectChanged can be the work of the very call that reports it.
 class Client {
  public:
-  explicit Client(const Config& config) : Client(config, MakeHttpsTransport(config)) {}
-  Client(Config config, std::unique_ptr<Transport> transport);
+  explicit Client(const Config& config);
+  Client(Config config, std::unique_ptr<http::Transport> transport);
 
   [[nodiscard]] const std::string& default_namespace() const { return config_.default_namespace; }
 
@@ -70,12 +70,13 @@ class Client {
 
  private:
   // The body of a 2xx reply.
-  std::string Send(const Kind& kind, Request request, const Call& call);
-  Json Write(const Kind& kind, Request request, Json object, const Call& call);
-  std::string Token(bool reread);
+  std::string Send(const Kind& kind, http::Request request, const Call& call);
+  Json Write(const Kind& kind, http::Request request, Json object, const Call& call);
+  // The header's value, or "" without a token.
+  std::string Authorization(bool reread);
 
   const Config config_;
-  const std::unique_ptr<Transport> transport_;
+  const std::unique_ptr<http::Transport> transport_;
   std::mutex token_mutex_;
   std::string token_;
   Instant token_read_at_;

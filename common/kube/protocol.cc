@@ -74,7 +74,7 @@ Json ParseObject(std::string_view text) {
   return object;
 }
 
-Error FailureOf(const Kind& kind, const Request& request, const Response& response) {
+Error FailureOf(const Kind& kind, const http::Request& request, const http::Response& response) {
   // The server's words can quote the object. Those that refuse to let us read one cannot.
   const bool may_quote = kind != kSecret || (response.status == 403 && request.method == "GET");
   return Failure(request.method + " " + request.target.substr(0, request.target.find('?')),
@@ -82,7 +82,7 @@ Error FailureOf(const Kind& kind, const Request& request, const Response& respon
                  may_quote);
 }
 
-std::optional<Duration> RetryDelay(const Response& response) {
+std::optional<Duration> RetryDelay(const http::Response& response) {
   if (response.status != 429 && response.status < 500) return std::nullopt;
   const auto seconds = ParseInteger<std::uint16_t>(Trim(response.retry_after));
   if (!seconds) return std::nullopt;

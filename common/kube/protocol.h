@@ -7,8 +7,8 @@
 
 #include "common/base/clock.h"
 #include "common/base/error.h"
+#include "common/http/transport.h"
 #include "common/kube/object.h"
-#include "common/kube/transport.h"
 
 // The API's paths, failures and watch stream, with no I/O.
 namespace vastcdc::kube {
@@ -24,9 +24,10 @@ void AddQuery(std::string& target, std::string_view name, std::string_view value
 [[nodiscard]] Json ParseObject(std::string_view text);
 
 // The error that a reply other than 2xx stands for.
-[[nodiscard]] Error FailureOf(const Kind& kind, const Request& request, const Response& response);
+[[nodiscard]] Error FailureOf(const Kind& kind, const http::Request& request,
+                              const http::Response& response);
 // How long the server asks us to wait before sending the same request again, if it does.
-[[nodiscard]] std::optional<Duration> RetryDelay(const Response& response);
+[[nodiscard]] std::optional<Duration> RetryDelay(const http::Response& response);
 
 enum class WatchEvent { kPut, kDeleted, kBookmark };
 // The object always has a resourceVersion; a bookmark has nothing else.

@@ -53,7 +53,7 @@ TEST_F(KubeClientTest, AppliesWithKindManagerAndValidUtf8) {
   object["status"] = "caf\xE9";
   server.Reply(200, ObjectNamed("a", "2"));
   EXPECT_EQ(VersionOf(client.ApplyStatus(kCdcPipeline, object, "worker")), "2");
-  const Request request = server.RequestAt(0);
+  const http::Request request = server.RequestAt(0);
   EXPECT_EQ(request.method, "PATCH");
   EXPECT_THAT(request.target, EndsWith("/cdcpipelines/a/status?fieldManager=worker&force=true"));
   EXPECT_EQ(request.content_type, "application/apply-patch+yaml");
@@ -110,8 +110,8 @@ TEST(KubeTokenTest, IsReadAgainWhenRefusedAndTriedOnlyIfNew) {
   server.Reply({401, ""});
   EXPECT_EQ(ReasonOf([&] { return client.Get(kPod, {"shop", "a"}); }), "ApiUnauthorized");
   ASSERT_EQ(server.RequestCount(), 2U);
-  EXPECT_EQ(server.RequestAt(0).token, "old");
-  EXPECT_EQ(server.RequestAt(1).token, "new");
+  EXPECT_EQ(server.RequestAt(0).authorization, "Bearer old");
+  EXPECT_EQ(server.RequestAt(1).authorization, "Bearer new");
 }
 
 }  // namespace

@@ -1,6 +1,6 @@
 #include "common/kube/config.h"
 
-#include "common/kube/transport.h"
+#include "common/kube/client.h"
 #include "tests/unit/support/files.h"
 #include "tests/unit/support/testing.h"
 
@@ -118,12 +118,11 @@ TEST(KubeTokenTest, CannotAddAHeader) {
 
 TEST(KubeTransportTest, RefusesABadAddressOrCaBeforeConnecting) {
   for (const char* server : {"http://api.test", "https://", "https://api .test"}) {
-    EXPECT_THAT(ErrorOf([&] { return MakeHttpsTransport({.server = server}); }),
-                HasSubstr("not an https URL"));
+    EXPECT_THAT(ErrorOf([&] { return Client(Config{.server = server}); }),
+                StartsWith("BadKubeconfig: the API server's address is not an https URL"));
   }
-  EXPECT_THAT(
-      ErrorOf([] { return MakeHttpsTransport({.server = "https://api.test", .ca_pem = "CA"}); }),
-      HasSubstr("CA certificate is not in PEM form"));
+  EXPECT_THAT(ErrorOf([] { return Client(Config{.server = "https://api.test", .ca_pem = "CA"}); }),
+              StartsWith("BadKubeconfig: the CA certificate is not in PEM form"));
 }
 
 }  // namespace

@@ -6,12 +6,13 @@
 
 namespace vastcdc::kube {
 
-class ScriptedServer::Link final : public Transport {
+class ScriptedServer::Link final : public http::Transport {
  public:
   explicit Link(ScriptedServer& server) : server_(server) {}
 
-  Response Send(const Request& request, Instant deadline, const std::stop_token& stop) override {
-    Response response = NextReply(request, deadline, stop);
+  http::Response Send(const http::Request& request, Instant deadline,
+                      const std::stop_token& stop) override {
+    http::Response response = NextReply(request, deadline, stop);
     if (response.status == 0) throw Error(kApiUnreachable, "the connection broke");
     if (request.on_data && response.status == 200) {
       request.on_data(std::exchange(response.body, {}));
@@ -20,7 +21,8 @@ class ScriptedServer::Link final : public Transport {
   }
 
  private:
-  Response NextReply(const Request& request, Instant deadline, const std::stop_token& stop) {
+  http::Response NextReply(const http::Request& request, Instant deadline,
+                           const std::stop_token& stop) {
     std::unique_lock lock(server_.mutex_);
     server_.requests_.push_back(request);
     server_.changed_.notify_all();
@@ -28,7 +30,7 @@ class ScriptedServer::Link final : public Transport {
                                      [this] { return !server_.replies_.empty(); })) {
       throw Error(stop.stop_requested() ? kInterrupted : kApiUnreachable, "no reply came");
     }
-    Response response = std::move(server_.replies_.front());
+    http::Response response = std::move(server_.replies_.front());
     server_.replies_.pop_front();
     return response;
   }
@@ -40,7 +42,7 @@ Client ScriptedServer::Connect(Config config) {
   return {std::move(config), std::make_unique<Link>(*this)};
 }
 
-void ScriptedServer::Reply(Response response) {
+void ScriptedServer::Reply(http::Response response) {
   const std::lock_guard lock(mutex_);
   replies_.push_back(std::move(response));
   changed_.notify_all();
@@ -52,7 +54,7 @@ void ScriptedServer::Stream(const std::vector<Json>& events) {
   Reply({200, lines});
 }
 
-Request ScriptedServer::RequestAt(std::size_t index) {
+http::Request ScriptedServer::RequestAt(std::size_t index) {
   std::unique_lock lock(mutex_);
   if (!changed_.wait_for(lock, 60s, [&] { return index < requests_.size(); })) {
     throw std::runtime_error(fmt::format("request {} never came", index));

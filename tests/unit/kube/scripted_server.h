@@ -18,14 +18,14 @@ class ScriptedServer {
   // The server must outlive the client.
   [[nodiscard]] Client Connect(Config config = {});
 
-  void Reply(Response response);
+  void Reply(http::Response response);
   void Reply(int status, const Json& body) { Reply({status, body.dump()}); }
   // A watch that sends these events and ends.
   void Stream(const std::vector<Json>& events);
-  void BreakConnection() { Reply(Response{}); }
+  void BreakConnection() { Reply(http::Response{}); }
 
   // Waits for the request, counted from zero. The client has then dealt with all earlier replies.
-  [[nodiscard]] Request RequestAt(std::size_t index);
+  [[nodiscard]] http::Request RequestAt(std::size_t index);
   [[nodiscard]] std::size_t RequestCount();
 
  private:
@@ -33,8 +33,8 @@ class ScriptedServer {
 
   std::mutex mutex_;
   std::condition_variable_any changed_;
-  std::deque<Response> replies_;
-  std::vector<Request> requests_;
+  std::deque<http::Response> replies_;
+  std::vector<http::Request> requests_;
 };
 
 // An object in the namespace "shop".

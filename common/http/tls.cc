@@ -1,36 +1,36 @@
-#include "common/kube/tls.h"
+#include "common/http/tls.h"
 
 #include <openssl/err.h>
 #include <openssl/ssl.h>
 
 #include "common/base/pem.h"
-#include "common/kube/causes.h"
 
-namespace vastcdc::kube {
+namespace vastcdc::http {
 namespace {
 
-std::vector<std::shared_ptr<X509>> ParseCertificates(const std::string& pem, const char* what) {
+std::vector<std::shared_ptr<X509>> ParseCertificates(const std::string& pem, const char* what,
+                                                     const Cause& misconfigured) {
   std::vector<std::shared_ptr<X509>> certificates = ParsePemCertificates(pem);
-  if (certificates.empty()) throw Error(kBadKubeconfig, "the {} is not in PEM form", what);
+  if (certificates.empty()) throw Error(misconfigured, "the {} is not in PEM form", what);
   return certificates;
 }
 
 }  // namespace
 
-TlsCredentials::TlsCredentials(const Config& config)
+TlsCredentials::TlsCredentials(const TlsOptions& options, const Cause& misconfigured)
     : authorities_(X509_STORE_new(), X509_STORE_free) {
-  for (const auto& authority : ParseCertificates(config.ca_pem, "cluster's CA certificate")) {
+  for (const auto& authority : ParseCertificates(options.ca_pem, "CA certificate", misconfigured)) {
     X509_STORE_add_cert(authorities_.get(), authority.get());
   }
-  // A cluster's CA is often an intermediate, given without its root.
+  // A private CA is often an intermediate, given without its root.
   X509_STORE_set_flags(authorities_.get(), X509_V_FLAG_PARTIAL_CHAIN);
-  if (config.client_cert_pem.empty()) return;
+  if (options.client_cert_pem.empty()) return;
 
-  chain_ = ParseCertificates(config.client_cert_pem, "client certificate");
-  key_ = ParsePemKey(config.client_key_pem);
+  chain_ = ParseCertificates(options.client_cert_pem, "client certificate", misconfigured);
+  key_ = ParsePemKey(options.client_key_pem);
   if (!key_ || X509_check_private_key(chain_.front().get(), key_.get()) != 1) {
     ERR_clear_error();
-    throw Error(kBadKubeconfig, "the client key is encrypted, damaged, or not the certificate's");
+    throw Error(misconfigured, "the client key is encrypted, damaged, or not the certificate's");
   }
 }
 
@@ -43,4 +43,4 @@ void TlsCredentials::InstallIn(SSL_CTX* context) const {
   for (std::size_t i = 1; i < chain_.size(); ++i) SSL_CTX_add1_chain_cert(context, chain_[i].get());
 }
 
-}  // namespace vastcdc::kube
+}  // namespace vastcdc::http

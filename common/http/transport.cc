@@ -1,6 +1,6 @@
 // The only file that knows cpprestsdk, which is no longer maintained and may have to be replaced.
 
-#include "common/kube/transport.h"
+#include "common/http/transport.h"
 
 #include <cpprest/http_client.h>
 #include <pplx/threadpool.h>
@@ -11,15 +11,12 @@
 #include <mutex>
 #include <vector>
 
-#include "common/kube/causes.h"
-#include "common/kube/tls.h"
+#include "common/http/tls.h"
 
-namespace vastcdc::kube {
+namespace vastcdc::http {
 namespace {
 
-namespace http = web::http;
-
-// Far above a page of any list that we ask for.
+// Far above any reply that we ask for.
 constexpr std::size_t kMaxBodyBytes = std::size_t{256} << 20U;
 
 // Left alone, the library starts forty threads. Ours only move bytes.
@@ -38,26 +35,29 @@ void StartThreadPool() {
 // One request. To destroy it before the reply is whole closes its connection.
 class Exchange {
  public:
-  Exchange(Instant deadline, std::stop_token stop) : deadline_(deadline), stop_(std::move(stop)) {}
+  Exchange(const Server& server, Instant deadline, std::stop_token stop)
+      : server_(server), deadline_(deadline), stop_(std::move(stop)) {}
   Exchange(const Exchange&) = delete;
   Exchange& operator=(const Exchange&) = delete;
   ~Exchange() {
     if (!whole_) cancel_.cancel();
   }
 
-  Response Run(http::client::http_client& client, const Request& request) {
-    http::http_request message(request.method);
+  Response Run(web::http::client::http_client& client, const Request& request) {
+    web::http::http_request message(request.method);
     message.set_request_uri(request.target);
     message.headers().add("Accept", "application/json");
     message.headers().add("User-Agent", "vastcdc");
-    if (!request.token.empty()) message.headers().add("Authorization", "Bearer " + request.token);
+    if (!request.authorization.empty()) {
+      message.headers().add("Authorization", request.authorization);
+    }
     if (!request.body.empty()) {
       // Given a string, the library casts its buffer to another type, which UBSan stops.
       message.set_body(std::vector<unsigned char>(request.body.begin(), request.body.end()));
       message.headers().set_content_type(request.content_type);
     }
 
-    const http::http_response reply = Await(client.request(message, cancel_.get_token()));
+    const web::http::http_response reply = Await(client.request(message, cancel_.get_token()));
     Response response{.status = reply.status_code()};
     reply.headers().match("Retry-After", response.retry_after);
     auto body = reply.body().streambuf();
@@ -67,10 +67,10 @@ class Exchange {
       const std::size_t size = body.getn(reinterpret_cast<std::uint8_t*>(block.data()),
                                          std::min(block.size(), body.in_avail()))
                                    .get();
-      if (request.on_data && response.status == http::status_codes::OK) {
+      if (request.on_data && response.status == web::http::status_codes::OK) {
         request.on_data({block.data(), size});
       } else if (response.body.append(block.data(), size).size() > kMaxBodyBytes) {
-        throw Error(kApiBadReply, "a reply is larger than {} bytes", kMaxBodyBytes);
+        throw Error(server_.bad_reply, "a reply is larger than {} bytes", kMaxBodyBytes);
       }
     }
     Await(reply.content_ready());  // Throws if the body was cut short.
@@ -102,42 +102,42 @@ class Exchange {
         signal->changed.wait_until(lock, stop_, deadline_, [&] { return signal->done; });
     lock.unlock();
     if (stop_.stop_requested()) throw Error(kInterrupted, "a request was given up");
-    if (!done) throw Error(kApiUnreachable, "the API server did not answer in time");
+    if (!done) throw Error(server_.unreachable, "{} did not answer in time", server_.name);
     return task.get();
   }
 
+  const Server& server_;
   Instant deadline_;
   std::stop_token stop_;
   pplx::cancellation_token_source cancel_;
   bool whole_ = false;
 };
 
-http::client::http_client_config ClientSettings(const Config& config) {
-  http::client::http_client_config settings;
-  settings.set_timeout(1h);       // Out of the way of the quietest watch.
-  settings.set_max_redirects(0);  // The token would go along.
+web::http::client::http_client_config ClientSettings(const Server& server) {
+  web::http::client::http_client_config settings;
+  settings.set_timeout(1h);       // Longer than a streamed reply is ever silent.
+  settings.set_max_redirects(0);  // The credentials would go along.
   settings.set_ssl_context_callback(
-      [credentials = TlsCredentials(config)](boost::asio::ssl::context& context) {
-        credentials.InstallIn(context.native_handle());
-      });
+      [credentials = TlsCredentials(server.tls, server.misconfigured)](
+          boost::asio::ssl::context& context) { credentials.InstallIn(context.native_handle()); });
   return settings;
 }
 
 class HttpsTransport final : public Transport {
  public:
-  explicit HttpsTransport(const Config& config)
-      : server_(config.server), client_(config.server, ClientSettings(config)) {}
+  explicit HttpsTransport(const Server& server)
+      : server_(server), client_(server.url, ClientSettings(server)) {}
 
   Response Send(const Request& request, Instant deadline, const std::stop_token& stop) override {
     if (stop.stop_requested()) throw Error(kInterrupted, "a request was given up");
     try {
-      return Exchange(deadline, stop).Run(client_, request);
-    } catch (const http::http_exception& error) {
+      return Exchange(server_, deadline, stop).Run(client_, request);
+    } catch (const web::http::http_exception& error) {
       // what() is the same for every TLS failure; the code tells them apart.
-      throw Error(kApiUnreachable, "{}: {} ({})", server_, error.what(),
+      throw Error(server_.unreachable, "{}: {} ({})", server_.url, error.what(),
                   Explain(error.error_code()));
     } catch (const boost::system::system_error& error) {
-      throw Error(kApiUnreachable, "{}: {}", server_, error.what());
+      throw Error(server_.unreachable, "{}: {}", server_.url, error.what());
     }
   }
 
@@ -149,19 +149,19 @@ class HttpsTransport final : public Transport {
                                                                              : code.message();
   }
 
-  std::string server_;
-  http::client::http_client client_;
+  const Server server_;
+  web::http::client::http_client client_;
 };
 
 }  // namespace
 
-std::unique_ptr<Transport> MakeHttpsTransport(const Config& config) {
-  if (!config.server.starts_with("https://") || !web::uri::validate(config.server) ||
-      web::uri(config.server).host().empty()) {
-    throw Error(kBadKubeconfig, "the API server's address is not an https URL");
+std::unique_ptr<Transport> MakeHttpsTransport(const Server& server) {
+  if (!server.url.starts_with("https://") || !web::uri::validate(server.url) ||
+      web::uri(server.url).host().empty()) {
+    throw Error(server.misconfigured, "{}'s address is not an https URL", server.name);
   }
   StartThreadPool();
-  return std::make_unique<HttpsTransport>(config);
+  return std::make_unique<HttpsTransport>(server);
 }
 
-}  // namespace vastcdc::kube
+}  // namespace vastcdc::http
