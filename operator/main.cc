@@ -11,7 +11,7 @@
 #include "common/base/log_format.h"
 #include "common/base/signals.h"
 #include "common/kube/leader.h"
-#include "operator/controller.h"
+#include "operator/runtime/manager.h"
 
 namespace vastcdc::op {
 namespace {
@@ -64,7 +64,7 @@ int Serve(Options options) {
   std::stop_source shutdown;
   std::stop_source campaign;
   std::atomic<bool> leading = false;
-  // A leader keeps its lease until the controller has finished.
+  // A leader keeps its lease until the manager has finished.
   const SignalWatch signals([&] {
     shutdown.request_stop();
     if (!leading) campaign.request_stop();
@@ -90,7 +90,7 @@ int Serve(Options options) {
       kube::RunAsLeader(client, election, campaign.get_token(), [&](const std::stop_token& term) {
         leading = true;
         log::Info("leading as {}", identity);
-        RunController(client, settings, monitor, term, shutdown.get_token());
+        RunManager(client, settings, monitor, term, shutdown.get_token());
       });
   if (!kept) log::Write(log::Level::kError, "lost the lease; exiting, to start again as a standby");
   return kept ? 0 : 1;

@@ -31,7 +31,7 @@ struct Problem {
   [[nodiscard]] Error ToError() const { return {cause, "{}", Detail()}; }
 };
 
-// The results of checks that go on after a failure, so that all can be mended at once.
+// The results of checks that go on after a failure, so that all can be fixed at once.
 class Checklist {
  public:
   enum class Outcome { kPassed, kWarning, kFailed, kSkipped };

@@ -7,10 +7,10 @@
 
 namespace vastcdc {
 
-// Asks `done` at once, and again after each `pause`. False if the patience ran out or `stop` came.
-bool WaitUntil(const std::predicate auto& done, Duration patience, Duration pause,
+// Asks `done` at once, and again after each `pause`. False if `timeout` passed or `stop` came.
+bool WaitUntil(const std::predicate auto& done, Duration timeout, Duration pause,
                const std::stop_token& stop = {}) {
-  const Instant deadline = Now() + patience;
+  const Instant deadline = Now() + timeout;
   while (!done()) {
     if (Now() >= deadline || !SleepFor(pause, stop)) return false;
   }

@@ -43,7 +43,7 @@ void Cache::Run(const std::stop_token& stop) {
       client_.Watch(options_.kind, options_.scope, version_, handler, stop);
     } catch (const Error& error) {
       if (stop.stop_requested()) return;
-      // Only a lost connection is sure to be mended by watching again from the same place.
+      // Only a lost connection is sure to be repaired by watching again from the same place.
       if (error.cause() != kApiUnreachable) version_.clear();
       log::Write(error.cause() == kVersionExpired ? log::Level::kDebug : log::Level::kWarn,
                  fmt::format("Cannot follow {}. {}", options_.kind.plural, error.what()));

@@ -33,7 +33,7 @@ inline constexpr Cause kKindNotServed{
     "KindNotServed", Recovery::kNeedsPerson,
     "Install the CustomResourceDefinition, and check the API server's address."};
 
-// Races with other writers, which callers expect: they look again and decide anew.
+// Races with other writers, which callers expect: they read again and decide anew.
 inline constexpr Cause kNotFound{"ObjectNotFound", Recovery::kRetry, ""};
 inline constexpr Cause kAlreadyExists{"ObjectExists", Recovery::kRetry, ""};
 inline constexpr Cause kConflict{"ObjectChanged", Recovery::kRetry, ""};

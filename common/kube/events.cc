@@ -32,8 +32,8 @@ std::string ShortenMessage(const std::string& message) {
 
 }  // namespace
 
-std::optional<Json> EventFolder::Fold(const Json& about, const Event& event, Instant now,
-                                      WallTime wall) {
+std::optional<Json> EventCorrelator::Correlate(const Json& about, const Event& event, Instant now,
+                                               WallTime wall) {
   Forget(now);
   const std::string uid = UidOf(about);
   const char* type = event.severity == Severity::kWarning ? "Warning" : "Normal";
@@ -67,7 +67,7 @@ std::optional<Json> EventFolder::Fold(const Json& about, const Event& event, Ins
               {"lastTimestamp", FormatTime(wall)}};
 }
 
-void EventFolder::Forget(Instant now) {
+void EventCorrelator::Forget(Instant now) {
   for (auto& [uid, history] : histories_) {
     std::erase_if(history.series,
                   [now](const auto& entry) { return now - entry.second.written > kMemory; });
@@ -79,7 +79,7 @@ void EventFolder::Forget(Instant now) {
 
 void EventRecorder::Record(const Json& about, const Event& event, const std::stop_token& stop) {
   std::unique_lock lock(mutex_);
-  std::optional<Json> folded = folder_.Fold(about, event, Now(), WallNow());
+  std::optional<Json> folded = correlator_.Correlate(about, event, Now(), WallNow());
   lock.unlock();
   if (!folded) return;
   try {

@@ -22,13 +22,13 @@ struct Event {
 
 // Decides what is written, with no I/O. Repeats raise the count of one Event, at most once in five
 // minutes. Each object has a budget too, for messages that differ every time.
-class EventFolder {
+class EventCorrelator {
  public:
-  explicit EventFolder(std::string component) : component_(std::move(component)) {}
+  explicit EventCorrelator(std::string component) : component_(std::move(component)) {}
 
   // The Event to apply now, if any.
-  [[nodiscard]] std::optional<Json> Fold(const Json& about, const Event& event, Instant now,
-                                         WallTime wall);
+  [[nodiscard]] std::optional<Json> Correlate(const Json& about, const Event& event, Instant now,
+                                              WallTime wall);
 
  private:
   struct Series {
@@ -52,7 +52,7 @@ class EventRecorder {
  public:
   // `client` must outlive the recorder.
   EventRecorder(Client& client, const std::string& component)
-      : client_(client), component_(component), folder_(component) {}
+      : client_(client), component_(component), correlator_(component) {}
 
   // `about` needs its apiVersion, kind, namespace, name and uid. Events are a courtesy, so a
   // failure is only logged, and the wait is short.
@@ -62,7 +62,7 @@ class EventRecorder {
   Client& client_;
   const std::string component_;
   std::mutex mutex_;
-  EventFolder folder_;
+  EventCorrelator correlator_;
 };
 
 }  // namespace vastcdc::kube

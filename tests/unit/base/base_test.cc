@@ -13,9 +13,9 @@ namespace {
 using testing::HasSubstr;
 
 TEST(ErrorTest, GivesReasonDetailAndRemedy) {
-  const Error error({"Broken", Recovery::kRetry, "Mend it."}, "saw {}\n", 3);
-  EXPECT_STREQ(error.what(), "Broken: saw 3. Mend it.");
-  EXPECT_EQ(error.message(), "saw 3. Mend it.");
+  const Error error({"Broken", Recovery::kRetry, "Fix it."}, "saw {}\n", 3);
+  EXPECT_STREQ(error.what(), "Broken: saw 3. Fix it.");
+  EXPECT_EQ(error.message(), "saw 3. Fix it.");
 }
 
 TEST(BackoffTest, DoublesToItsLimitAndStartsOver) {

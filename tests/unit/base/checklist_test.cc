@@ -5,7 +5,7 @@
 namespace vastcdc {
 namespace {
 
-constexpr Cause kFirstKind{"First", Recovery::kNeedsPerson, "Mend it."};
+constexpr Cause kFirstKind{"First", Recovery::kNeedsPerson, "Fix it."};
 constexpr Cause kSecondKind{"Second", Recovery::kRetry, "Wait."};
 
 TEST(ChecklistTest, OnlyFailuresAreThrown) {
@@ -21,7 +21,7 @@ TEST(ChecklistTest, TheFirstFailureTellsOfTheOthersWithTheirFixes) {
   list.Fail("a", {kFirstKind, "a is wrong", {{Fix::Place::kSql, "FIX a;"}}});
   EXPECT_FALSE(list.Guard("b", [] { throw Error(kSecondKind, "b is away"); }));
   EXPECT_EQ(ErrorOf([&] { list.ThrowIfFailed(); }),
-            "First: a is wrong: FIX a;\nAlso Second: b is away. Mend it.");
+            "First: a is wrong: FIX a;\nAlso Second: b is away. Fix it.");
 }
 
 TEST(ChecklistTest, AThousandFailuresStayShortEnoughForAStatus) {

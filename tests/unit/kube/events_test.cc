@@ -13,20 +13,20 @@ Json PipelineNamed(const std::string& name) {
   return pipeline;
 }
 
-class EventFolderTest : public testing::Test {
+class EventCorrelatorTest : public testing::Test {
  protected:
   // Null if nothing is to be written.
   Json FoldAt(Duration time, const std::string& message, const std::string& name = "a") {
-    return folder
-        .Fold(PipelineNamed(name), {Severity::kWarning, "SlotLost", message}, Instant(time),
-              WallTime(time))
+    return correlator
+        .Correlate(PipelineNamed(name), {Severity::kWarning, "SlotLost", message}, Instant(time),
+                   WallTime(time))
         .value_or(nullptr);
   }
 
-  EventFolder folder{"operator"};
+  EventCorrelator correlator{"operator"};
 };
 
-TEST_F(EventFolderTest, NamesTheObjectAsKubectlDescribeLooksItUp) {
+TEST_F(EventCorrelatorTest, NamesTheObjectAsKubectlDescribeLooksItUp) {
   const Json event = FoldAt(0s, "gone");
   EXPECT_EQ(event["involvedObject"], Json::parse(R"({"apiVersion": "vastcdc.io/v1",
       "kind": "CdcPipeline", "namespace": "shop", "name": "a", "uid": "uid-a"})"));
@@ -34,7 +34,7 @@ TEST_F(EventFolderTest, NamesTheObjectAsKubectlDescribeLooksItUp) {
   EXPECT_EQ(TextAt(event, {"type"}), "Warning");
 }
 
-TEST_F(EventFolderTest, CountsRepeatsInOneEventEveryFiveMinutes) {
+TEST_F(EventCorrelatorTest, CountsRepeatsInOneEventEveryFiveMinutes) {
   const Json first = FoldAt(0s, "gone");
   EXPECT_TRUE(FoldAt(299s, "gone").is_null());
   const Json again = FoldAt(300s, "gone");
@@ -44,14 +44,14 @@ TEST_F(EventFolderTest, CountsRepeatsInOneEventEveryFiveMinutes) {
   EXPECT_EQ(TextAt(again, {"lastTimestamp"}), "1970-01-01T00:05:00Z");
 }
 
-TEST_F(EventFolderTest, StartsAnewAfterAQuietHour) {
+TEST_F(EventCorrelatorTest, StartsAnewAfterAQuietHour) {
   const Json first = FoldAt(0s, "gone");
   const Json later = FoldAt(61min, "gone");
   EXPECT_NE(KeyOf(later), KeyOf(first));
   EXPECT_EQ(IntegerAt(later, {"count"}), 1);
 }
 
-TEST_F(EventFolderTest, EachObjectHasABudgetThatRefillsSlowly) {
+TEST_F(EventCorrelatorTest, EachObjectHasABudgetThatRefillsSlowly) {
   for (int i = 0; i < 25; ++i) ASSERT_FALSE(FoldAt(0s, std::to_string(i)).is_null()) << i;
   EXPECT_TRUE(FoldAt(0s, "over").is_null());
   EXPECT_FALSE(FoldAt(0s, "over", "b").is_null());
@@ -59,12 +59,12 @@ TEST_F(EventFolderTest, EachObjectHasABudgetThatRefillsSlowly) {
   EXPECT_TRUE(FoldAt(5min, "over again").is_null());
 }
 
-TEST_F(EventFolderTest, ALongNameStaysValid) {
+TEST_F(EventCorrelatorTest, ALongNameStaysValid) {
   const std::string name = std::string(199, 'a') + "-" + std::string(53, 'b');
   EXPECT_THAT(KeyOf(FoldAt(0s, "gone", name)).name, testing::MatchesRegex("a{199}\\.[0-9a-f]{16}"));
 }
 
-TEST_F(EventFolderTest, CutsALongMessageBetweenCharacters) {
+TEST_F(EventCorrelatorTest, CutsALongMessageBetweenCharacters) {
   std::string message;
   for (int i = 0; i < 400; ++i) message += "表";
   EXPECT_EQ(TextAt(FoldAt(0s, message), {"message"}), message.substr(0, 1023));

@@ -1,28 +1,28 @@
-#include "operator/builders.h"
+#include "operator/resources/builders.h"
 
 #include "common/spec/manifest.h"
 #include "common/state/checkpoint.h"
 #include "common/state/worker_report.h"
-#include "tests/unit/operator/scene.h"
+#include "tests/unit/operator/fixture.h"
 #include "tests/unit/support/testing.h"
 
 namespace vastcdc::op {
 namespace {
 
-Desired DesiredFor(const char* spec) {
-  return Desire(SampleResource(Json::parse(spec)), SampleSettings());
+DesiredState DesiredFor(const char* spec) {
+  return BuildDesiredState(SampleResource(Json::parse(spec)), SampleSettings());
 }
 
-Json PodOf(const Desired& desired) {
-  return desired.parts.at(Part::kDeployment)["spec"]["template"];
+Json PodOf(const DesiredState& desired) {
+  return desired.resources.at(OwnedResource::kDeployment)["spec"]["template"];
 }
 
-std::string ManifestOf(const Desired& desired) {
+std::string ManifestOf(const DesiredState& desired) {
   return PodOf(desired)["metadata"]["annotations"][kManifestAnnotation];
 }
 
 TEST(BuildersTest, TheWorkerReadsTheNamesThatTheOperatorDerived) {
-  const Desired desired = DesiredFor(R"({"tables": {"include": ["public.\"订单 #1: 😀\""]}})");
+  const DesiredState desired = DesiredFor(R"({"tables": {"include": ["public.\"订单 #1: 😀\""]}})");
   const Pipeline read = ParseManifest(ManifestOf(desired), "pipeline.json");
   EXPECT_EQ(read.uid, "uid-1");
   EXPECT_EQ(read.source.slot.name, desired.pipeline->source.slot.name);
@@ -60,8 +60,8 @@ TEST(BuildersTest, ANewClusterNameRenamesOnlyNewPipelines) {
   Settings renamed = SampleSettings();
   renamed.cluster_name = "west";
   const std::string slot = DesiredFor("{}").pipeline->source.slot.name;
-  EXPECT_NE(Desire(SampleResource(), renamed).pipeline->source.slot.name, slot);
-  EXPECT_EQ(Desire(Scene().resource, renamed).pipeline->source.slot.name, slot);
+  EXPECT_NE(BuildDesiredState(SampleResource(), renamed).pipeline->source.slot.name, slot);
+  EXPECT_EQ(BuildDesiredState(Fixture().resource, renamed).pipeline->source.slot.name, slot);
 }
 
 TEST(BuildersTest, RefusesTheOperatorsOwnFilesAndEnvironment) {
@@ -70,10 +70,10 @@ TEST(BuildersTest, RefusesTheOperatorsOwnFilesAndEnvironment) {
       {R"({"source": {"password": {"secretKeyRef": null, "env": "POD_NAME"}}})",
        R"({"source": {"tls": {"ca": {"file": "/ca.crt"}}}})",
        R"({"kafka": {"sasl": {"mechanism": "PLAIN", "user": "u", "password": {"file": "/p"}}}})"}) {
-    const Desired desired = DesiredFor(spec);
+    const DesiredState desired = DesiredFor(spec);
     ASSERT_TRUE(desired.refusal) << spec;
     EXPECT_THAT(desired.refusal->what(), testing::HasSubstr("Use secretKeyRef"));
-    EXPECT_TRUE(desired.parts.empty());
+    EXPECT_TRUE(desired.resources.empty());
     EXPECT_THAT(SecretRefs(desired.pipeline.value_or(Pipeline())),
                 testing::Each(testing::Field(&SecretRef::kind, SecretRef::Kind::kSecretKey)));
   }
@@ -81,14 +81,14 @@ TEST(BuildersTest, RefusesTheOperatorsOwnFilesAndEnvironment) {
 
 TEST(BuildersTest, RefusesASpecThatAPodCannotCarry) {
   const std::vector<std::string> patterns(2000, "public." + std::string(200, 'x'));
-  const Desired desired =
-      Desire(SampleResource({{"tables", {{"include", patterns}}}}), SampleSettings());
+  const DesiredState desired =
+      BuildDesiredState(SampleResource({{"tables", {{"include", patterns}}}}), SampleSettings());
   ASSERT_TRUE(desired.refusal);
   EXPECT_THAT(desired.refusal->what(), testing::HasSubstr("split the pipeline"));
 }
 
 TEST(BuildersTest, MountsOnlyTheKeysThatArePointedTo) {
-  const Desired desired = DesiredFor(R"({"kafka": {"tls":
+  const DesiredState desired = DesiredFor(R"({"kafka": {"tls":
       {"ca": {"secretKeyRef": {"name": "db", "key": "ca.crt"}}}}})");
   EXPECT_EQ(PodOf(desired)["spec"]["volumes"][1]["projected"]["sources"], Json::parse(R"([
       {"secret": {"name": "db", "items": [{"key": "ca.crt", "path": "db/ca.crt"},
@@ -96,11 +96,11 @@ TEST(BuildersTest, MountsOnlyTheKeysThatArePointedTo) {
 }
 
 TEST(BuildersTest, AUsersLabelsAndAnnotationsCannotReplaceOurs) {
-  const Desired desired = DesiredFor(R"({"worker": {
+  const DesiredState desired = DesiredFor(R"({"worker": {
       "labels": {"vastcdc.io/pipeline": "other", "team": "a"},
       "annotations": {"vastcdc.io/pipeline": "other", "vastcdc.io/manifest": "{}"}}})");
   EXPECT_EQ(PodOf(desired)["metadata"]["labels"]["team"], "a");
-  EXPECT_EQ(PodOf(desired)["metadata"]["labels"][kPipelineMark], "orders");
+  EXPECT_EQ(PodOf(desired)["metadata"]["labels"][kPipelineLabel], "orders");
   EXPECT_EQ(PipelineOf(PodOf(desired)).name, "orders");
   EXPECT_EQ(ManifestOf(desired), ManifestOf(DesiredFor("{}")));
 }
@@ -110,7 +110,7 @@ TEST(BuildersTest, ThePipelinesResourcesWinOverTheCharts) {
   settings.worker_resources = R"({"limits": {"memory": "1Gi"}})";
   settings.worker_pull_secrets = {"login"};
   const auto pod = [&](const char* spec) {
-    return PodOf(Desire(SampleResource(Json::parse(spec)), settings))["spec"];
+    return PodOf(BuildDesiredState(SampleResource(Json::parse(spec)), settings))["spec"];
   };
   EXPECT_EQ(pod("{}")["containers"][0]["resources"], Json::parse(settings.worker_resources));
   EXPECT_EQ(pod("{}")["imagePullSecrets"], Json::parse(R"([{"name": "login"}])"));
@@ -127,27 +127,27 @@ TEST(BuildersTest, TheCheckpointOutlivesItsPipeline) {
   EXPECT_TRUE(ParseCheckpoint(lost["data"][kCheckpointKey].get<std::string>(), "it").lost);
 }
 
-TEST(PartsTest, LongAndDottedNamesGiveShortDistinctStems) {
+TEST(OwnedResourceTest, LongAndDottedNamesGiveShortDistinctPrefixes) {
   const std::string start(60, 'a');
-  std::set<std::string> stems;
+  std::set<std::string> prefixes;
   for (const std::string& name :
        std::vector<std::string>{"a-b", "a.b", start + "1", start + "2", start.substr(0, 35)}) {
-    EXPECT_THAT(NameStem(name), testing::MatchesRegex("[a-z0-9][-a-z0-9]{0,34}"));
-    stems.insert(NameStem(name));
+    EXPECT_THAT(NamePrefix(name), testing::MatchesRegex("[a-z0-9][-a-z0-9]{0,34}"));
+    prefixes.insert(NamePrefix(name));
   }
-  EXPECT_EQ(stems.size(), 5);
-  EXPECT_EQ(NameStem("a-b"), "a-b");
+  EXPECT_EQ(prefixes.size(), 5);
+  EXPECT_EQ(NamePrefix("a-b"), "a-b");
 }
 
-TEST(PartsTest, AnotherOwnersObjectIsNotTakenOver) {
+TEST(OwnedResourceTest, AnotherOwnersObjectIsNotTakenOver) {
   Json object = BuildCheckpoint({"shop", "orders"}, /*lost=*/false);
-  EXPECT_EQ(ReasonOf([&] { RequireOurs(object, {"shop", "orders"}); }), "no error");
-  EXPECT_EQ(ReasonOf([&] { RequireOurs(object, {"shop", "users"}); }), "NameTaken");
+  EXPECT_EQ(ReasonOf([&] { RequireOwned(object, {"shop", "orders"}); }), "no error");
+  EXPECT_EQ(ReasonOf([&] { RequireOwned(object, {"shop", "users"}); }), "NameTaken");
   object["metadata"].erase("labels");
-  EXPECT_EQ(ReasonOf([&] { RequireOurs(object, {"shop", "orders"}); }), "NameTaken");
+  EXPECT_EQ(ReasonOf([&] { RequireOwned(object, {"shop", "orders"}); }), "NameTaken");
 }
 
-TEST(PartsTest, AFinalizerPatchKeepsOthersAndIsConditional) {
+TEST(OwnedResourceTest, AFinalizerPatchKeepsOthersAndIsConditional) {
   const Json object = Json::parse(
       R"({"metadata": {"resourceVersion": "7", "finalizers": ["vastcdc.io/cleanup", "x"]}})");
   EXPECT_EQ(FinalizerPatch(object, false),

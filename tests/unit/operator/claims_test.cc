@@ -1,6 +1,6 @@
-#include "operator/claims.h"
+#include "operator/source/claims.h"
 
-#include "tests/unit/operator/scene.h"
+#include "tests/unit/operator/fixture.h"
 #include "tests/unit/support/testing.h"
 
 namespace vastcdc::op {
@@ -45,8 +45,8 @@ TEST_F(ClaimsTest, APublicationIsSharedOnlyIfNobodyManagesIt) {
 
 TEST_F(ClaimsTest, AClaimSurvivesARestartInTheStatus) {
   EXPECT_EQ(RecordedClaim(SampleResource()), std::nullopt);
-  EXPECT_EQ(RecordedClaim(Scene().resource), claim);
-  claims.Restore(Scene().resource);
+  EXPECT_EQ(RecordedClaim(Fixture().resource), claim);
+  claims.Restore(Fixture().resource);
   EXPECT_EQ(RivalTakes(claim), "SlotClaimed");
 }
 

@@ -1,8 +1,8 @@
-#include "operator/credentials.h"
+#include "operator/source/credentials.h"
 
 #include "common/base/base64.h"
 #include "tests/unit/kube/scripted_server.h"
-#include "tests/unit/operator/scene.h"
+#include "tests/unit/operator/fixture.h"
 #include "tests/unit/support/testing.h"
 
 namespace vastcdc::op {
@@ -23,7 +23,7 @@ class CredentialsTest : public testing::Test {
 
   kube::ScriptedServer server;
   kube::Client client = server.Connect();
-  const Pipeline pipeline = *Desire(SampleResource(), SampleSettings()).pipeline;
+  const Pipeline pipeline = *BuildDesiredState(SampleResource(), SampleSettings()).pipeline;
   Credentials credentials{client, pipeline, {}};
 };
 
@@ -48,13 +48,13 @@ TEST_F(CredentialsTest, OnlyACleanUpTurnsToTheCopy) {
   ReplyNotFound();
   EXPECT_THAT(ReadError(), testing::HasSubstr("the namespace shop has no Secret db"));
   ReplyWithCopy("old");
-  EXPECT_EQ(credentials.ReadOrRecall(*pipeline.source.password), "old");
+  EXPECT_EQ(credentials.ReadOrUseCopy(*pipeline.source.password), "old");
 }
 
 TEST_F(CredentialsTest, AnUnchangedCopyIsNotWritten) {
   ReplyWithSecret("password");
   ReplyWithCopy("hunter2");
-  credentials.KeepCopy();
+  credentials.SaveCopy();
   EXPECT_EQ(server.RequestCount(), 2);
 }
 
@@ -62,7 +62,7 @@ TEST_F(CredentialsTest, ARotatedPasswordRenewsTheCopy) {
   ReplyWithSecret("password");
   ReplyWithCopy("old");
   ReplyWithCopy("hunter2");
-  credentials.KeepCopy();
+  credentials.SaveCopy();
   ASSERT_EQ(server.RequestCount(), 3);
   EXPECT_THAT(server.RequestAt(2).body, testing::HasSubstr(ToBase64("hunter2")));
 }

@@ -1,4 +1,4 @@
-#include "operator/builders.h"
+#include "operator/resources/builders.h"
 #include "tests/unit/support/testing.h"
 
 namespace vastcdc::op {
@@ -9,7 +9,7 @@ TEST(HostTest, ShortNameIsLookedUpInThePipelinesNamespace) {
                           .source = {.endpoints = {{"db"}, {"db.example"}, {"::1"}}}};
   const auto hosts = [&](const std::string& own_namespace) {
     std::vector<std::string> found;
-    const Pipeline seen = AsSeenFrom(own_namespace, pipeline);
+    const Pipeline seen = QualifyHosts(own_namespace, pipeline);
     std::ranges::transform(seen.source.endpoints, std::back_inserter(found), &Endpoint::host);
     return found;
   };

@@ -1,4 +1,4 @@
-#include "operator/monitor.h"
+#include "operator/runtime/monitor.h"
 
 #include "tests/unit/support/testing.h"
 
@@ -24,14 +24,14 @@ TEST(OperatorMonitorTest, OnlyTheLeaderShowsPipelines) {
   EXPECT_THAT(monitor.Measure().Text(), testing::Not(testing::HasSubstr("orders")));
 }
 
-TEST(OperatorMonitorTest, ALookThatNeverEndsIsStuckAndOneThatFailsIsNot) {
+TEST(OperatorMonitorTest, AReconcileThatNeverEndsIsStuckAndOneThatFailsIsNot) {
   Monitor monitor({});
   const Instant long_ago = Now() - metrics::kStuckAfter - 1s;
-  monitor.BeginLook(Now());
+  monitor.BeginReconcile(Now());
   EXPECT_FALSE(monitor.WhyStuck());
-  monitor.BeginLook(long_ago);
+  monitor.BeginReconcile(long_ago);
   EXPECT_TRUE(monitor.WhyStuck());
-  monitor.EndLook(long_ago, long_ago + 2s, Monitor::Result::kFailed);
+  monitor.EndReconcile(long_ago, long_ago + 2s, Monitor::Result::kFailed);
   EXPECT_FALSE(monitor.WhyStuck());
   EXPECT_THAT(monitor.Measure().Text(), testing::HasSubstr(R"(_total{result="failed"} 1)"));
   EXPECT_THAT(monitor.Measure().Text(), testing::HasSubstr("_reconcile_seconds_total 2\n"));

@@ -2,8 +2,8 @@
 #include <future>
 
 #include "common/base/wait.h"
-#include "operator/job_pool.h"
-#include "operator/work_queue.h"
+#include "operator/runtime/job_pool.h"
+#include "operator/runtime/work_queue.h"
 #include "tests/unit/support/testing.h"
 
 namespace vastcdc::op {
@@ -57,11 +57,11 @@ TEST_F(WorkQueueTest, AStopEndsTheWait) {
   EXPECT_FALSE(taken.get());
 }
 
-TEST(JobPoolTest, ALaneThatHangsLeavesThreadsForTheOthers) {
+TEST(JobPoolTest, AGroupThatHangsLeavesThreadsForTheOthers) {
   std::atomic<int> started = 0;
   std::promise<void> other_ran;
   {
-    JobPool pool({.threads = 3, .per_lane = 2, .lengthy = 1});
+    JobPool pool({.threads = 3, .per_group = 2, .slow = 1});
     for (int i = 0; i < 5; ++i) {
       pool.Submit({"hung"}, [&](const std::stop_token& stop) {
         ++started;
@@ -75,14 +75,14 @@ TEST(JobPoolTest, ALaneThatHangsLeavesThreadsForTheOthers) {
   EXPECT_EQ(started, 2);
 }
 
-TEST(JobPoolTest, LengthyTasksOfManyLanesLeaveThreadsForTheOthersAndAllGetTheirTurn) {
-  constexpr int kLengthy = 5;
+TEST(JobPoolTest, SlowTasksOfManyGroupsLeaveThreadsForTheOthersAndAllGetTheirTurn) {
+  constexpr int kSlow = 5;
   std::stop_source release;
   std::atomic<int> started = 0;
   std::promise<void> other_ran;
-  JobPool pool({.threads = 3, .per_lane = 2, .lengthy = 2});
-  for (int i = 0; i < kLengthy; ++i) {
-    pool.Submit({.name = std::to_string(i), .lengthy = true}, [&](const std::stop_token&) {
+  JobPool pool({.threads = 3, .per_group = 2, .slow = 2});
+  for (int i = 0; i < kSlow; ++i) {
+    pool.Submit({.name = std::to_string(i), .slow = true}, [&](const std::stop_token&) {
       ++started;
       SleepFor(1h, release.get_token());
     });
@@ -91,7 +91,7 @@ TEST(JobPoolTest, LengthyTasksOfManyLanesLeaveThreadsForTheOthersAndAllGetTheirT
   EXPECT_EQ(other_ran.get_future().wait_for(60s), std::future_status::ready);
   EXPECT_LE(started, 2);
   release.request_stop();
-  EXPECT_TRUE(WaitUntil([&] { return started == kLengthy; }, 60s, 1ms));
+  EXPECT_TRUE(WaitUntil([&] { return started == kSlow; }, 60s, 1ms));
 }
 
 }  // namespace

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <map>
+#include <nlohmann/json.hpp>
+#include <optional>
+#include <string>
+
+#include "common/base/error.h"
+#include "common/spec/pipeline.h"
+#include "operator/resources/owned_resource.h"
+#include "operator/settings.h"
+
+// What a pipeline's objects should be. Nothing here does I/O.
+namespace vastcdc::op {
+
+struct DesiredState {
+  // With a refusal it serves only to look after the slot: it has just the names, `paused` and the
+  // source, and there is none if the source is at fault.
+  std::optional<Pipeline> pipeline;
+  std::optional<Error> refusal;             // If set, the fields below are empty.
+  std::string revision;                     // What the worker reports when it runs this spec.
+  std::string pod_template;                 // What marks a pod of this spec.
+  std::map<OwnedResource, Json> resources;  // Those of kWorkerResources.
+};
+
+[[nodiscard]] ObjectKey KeyOfPipeline(const Pipeline& pipeline);
+// What the pipeline's names are derived from.
+[[nodiscard]] std::string ClusterNameOf(const Json& resource, const Settings& settings);
+
+[[nodiscard]] DesiredState BuildDesiredState(const Json& resource, const Settings& settings);
+
+// It has no owner, so that it can outlive the pipeline under deletionPolicy Retain.
+[[nodiscard]] Json BuildCheckpoint(const ObjectKey& pipeline, bool lost);
+
+// A copy of the database's secrets, which its finalizer keeps while a namespace is emptied.
+[[nodiscard]] Json BuildCredentials(const Pipeline& pipeline,
+                                    const std::map<std::string, std::string>& values);
+
+// A host without a dot is a Service of the pipeline's namespace, which is another server, or none,
+// from the operator's.
+[[nodiscard]] Pipeline QualifyHosts(const std::string& own_namespace, Pipeline pipeline);
+
+}  // namespace vastcdc::op
