@@ -36,7 +36,7 @@ worker:
     requests: {cpu: 100m, memory: 128Mi}
     limits: {memory: 512Mi}
 
-# See docs/monitoring.md. The first two need the Prometheus Operator's CRDs.
+# See docs/operations.md. The first two need the Prometheus Operator's CRDs.
 monitoring:
   podMonitor:
     enabled: false

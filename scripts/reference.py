@@ -21,7 +21,7 @@ INTRODUCTION = """\
 Its `apiVersion` is `{api_version}`. In a cluster, `kubectl explain cdc.spec` has the same text.
 
 A *required* field must be there if its parent is. [The CRD](../crds/cdcpipelines.yaml) also has the
-lengths and patterns of strings, and [Writing manifests](manifests.md) the rules of the file."""
+lengths and patterns of strings. [Pipelines](pipelines.md#manifests) says how to write the file."""
 
 
 def is_secret(schema: Schema) -> bool:

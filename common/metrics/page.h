@@ -9,7 +9,7 @@ namespace vastcdc::metrics {
 
 enum class Type { kCounter, kGauge };
 
-// A constant. Its name is public, and docs/monitoring.md lists it.
+// A constant. Its name is public, and docs/operations.md lists it.
 struct Metric {
   std::string_view name;
   Type type;

@@ -1,4 +1,4 @@
-"""The figures of docs/kubernetes.md: `make bench-cluster`. It takes about ten minutes."""
+"""The Kubernetes figures of docs/performance.md: `make bench-cluster`, in about ten minutes."""
 
 import argparse
 import os

@@ -1,4 +1,4 @@
-"""What the environment asks of the fault suite. docs/testing.md describes it."""
+"""What the environment asks of the fault suite. docs/contributing.md describes it."""
 
 import os
 

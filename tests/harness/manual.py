@@ -35,15 +35,18 @@ class Page:
     def links(self) -> list[str]:
         return re.findall(r"\]\(([^)]+)\)", re.sub(r"`[^`]*`", "", self.prose))
 
-    def anchors(self) -> set[str]:
+    def code_spans(self) -> list[str]:
+        return re.findall(r"`([^`]+)`", self.prose)
+
+    def anchors(self) -> list[str]:
         """As GitHub and GitLab derive them."""
         headings = re.findall(r"^#+ (.*)", self.prose, re.MULTILINE)
-        return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+        return [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
 
 
 README = Page(ROOT / "README.md")
 PAGES = [
     Page(path)
-    for pattern in ("*.md", "docs/*.md", "tests/data/**/*.md")
+    for pattern in ("*.md", "docs/**/*.md", "tests/data/**/*.md")
     for path in sorted(ROOT.glob(pattern))
 ]

@@ -28,7 +28,7 @@ def metric_names(text: str) -> set[str]:
 
 
 def documented_metrics(*, of_operator: bool) -> set[str]:
-    names = metric_names((ROOT / "docs/monitoring.md").read_text())
+    names = metric_names((ROOT / "docs/operations.md").read_text())
     return {name for name in names if ("_operator_" in name) == of_operator}
 
 

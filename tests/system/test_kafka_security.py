@@ -110,7 +110,7 @@ def test_a_listener_that_needs_a_login(pipeline: Pipeline, broker: SecureKafka) 
 
 
 def least_rights(pipeline: Pipeline, broker: SecureKafka, delivery: str) -> dict[str, Right]:
-    """Prepares the topics as an administrator would. The rights are those of docs/guarantees.md."""
+    """Prepares the topics as an administrator would. The rights are those of docs/pipelines.md."""
     pipeline.configure({"kafka.brokers": [broker.address_of("LOGIN")], "kafka.createTopics": False})
     use_login(pipeline, "limited")
     pipeline.kafka.create_topic(pipeline.topic())

@@ -3,8 +3,11 @@
 import re
 import subprocess
 import sys
+from collections import Counter
+from typing import Any
 
 import pytest
+import yaml
 
 from harness.manual import PAGES, README, Page
 from harness.servers import ROOT
@@ -25,15 +28,61 @@ def test_links_and_anchors_exist(page: Page) -> None:
 
 
 @EACH_PAGE
+def test_each_heading_has_its_own_anchor(page: Page) -> None:
+    assert [anchor for anchor, count in Counter(page.anchors()).items() if count > 1] == []
+
+
+def test_the_pages_that_the_code_names_exist() -> None:
+    folders = ("common", "worker", "operator", "crds", "helm", "deploy", "scripts", "tests")
+    files = [file for folder in folders for file in (ROOT / folder).rglob("*")]
+    named = {
+        link.decode()
+        for file in [ROOT / "Makefile", *files]
+        if file.is_file() and file.suffix != ".pyc"
+        for link in re.findall(rb"\bdocs/[\w/-]+\.md(?:#[\w-]+)?", file.read_bytes())
+    }
+    assert "docs/runbook.md#vastcdcgap" in named
+    assert [link for link in named if not leads_somewhere(README, link)] == []
+
+
+@EACH_PAGE
+def test_source_paths_exist(page: Page) -> None:
+    path = re.compile(r"(?:common|worker|operator|tests|crds|scripts)/[\w./-]+")
+    named = [span for span in page.code_spans() if path.fullmatch(span)]
+    assert [span for span in named if not (ROOT / span).exists()] == []
+
+
+def has_field(schema: dict[str, Any], path: str) -> bool:
+    for name in path.split("."):
+        fields = schema.get("items", schema).get("properties", {})
+        if name not in fields:
+            return False
+        schema = fields[name]
+    return True
+
+
+@EACH_PAGE
+def test_manifest_fields_exist(page: Page) -> None:
+    (version,) = yaml.safe_load((ROOT / "crds/cdcpipelines.yaml").read_text())["spec"]["versions"]
+    resource = version["schema"]["openAPIV3Schema"]
+    field = re.compile(r"((?:source|tables|snapshot|kafka|checkpoint|status)(?:\.\w+)+)(?:: .*)?")
+    named = {found[1] for span in page.code_spans() if (found := field.fullmatch(span))}
+    if str(page) == "docs/formats.md":  # A Debezium message has a `source` too.
+        named -= {"source.snapshot", "source.version", "source.sequence", "source.origin"}
+    paths = {name if name.startswith("status.") else f"spec.{name}" for name in named}
+    assert [path for path in paths if not has_field(resource, path)] == []
+
+
+@EACH_PAGE
 def test_make_targets_exist(page: Page) -> None:
     targets = set(re.findall(r"^([\w-]+):(?!=)", (ROOT / "Makefile").read_text(), re.MULTILINE))
-    code = "\n".join([*page.commands(), *re.findall(r"`([^`]*)`", page.prose)])
+    code = "\n".join([*page.commands(), *page.code_spans()])
     named = " ".join(re.findall(r"\bmake((?: [a-z][\w-]*)+)", code)).split()
     assert set(named) - targets == set()
 
 
 def test_the_readme_lists_every_page() -> None:
-    pages = {str(page) for page in PAGES if page.path.parent.name == "docs"}
+    pages = {str(page) for page in PAGES if page.path.is_relative_to(ROOT / "docs")}
     assert pages - set(README.links()) == set()
 
 
