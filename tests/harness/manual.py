@@ -7,6 +7,7 @@ from pathlib import Path
 from harness.servers import ROOT
 
 FENCE = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
+CODE_SPAN = re.compile(r"(`+)(.+?)\1", re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -33,10 +34,10 @@ class Page:
         return [command for line in lines if (command := re.sub(r"(^|\s+)# .*", "", line))]
 
     def links(self) -> list[str]:
-        return re.findall(r"\]\(([^)]+)\)", re.sub(r"`[^`]*`", "", self.prose))
+        return re.findall(r"\]\(([^)]+)\)", CODE_SPAN.sub("", self.prose))
 
     def code_spans(self) -> list[str]:
-        return re.findall(r"`([^`]+)`", self.prose)
+        return [code for _, code in CODE_SPAN.findall(self.prose)]
 
     def anchors(self) -> list[str]:
         """As GitHub and GitLab derive them."""
