@@ -9,7 +9,7 @@ void ServerMessages(std::string_view input) {
   ByteReader reader(input, "the input");
   db::MessageBuffer buffer(reader.Read<std::uint8_t>() + 5U);
   for (std::string_view rest = reader.TakeRest(); !rest.empty();) {
-    const std::span<char> room = buffer.MaxRecordBytes();
+    const std::span<char> room = buffer.Room();
     Require(!room.empty(), "reading never stalls");
     const std::size_t count = rest.copy(room.data(), room.size());
     buffer.Filled(count);

@@ -7,7 +7,7 @@ namespace vastcdc::db {
 namespace {
 
 void FillBuffer(MessageBuffer& buffer, std::string_view& bytes, std::size_t most) {
-  const std::span<char> room = buffer.MaxRecordBytes();
+  const std::span<char> room = buffer.Room();
   const std::size_t count = bytes.copy(room.data(), std::min(most, room.size()));
   buffer.Filled(count);
   bytes.remove_prefix(count);
