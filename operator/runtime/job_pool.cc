@@ -11,6 +11,11 @@ JobPool::JobPool(Limits limits) : limits_(limits) {
 }
 
 JobPool::~JobPool() {
+  {
+    // Otherwise a thread that has not been stopped yet takes the place of a task that just ended.
+    const std::scoped_lock lock(mutex_);
+    waiting_.clear();
+  }
   for (std::jthread& thread : threads_) thread.request_stop();
 }
 
