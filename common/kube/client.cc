@@ -9,7 +9,7 @@ namespace vastcdc::kube {
 namespace {
 
 constexpr int kMaxTries = 10;
-// Small, because a page is held whole and untrimmed, and sets the process's peak memory.
+// Small, because a page is held whole, and sets the process's peak memory.
 constexpr std::string_view kPageSize = "50";
 // The kubelet replaces a token at least two minutes before it expires.
 constexpr Duration kTokenLifetime = 1min;
@@ -29,16 +29,14 @@ http::Request ApplyRequest(std::string target, std::string_view manager) {
   return {"PATCH", std::move(target), "application/apply-patch+yaml"};
 }
 
-void AddPage(Listing& listing, Json& page, const Kind& kind, const Trimmer& trim) {
-  listing.version = VersionOf(page);
-  if (listing.version.empty() || !page["items"].is_array()) {
+void HandlePage(Json& page, const Kind& kind, const ItemHandler& handler) {
+  if (VersionOf(page).empty() || !page["items"].is_array()) {
     throw Error(kApiBadReply, "the reply is not a list of {}", kind.plural);
   }
   for (Json& item : page["items"]) {
     if (!item.is_object()) throw Error(kApiBadReply, "a list's item is not an object");
     SetKind(item, kind);  // A list leaves out what a watch includes.
-    if (trim) trim(item);
-    listing.items.push_back(std::move(item));
+    handler(std::move(item));
   }
 }
 
@@ -71,18 +69,17 @@ std::optional<Json> Client::Get(const Kind& kind, const ObjectKey& key, const Ca
   }
 }
 
-Listing Client::List(const Kind& kind, const Scope& scope, const Call& call, const Trimmer& trim) {
-  Listing listing;
-  std::string next;
-  do {
+std::string Client::List(const Kind& kind, const Scope& scope, const ItemHandler& handler,
+                         const Call& call) {
+  for (std::string next;;) {
     std::string target = CollectionTarget(kind, scope);
     AddQuery(target, "limit", kPageSize);
     AddQuery(target, "continue", next);
     Json page = ParseObject(Send(kind, {"GET", target}, call));
-    AddPage(listing, page, kind, trim);
+    HandlePage(page, kind, handler);
     next = TextAt(page, {"metadata", "continue"});
-  } while (!next.empty());
-  return listing;
+    if (next.empty()) return VersionOf(page);
+  }
 }
 
 void Client::Watch(const Kind& kind, const Scope& scope, const std::string& version,

@@ -22,13 +22,7 @@ struct Call {
   Duration timeout = 15s;  // Includes the waits that the server asks for.
 };
 
-// Removes from an object what its reader does not need. It must leave the name and namespace.
-using Trimmer = std::function<void(Json&)>;
-
-struct Listing {
-  std::vector<Json> items;
-  std::string version;  // Where a watch goes on from.
-};
+using ItemHandler = std::function<void(Json)>;
 
 // The Kubernetes REST API. Calls block, may come from any thread, and throw the causes of causes.h.
 //
@@ -45,9 +39,10 @@ class Client {
   // Nothing if the server says that there is no such object.
   [[nodiscard]] std::optional<Json> Get(const Kind& kind, const ObjectKey& key,
                                         const Call& call = {});
-  // Each page has the whole timeout, and is trimmed before the next is fetched.
-  [[nodiscard]] Listing List(const Kind& kind, const Scope& scope, const Call& call = {},
-                             const Trimmer& trim = {});
+  // Returns the version that a watch goes on from. Each page has the whole timeout, and is handled
+  // before the next is fetched, so a failure may come after some of the items.
+  std::string List(const Kind& kind, const Scope& scope, const ItemHandler& handler,
+                   const Call& call = {});
   // Handles the changes after `version` until the server ends the watch, some minutes later.
   // Throws VersionExpired when it no longer has them.
   void Watch(const Kind& kind, const Scope& scope, const std::string& version,

@@ -21,7 +21,7 @@ class Subject {
   virtual ~Subject() = default;
 
   [[nodiscard]] virtual Page Measure() const = 0;
-  // Only for what a restart can mend.
+  // Only for what a restart can repair.
   [[nodiscard]] virtual std::optional<std::string> WhyStuck() const = 0;
   [[nodiscard]] virtual std::optional<std::string> WhyUnready() const = 0;
 };

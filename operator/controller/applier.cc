@@ -106,14 +106,12 @@ void Applier::ApplyWorker() {
     if (!observed_.objects.resources.contains(owned)) RequireFreeName(owned);
     const Json& wanted = observed_.desired.resources.at(owned);
     Store(owned, client_.Apply(KindOf(owned), wanted, kManager, call_));
-    state_.applied[owned] = {DigestOf(wanted),
-                             kube::TextAt(observed_.objects.owned(owned), {"digest"})};
+    state_.applied[owned] = {DigestOf(wanted), observed_.objects.owned(owned).digest};
   }
 }
 
 void Applier::Remove(OwnedResource owned) {
-  client_.Delete(KindOf(owned), OwnedKey(owned, key_), kube::UidOf(observed_.objects.owned(owned)),
-                 call_);
+  client_.Delete(KindOf(owned), OwnedKey(owned, key_), observed_.objects.owned(owned).uid, call_);
   observed_.objects.resources.erase(owned);
 }
 
@@ -131,13 +129,11 @@ void Applier::RequireFreeName(OwnedResource owned) {
 }
 
 void Applier::Store(OwnedResource owned, Json stored) {
-  TrimOwned(owned, stored);
-  observed_.objects.resources[owned] = std::make_shared<const Json>(std::move(stored));
+  observed_.objects.resources[owned] = ObserveResource(owned, std::move(stored));
 }
 
 void Applier::StorePipeline(Json stored) {
-  TrimPipeline(stored);
-  observed_.objects.pipeline = std::make_shared<const Json>(std::move(stored));
+  observed_.objects.pipeline = std::make_shared<const Json>(ObservePipeline(std::move(stored)));
 }
 
 kube::Event SlotLeftBehind(const Claim& claim, std::string_view why) {

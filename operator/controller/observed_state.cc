@@ -52,8 +52,8 @@ void TrackWorker(const ObservedState& observed, ReconcileState& state) {
 
   // A measurement also renews the copy of the credentials, and pods go first when a namespace does.
   std::string pods;
-  for (const Object& pod : observed.objects.pods) {
-    pods += kube::UidOf(*pod) + (IsTerminating(*pod) ? "-" : "+");
+  for (const ObservedPod& pod : observed.objects.pods) {
+    pods += pod.uid + (pod.terminating() ? "-" : "+");
   }
   const auto measured = state.runs.find(Job::kMeasure);
   if (std::exchange(state.pods, pods) != pods && measured != state.runs.end()) {
@@ -65,7 +65,7 @@ bool IsCurrent(OwnedResource owned, const ObservedState& observed, const Reconci
   const auto applied = state.applied.find(owned);
   return applied != state.applied.end() && !observed.desired.refusal &&
          applied->second.sent == DigestOf(observed.desired.resources.at(owned)) &&
-         applied->second.stored == kube::TextAt(observed.objects.owned(owned), {"digest"});
+         applied->second.stored == observed.objects.owned(owned).digest;
 }
 
 PlanInput PlanInputOf(const ObservedState& observed, const ReconcileState& state) {
@@ -74,26 +74,24 @@ PlanInput PlanInputOf(const ObservedState& observed, const ReconcileState& state
   const std::optional<Claim> claim = RecordedClaim(resource);
   // Read from the resource itself, so that pausing and deleting work for a spec that is refused.
   const Json source = ValueAt(resource, {"spec", "source"});
-  PlanInput input{
-      .deleting = IsTerminating(resource) || observed.namespace_ending,
-      .has_finalizer = HasFinalizer(resource),
-      .valid = !observed.desired.refusal,
-      .source_valid = observed.desired.pipeline.has_value(),
-      .paused = ValueAt(resource, {"spec", "paused"}) == true,
-      .retain = kube::TextAt(source, {"slot", "deletionPolicy"}) == "Retain",
-      .manages_source = ValueAt(source, {"slot", "manage"}) != false ||
-                        ValueAt(source, {"publication", "manage"}) != false,
-      .claimed = claim.has_value(),
-      .verified = claim && claim->generation == observed.generation(),
-      .has_checkpoint = objects.resources.contains(OwnedResource::kCheckpoint),
-      .stream_started = ValueAt(objects.owned(OwnedResource::kCheckpoint), {"begun"}) == true,
-      .has_deployment = objects.resources.contains(OwnedResource::kDeployment),
-      .scaled_up =
-          kube::IntegerAt(objects.owned(OwnedResource::kDeployment), {"replicas"}).value_or(0) > 0,
-      .has_pods = !objects.LivePods(observed.wall).empty(),
-      .worker_current = std::ranges::all_of(kWorkerResources, [&](OwnedResource owned) {
-        return IsCurrent(owned, observed, state);
-      })};
+  PlanInput input{.deleting = IsTerminating(resource) || observed.namespace_ending,
+                  .has_finalizer = HasFinalizer(resource),
+                  .valid = !observed.desired.refusal,
+                  .source_valid = observed.desired.pipeline.has_value(),
+                  .paused = ValueAt(resource, {"spec", "paused"}) == true,
+                  .retain = kube::TextAt(source, {"slot", "deletionPolicy"}) == "Retain",
+                  .manages_source = ValueAt(source, {"slot", "manage"}) != false ||
+                                    ValueAt(source, {"publication", "manage"}) != false,
+                  .claimed = claim.has_value(),
+                  .verified = claim && claim->generation == observed.generation(),
+                  .has_checkpoint = objects.resources.contains(OwnedResource::kCheckpoint),
+                  .stream_started = objects.checkpoint().stream_started,
+                  .has_deployment = objects.resources.contains(OwnedResource::kDeployment),
+                  .scaled_up = objects.deployment().replicas > 0,
+                  .has_pods = !objects.LivePods(observed.wall).empty(),
+                  .worker_current = std::ranges::all_of(kWorkerResources, [&](OwnedResource owned) {
+                    return IsCurrent(owned, observed, state);
+                  })};
   AddJobResults(observed, state, input);
   return input;
 }
@@ -105,8 +103,8 @@ Instant NextReconcile(const ObservedState& observed, const ReconcileState& state
   };
   for (const auto& [job, run] : state.runs) consider(run.due);
   consider(state.report_received_at + kReportTimeout);
-  for (const Object& pod : observed.objects.LivePods(observed.wall)) {
-    consider(observed.now + (IsTerminating(*pod) ? kTerminationPoll : kReportTimeout));
+  for (const ObservedPod& pod : observed.objects.LivePods(observed.wall)) {
+    consider(observed.now + (pod.terminating() ? kTerminationPoll : kReportTimeout));
   }
   return next;
 }

@@ -5,7 +5,7 @@
 #include "operator/controller/plan.h"
 #include "operator/controller/reconcile_state.h"
 #include "operator/resources/builders.h"
-#include "operator/resources/summaries.h"
+#include "operator/resources/observed.h"
 
 namespace vastcdc::op {
 

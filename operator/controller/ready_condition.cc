@@ -1,5 +1,6 @@
 #include "operator/controller/ready_condition.h"
 
+#include "common/base/text.h"
 #include "common/kube/encoding.h"
 
 namespace vastcdc::op {
@@ -33,40 +34,37 @@ ReadyCondition ConditionOfDeletion(const ObservedState& observed, const PlanInpu
   return ready;
 }
 
-ReadyCondition ConditionOfStoppedPod(const Json& pod) {
-  const std::string name = kube::KeyOf(pod).name;
-  Json ended = ValueAt(pod, {"container", "state", "terminated"});
-  if (ended.is_null()) ended = ValueAt(pod, {"container", "lastState", "terminated"});
-  if (kube::TextAt(ended, {"reason"}) == "OOMKilled") {
+ReadyCondition ConditionOfStoppedPod(const ObservedPod& pod) {
+  const std::optional<ContainerState::Exit>& ended = pod.worker.last_exit;
+  if (ended && ended->reason == "OOMKilled") {
     return {State::kRetrying, "WorkerOutOfMemory",
             "The worker passed its memory limit. Raise worker.resources.limits.memory."};
   }
-  if (!ended.is_null()) {
+  if (ended) {
     return {State::kRetrying, "WorkerExited",
             fmt::format("The worker exited with status {}. See `kubectl logs --previous {}`.",
-                        kube::IntegerAt(ended, {"exitCode"}).value_or(0), name)};
+                        ended->code, pod.name)};
   }
-  if (const std::string why = kube::TextAt(pod, {"unschedulable"}); !why.empty()) {
+  if (!pod.unschedulable.empty()) {
     return {State::kRetrying, "WorkerUnschedulable",
-            fmt::format("{} Check worker.resources, nodeSelector, tolerations and affinity.", why)};
+            fmt::format("{} Check worker.resources, nodeSelector, tolerations and affinity.",
+                        pod.unschedulable)};
   }
-  const std::string waiting = kube::TextAt(pod, {"container", "state", "waiting", "reason"});
-  if (waiting.find("Image") != std::string::npos) {
+  if (Contains(pod.worker.waiting_reason, "Image")) {
     return {State::kStalled, "WorkerImageUnavailable",
             "The worker's image cannot be pulled. Check the chart's image, worker.image and "
             "imagePullSecrets; the pull Secrets must exist in this namespace."};
   }
   return {State::kWorking, "WorkerStarting",
           fmt::format("Waiting for the pod to start. If this lasts, see `kubectl describe pod {}`.",
-                      name)};
+                      pod.name)};
 }
 
 ReadyCondition ConditionOfReport(const ObservedState& observed, const ReconcileState& state,
-                                 const Json& pod) {
+                                 const ObservedPod& pod) {
   const Json report = ValueAt(observed.resource(), {"status", "worker"});
   // Both times are from the node's clock.
-  const auto started =
-      kube::ParseTime(kube::TextAt(pod, {"container", "state", "running", "startedAt"}));
+  const std::optional<WallTime> started = pod.worker.started_at;
   const bool current = kube::TextAt(report, {"revision"}) == observed.desired.revision &&
                        kube::ParseTime(kube::TextAt(report, {"reportedAt"})) >= started;
   const bool silent = current ? observed.now >= state.report_received_at + kReportTimeout
@@ -75,7 +73,7 @@ ReadyCondition ConditionOfReport(const ObservedState& observed, const ReconcileS
     return {State::kRetrying, "WorkerSilent",
             fmt::format("The worker has not reported for over {} s. See `kubectl logs {}`, and "
                         "delete the pod if it hangs.",
-                        Seconds(kReportTimeout), kube::KeyOf(pod).name)};
+                        Seconds(kReportTimeout), pod.name)};
   }
   const std::string reported = current ? kube::TextAt(report, {"state"}) : "";
   if (reported == "Streaming") return {State::kReady, "Streaming", "Changes are being delivered."};
@@ -88,20 +86,15 @@ ReadyCondition ConditionOfReport(const ObservedState& observed, const ReconcileS
 }
 
 ReadyCondition ConditionOfWorker(const ObservedState& observed, const ReconcileState& state) {
-  for (const Object& pod : observed.objects.LivePods(observed.wall)) {
-    const std::string made_from =
-        kube::TextAt(*pod, {"metadata", "annotations", kTemplateAnnotation});
-    if (IsTerminating(*pod) || made_from != observed.desired.pod_template) continue;
-    if (kube::FieldAt(*pod, {"container", "state", "running"}) != nullptr) {
-      return ConditionOfReport(observed, state, *pod);
-    }
+  for (const ObservedPod& pod : observed.objects.LivePods(observed.wall)) {
+    if (pod.terminating() || pod.pod_template != observed.desired.pod_template) continue;
+    if (pod.worker.running) return ConditionOfReport(observed, state, pod);
     // A Secret that has gone keeps a pod from starting, and the pod's status does not say so.
-    const ReadyCondition ready = ConditionOfStoppedPod(*pod);
+    const ReadyCondition ready = ConditionOfStoppedPod(pod);
     const std::optional<Error> failure = FailureOf(Job::kMeasure, observed, state);
     return ready.state == State::kWorking && failure ? ConditionOfError(*failure) : ready;
   }
-  const std::string refusal =
-      kube::TextAt(observed.objects.owned(OwnedResource::kDeployment), {"failure"});
+  const std::string& refusal = observed.objects.deployment().replica_failure;
   if (!refusal.empty()) {
     return {
         State::kStalled, "WorkerRefused",

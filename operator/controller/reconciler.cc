@@ -135,8 +135,7 @@ void Reconciler::StartJob(Job job, const ObservedState& observed, const PlanInpu
                           Tracked& tracked) {
   const std::optional<Claim> claim = RecordedClaim(observed.resource());
   const Pipeline& pipeline = *observed.desired.pipeline;
-  const std::string stored_slot =
-      kube::TextAt(observed.objects.owned(OwnedResource::kCheckpoint), {"slot"});
+  const std::string& stored_slot = observed.objects.checkpoint().slot;
   const JobRequest request{
       .job = job,
       .pipeline = QualifyHosts(settings_.own_namespace, pipeline),

@@ -62,8 +62,9 @@ Json SourceStatus(const ObservedState& observed, const ReconcileState& state) {
   if (source.is_null()) return source;
   // In whole mebibytes, so that a trickle of WAL causes no write.
   if (state.usage) source["retainedWalBytes"] = state.usage->retained_bytes & ~(kMebibyte - 1);
-  const Json loss = ValueAt(observed.objects.owned(OwnedResource::kCheckpoint), {"walLoss"});
-  if (!loss.is_null()) source["lastLoss"] = loss;
+  if (const auto& loss = observed.objects.checkpoint().wal_loss) {
+    source["lastLoss"] = loss->ToJson();
+  }
   return source;
 }
 

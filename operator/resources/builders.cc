@@ -5,8 +5,8 @@
 #include "common/base/base64.h"
 #include "common/spec/causes.h"
 #include "common/spec/manifest.h"
-#include "common/state/checkpoint.h"
 #include "common/state/worker_report.h"
+#include "operator/resources/checkpoint.h"
 #include "operator/source/claims.h"
 
 namespace vastcdc::op {
@@ -254,7 +254,7 @@ DesiredState BuildDesiredState(const Json& resource, const Settings& settings) {
 
 Json BuildCheckpoint(const ObjectKey& pipeline, bool lost) {
   Json config_map = LabeledObject(OwnedResource::kCheckpoint, pipeline);
-  if (lost) config_map["data"][kCheckpointKey] = WriteCheckpoint({.lost = true});
+  if (lost) MarkCheckpointLost(config_map);
   return config_map;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <memory>
 #include <string>
 
 #include "common/kube/object.h"
@@ -10,6 +11,7 @@ namespace vastcdc::op {
 
 using kube::Json;
 using kube::ObjectKey;
+using Object = std::shared_ptr<const Json>;
 
 enum class OwnedResource { kCredentials, kCheckpoint, kAccount, kRole, kBinding, kDeployment };
 

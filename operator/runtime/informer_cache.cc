@@ -10,6 +10,12 @@ namespace {
 
 std::string ManagedSelector() { return fmt::format("{}={}", kManagedByLabel, kManager); }
 
+template <typename T>
+std::unique_ptr<kube::Cache<T>> NewInformer(kube::Client& client,
+                                            typename kube::Cache<T>::Options options) {
+  return std::make_unique<kube::Cache<T>>(client, std::move(options));
+}
+
 }  // namespace
 
 InformerCache::InformerCache(kube::Client& client, const std::vector<std::string>& namespaces,
@@ -23,23 +29,21 @@ InformerCache::InformerCache(kube::Client& client, const std::vector<std::string
     if (after) claims.Restore(*after);
     changed(key);
   };
-  const auto owned_changed = [changed](const ObjectKey&, const Object& before,
-                                       const Object& after) {
-    for (const Object& object : {before, after}) {
-      if (object && !PipelineOf(*object).name.empty()) changed(PipelineOf(*object));
+  const auto owned_changed = [changed](const ObjectKey&, const auto& before, const auto& after) {
+    for (const auto& object : {before, after}) {
+      if (object && !object->pipeline.name.empty()) changed(object->pipeline);
     }
-  };
-  const auto watch = [&client](kube::Cache::Options options) {
-    return std::make_unique<kube::Cache>(client, std::move(options));
   };
   for (const std::string& ns : namespaces) {
     const kube::Scope managed{.ns = ns, .label_selector = ManagedSelector()};
     Informers& informers = informers_[ns];
-    informers.pipelines = watch({kube::kCdcPipeline, {.ns = ns}, TrimPipeline, pipeline_changed});
-    informers.pods = watch({kube::kPod, managed, TrimPod, owned_changed});
+    informers.pipelines = NewInformer<Json>(
+        client, {kube::kCdcPipeline, {.ns = ns}, ObservePipeline, pipeline_changed});
+    informers.pods =
+        NewInformer<ObservedPod>(client, {kube::kPod, managed, ObservePod, owned_changed});
     for (const OwnedResource owned : kWatchedResources) {
-      informers.resources[owned] =
-          watch({KindOf(owned), managed, std::bind_front(TrimOwned, owned), owned_changed});
+      informers.resources[owned] = NewInformer<ObservedResource>(
+          client, {KindOf(owned), managed, std::bind_front(ObserveResource, owned), owned_changed});
     }
   }
 }
@@ -71,12 +75,13 @@ std::vector<Object> InformerCache::AllPipelines() const {
 
 ObservedObjects InformerCache::Cached(const ObjectKey& key) const {
   const Informers& informers = InformersOf(key.ns);
-  ObservedObjects objects{.pipeline = informers.pipelines->Find(key),
-                          .pods = informers.pods->All()};
-  std::erase_if(objects.pods, [&](const Object& pod) { return PipelineOf(*pod) != key; });
+  ObservedObjects objects{.pipeline = informers.pipelines->Find(key)};
+  for (const auto& pod : informers.pods->All()) {
+    if (pod->pipeline == key) objects.pods.push_back(*pod);
+  }
   for (const auto& [owned, informer] : informers.resources) {
-    const Object object = informer->Find(OwnedKey(owned, key));
-    if (object && PipelineOf(*object) == key) objects.resources[owned] = object;
+    const auto object = informer->Find(OwnedKey(owned, key));
+    if (object && object->pipeline == key) objects.resources[owned] = *object;
   }
   return objects;
 }
@@ -85,23 +90,20 @@ ObservedObjects InformerCache::Live(const ObjectKey& key, const kube::Call& call
   ObservedObjects objects;
   std::optional<Json> pipeline = client_.Get(kube::kCdcPipeline, key, call);
   if (!pipeline) return objects;
-  TrimPipeline(*pipeline);
-  objects.pipeline = std::make_shared<const Json>(std::move(*pipeline));
+  objects.pipeline = std::make_shared<const Json>(ObservePipeline(std::move(*pipeline)));
 
   for (const OwnedResource owned : kWatchedResources) {
     std::optional<Json> object = client_.Get(KindOf(owned), OwnedKey(owned, key), call);
     if (!object || PipelineOf(*object) != key) continue;
-    TrimOwned(owned, *object);
-    objects.resources[owned] = std::make_shared<const Json>(std::move(*object));
+    objects.resources[owned] = ObserveResource(owned, std::move(*object));
   }
   const kube::Scope pods{.ns = key.ns,
                          .label_selector = fmt::format("{},{}={}", ManagedSelector(),
                                                        kPipelineLabel, NamePrefix(key.name))};
-  kube::Listing listing = client_.List(kube::kPod, pods, call, TrimPod);
-  for (Json& pod : listing.items) {
-    if (PipelineOf(pod) != key) continue;
-    objects.pods.push_back(std::make_shared<const Json>(std::move(pod)));
-  }
+  const auto add = [&](const Json& pod) {
+    if (PipelineOf(pod) == key) objects.pods.push_back(ObservePod(pod));
+  };
+  client_.List(kube::kPod, pods, add, call);
   return objects;
 }
 

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "common/kube/cache.h"
-#include "operator/resources/summaries.h"
+#include "operator/resources/observed.h"
 #include "operator/source/claims.h"
 
 namespace vastcdc::op {
@@ -32,9 +32,9 @@ class InformerCache {
 
  private:
   struct Informers {
-    std::unique_ptr<kube::Cache> pipelines;
-    std::unique_ptr<kube::Cache> pods;
-    std::map<OwnedResource, std::unique_ptr<kube::Cache>> resources;
+    std::unique_ptr<kube::Cache<Json>> pipelines;
+    std::unique_ptr<kube::Cache<ObservedPod>> pods;
+    std::map<OwnedResource, std::unique_ptr<kube::Cache<ObservedResource>>> resources;
   };
 
   [[nodiscard]] const Informers& InformersOf(const std::string& ns) const;

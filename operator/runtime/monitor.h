@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "common/metrics/server.h"
-#include "operator/resources/summaries.h"
+#include "operator/resources/observed.h"
 
 namespace vastcdc::op {
 

@@ -5,7 +5,7 @@
 
 #include "common/kube/client.h"
 #include "common/spec/pipeline.h"
-#include "operator/resources/summaries.h"
+#include "operator/resources/owned_resource.h"
 
 namespace vastcdc::op {
 

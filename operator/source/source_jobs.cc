@@ -13,6 +13,7 @@
 #include "common/spec/names.h"
 #include "operator/causes.h"
 #include "operator/resources/builders.h"
+#include "operator/resources/checkpoint.h"
 #include "operator/source/credentials.h"
 
 namespace vastcdc::op {
@@ -163,15 +164,7 @@ class JobRunner {
     std::optional<Json> config_map = client_.Get(kube::kConfigMap, key, call_);
     if (!config_map) throw Error(kube::kNotFound, "the ConfigMap {} has gone", key.name);
     RequireOwned(*config_map, key_);
-    Json& stored = (*config_map)["data"][kCheckpointKey];
-    Checkpoint checkpoint;
-    try {
-      if (!stored.is_null()) checkpoint = ParseCheckpoint(stored.get<std::string>(), key.name);
-    } catch (const Error&) {
-      return;  // No worker gets past such a checkpoint, and the database must not wait for it.
-    }
-    db::NoteWalLoss(checkpoint, loss);
-    stored = WriteCheckpoint(checkpoint);
+    RecordWalLoss(*config_map, loss);
     client_.Replace(kube::kConfigMap, std::move(*config_map), call_);
   }
 

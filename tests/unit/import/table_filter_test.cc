@@ -52,12 +52,12 @@ RC_GTEST_PROP(TableFilterTest, AnExactTranslationMatchesWhatTheRegexMatches, ())
   for (const std::string& pattern : translation.patterns) {
     selection.include.push_back(TablePattern::Parse(pattern).value());
   }
-  const RE2 judge("(?i)" + regex);
+  const RE2 oracle("(?i)" + regex);
   const std::string names[] = {"a", "b", "c", "aa", "ab", "BA", "bb", "ac", "cb", "abb", "cab"};
   for (const std::string& schema : names) {
     for (const std::string& table : names) {
       const std::string name = fmt::format("{}.{}", schema, table);
-      if (selection.Selects({schema, table}) != RE2::FullMatch(name, judge)) {
+      if (selection.Selects({schema, table}) != RE2::FullMatch(name, oracle)) {
         RC_FAIL(fmt::format("{} and {}", regex, name));
       }
     }

@@ -13,22 +13,24 @@ using testing::Not;
 
 class KubeCacheTest : public testing::Test {
  protected:
-  void Start(Trimmer trim = {}) {
-    cache.emplace(
-        client,
-        Cache::Options{kPod, {}, std::move(trim), std::bind_front(&KubeCacheTest::Note, this)});
+  using TextCache = Cache<std::string>;
+
+  void Start(std::function<std::string(Json)> transform = VersionOf) {
+    cache.emplace(client,
+                  TextCache::Options{
+                      kPod, {}, std::move(transform), std::bind_front(&KubeCacheTest::Note, this)});
   }
 
-  void Note(const ObjectKey& key, const Cache::Object& before, const Cache::Object& after) {
-    changes.push_back(fmt::format("{} {}>{}", key.name, before ? VersionOf(*before) : "",
-                                  after ? VersionOf(*after) : ""));
+  void Note(const ObjectKey& key, const TextCache::Entry& before, const TextCache::Entry& after) {
+    changes.push_back(
+        fmt::format("{} {}>{}", key.name, before ? *before : "", after ? *after : ""));
   }
 
   ScriptedServer server;
   Client client = server.Connect();
   // Safe to read while the cache waits for a reply.
   std::vector<std::string> changes;
-  std::optional<Cache> cache;
+  std::optional<TextCache> cache;
 };
 
 TEST_F(KubeCacheTest, IsSyncedOnlyOnceAListHasCome) {
@@ -86,15 +88,12 @@ TEST_F(KubeCacheTest, AListThatExpiresHalfwayIsNotUsed) {
   EXPECT_TRUE(cache->All().empty());
 }
 
-TEST_F(KubeCacheTest, AChangeToTrimmedFieldsGoesUnreported) {
-  Json touched = ObjectNamed("a", "6");
-  touched["metadata"]["managedFields"] = {"x"};
+TEST_F(KubeCacheTest, AChangeThatTheTransformDropsGoesUnreported) {
   server.Reply(200, ListOf({ObjectNamed("a", "1")}, "5"));
-  touched.update({{"apiVersion", "v1"}, {"kind", "Pod"}});
-  server.Stream({WatchLine("MODIFIED", touched)});
-  Start([](Json& object) { object["metadata"].erase("resourceVersion"); });
+  server.Stream({WatchLine("MODIFIED", ObjectNamed("a", "6"))});
+  Start([](const Json& object) { return KeyOf(object).ns; });
   EXPECT_THAT(server.RequestAt(2).target, HasSubstr("resourceVersion=6&"));
-  EXPECT_THAT(changes, ElementsAre("a >"));
+  EXPECT_THAT(changes, ElementsAre("a >shop"));
 }
 
 }  // namespace

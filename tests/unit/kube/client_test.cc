@@ -33,10 +33,11 @@ TEST_F(KubeClientTest, AListGoesOnPastAnEmptyPage) {
   server.Reply(200, ListOf({ObjectNamed("a", "1")}, "9", "p="));
   server.Reply(200, ListOf({}, "9", "q"));
   server.Reply(200, ListOf({ObjectNamed("b", "2")}, "9"));
-  const Listing listing = client.List(kPod, {"shop", "app"});
-  ASSERT_EQ(listing.items.size(), 2U);
-  EXPECT_EQ(TextAt(listing.items[1], {"kind"}), "Pod");
-  EXPECT_EQ(listing.version, "9");
+  std::vector<Json> items;
+  const auto add = [&](Json item) { items.push_back(std::move(item)); };
+  EXPECT_EQ(client.List(kPod, {"shop", "app"}, add), "9");
+  ASSERT_EQ(items.size(), 2U);
+  EXPECT_EQ(TextAt(items[1], {"kind"}), "Pod");
   EXPECT_EQ(server.RequestAt(1).target, server.RequestAt(0).target + "&continue=p%3D");
   EXPECT_EQ(server.RequestAt(2).target, server.RequestAt(0).target + "&continue=q");
 }
@@ -44,7 +45,8 @@ TEST_F(KubeClientTest, AListGoesOnPastAnEmptyPage) {
 TEST_F(KubeClientTest, AReplyThatIsNoListIsNotTakenForAnEmptyOne) {
   for (const Json& reply : {ObjectNamed("a", "1"), ListOf({}, ""), ListOf({Json(3)}, "1")}) {
     server.Reply(200, reply);
-    EXPECT_EQ(ReasonOf([&] { return client.List(kPod, {}); }), "ApiBadReply") << reply;
+    EXPECT_EQ(ReasonOf([&] { return client.List(kPod, {}, [](const Json&) {}); }), "ApiBadReply")
+        << reply;
   }
 }
 

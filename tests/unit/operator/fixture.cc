@@ -34,9 +34,7 @@ Fixture::Fixture(const Json& spec) : resource(SampleResource(spec)) {
   resource["status"]["source"] = ClaimFields(SampleClaim());
   resources = BuildDesiredState(resource, SampleSettings()).resources;
   for (const auto& [owned, wanted] : resources) {
-    Json stored = wanted;
-    TrimOwned(owned, stored);
-    state.applied[owned] = {DigestOf(wanted), stored["digest"]};
+    state.applied[owned] = {DigestOf(wanted), ObserveResource(owned, wanted).digest};
   }
   resources[OwnedResource::kCheckpoint] = BuildCheckpoint(kube::KeyOf(resource), /*lost=*/false);
 
@@ -79,14 +77,10 @@ void Fixture::Pass(Duration time) {
 
 ObservedState Fixture::Observe() {
   ObservedObjects objects{.pipeline = std::make_shared<const Json>(resource)};
-  for (auto [owned, object] : std::map(resources)) {
-    TrimOwned(owned, object);
-    objects.resources[owned] = std::make_shared<const Json>(std::move(object));
+  for (const auto& [owned, object] : resources) {
+    objects.resources[owned] = ObserveResource(owned, object);
   }
-  for (Json pod : pods) {
-    TrimPod(pod);
-    objects.pods.push_back(std::make_shared<const Json>(std::move(pod)));
-  }
+  for (const Json& pod : pods) objects.pods.push_back(ObservePod(pod));
   ObservedState observed{.objects = std::move(objects),
                          .desired = BuildDesiredState(resource, SampleSettings()),
                          .now = now,

@@ -33,7 +33,7 @@ class Fixture {
   std::vector<std::string> Publish();
   [[nodiscard]] Json Condition(const std::string& type) const;
 
-  // Untrimmed, as the API server has them.
+  // Whole, as the API server has them.
   Json resource;
   std::map<OwnedResource, Json> resources;
   std::vector<Json> pods;

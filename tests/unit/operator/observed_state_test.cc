@@ -20,28 +20,27 @@ TEST(ObservedStateTest, DriftIsNoticedButAChangeOfStatusIsNot) {
 }
 
 TEST(ObservedStateTest, ACheckpointThatMayHoldAPositionCountsAsStarted) {
-  const auto begun = [](const std::string& text) {
+  const auto started = [](const std::string& text) {
     Fixture fixture;
     fixture.resources[OwnedResource::kCheckpoint]["data"][kCheckpointKey] = text;
     return fixture.Input().stream_started;
   };
   EXPECT_FALSE(Fixture().Input().stream_started);
-  EXPECT_FALSE(begun(WriteCheckpoint({.epoch = 1})));
-  EXPECT_TRUE(begun(WriteCheckpoint({.progress = Progress{.position = Lsn(5)}})));
-  EXPECT_TRUE(begun(WriteCheckpoint({.lost = true})));
-  EXPECT_TRUE(begun("{damaged"));
+  EXPECT_FALSE(started(WriteCheckpoint({.epoch = 1})));
+  EXPECT_TRUE(started(WriteCheckpoint({.progress = Progress{.offset = {5}}})));
+  EXPECT_TRUE(started(WriteCheckpoint({.lost = true})));
+  EXPECT_TRUE(started("{damaged"));
 }
 
-TEST(ObservedStateTest, ANewPositionLooksTheSameOnceTrimmed) {
-  const auto trimmed = [](std::uint64_t position) {
+TEST(ObservedStateTest, ANewPositionIsNoChange) {
+  const auto observed = [](std::uint64_t position) {
     Json config_map = BuildCheckpoint({"shop", "orders"}, /*lost=*/false);
     config_map["metadata"]["resourceVersion"] = std::to_string(position);
     config_map["data"][kCheckpointKey] =
-        WriteCheckpoint({.progress = Progress{.position = Lsn(position)}});
-    TrimOwned(OwnedResource::kCheckpoint, config_map);
-    return config_map;
+        WriteCheckpoint({.progress = Progress{.offset = {position}}});
+    return ObserveResource(OwnedResource::kCheckpoint, config_map);
   };
-  EXPECT_EQ(trimmed(5), trimmed(6));
+  EXPECT_EQ(observed(5), observed(6));
 }
 
 TEST(ObservedStateTest, APodOnADeadNodeIsNotWaitedForForever) {

@@ -1,6 +1,7 @@
 #include "operator/controller/status.h"
 
 #include "common/db/causes.h"
+#include "common/db/wal_limit.h"
 #include "common/kube/encoding.h"
 #include "common/state/checkpoint.h"
 #include "tests/unit/operator/fixture.h"
@@ -92,11 +93,35 @@ TEST(OperatorStatusTest, ADroppedSlotStaysOnRecordAfterTheCheckpointMovesOn) {
   Fixture fixture;
   fixture.Publish();
   Json& checkpoint = fixture.resources[OwnedResource::kCheckpoint]["data"][kCheckpointKey];
-  checkpoint = WriteCheckpoint({.last_gap = Incident{"WalLimitExceeded", "dropped", fixture.wall}});
+  checkpoint = WriteCheckpoint({.gap = Gap{{"WalLimitExceeded", "dropped", fixture.wall}}});
   EXPECT_THAT(fixture.Publish(), ElementsAre("WalLimitExceeded"));
   checkpoint = WriteCheckpoint({});
   fixture.Publish();
   EXPECT_EQ(fixture.resource["status"]["source"]["lastLoss"]["message"], "dropped");
+}
+
+TEST(OperatorStatusTest, ALossIsReportedThoughTheCheckpointCannotBeRead) {
+  for (const auto& [text, why] : {std::pair(R"({"version": 999})", "CheckpointTooNew"),
+                                  std::pair("{damaged", "CheckpointDamaged")}) {
+    Fixture fixture;
+    fixture.Publish();
+    Json& config_map = fixture.resources[OwnedResource::kCheckpoint];
+    const auto reported = [&] {
+      return kube::TextAt(fixture.resource, {"status", "source", "lastLoss", "message"});
+    };
+    config_map["data"][kCheckpointKey] = text;
+    RecordWalLoss(config_map, Error(db::kWalLimitExceeded, "first"));
+    EXPECT_EQ(config_map["data"][kCheckpointKey], text);
+    fixture.wall = WallNow();
+    EXPECT_THAT(fixture.Publish(), testing::Contains("WalLimitExceeded"));
+    EXPECT_THAT(reported(), testing::AllOf(testing::StartsWith("first"), testing::HasSubstr(why)));
+
+    config_map.erase("data");
+    RecordWalLoss(config_map, Error(db::kWalLimitExceeded, "second"));
+    fixture.Publish();
+    EXPECT_THAT(reported(), testing::StartsWith("second"));
+    EXPECT_TRUE(fixture.Input().stream_started);
+  }
 }
 
 TEST(OperatorStatusTest, ShowsTheWorkersTableWarnings) {
