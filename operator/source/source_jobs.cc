@@ -4,11 +4,8 @@
 
 #include "common/base/log.h"
 #include "common/db/causes.h"
-#include "common/db/postgres/admin/preflight.h"
-#include "common/db/postgres/admin/provision.h"
-#include "common/db/postgres/admin/slot.h"
-#include "common/db/postgres/admin/wal_limit.h"
-#include "common/db/postgres/client/capabilities.h"
+#include "common/db/postgres/admin/postgres_admin.h"
+#include "common/db/wal_limit.h"
 #include "common/kube/causes.h"
 #include "common/spec/names.h"
 #include "operator/causes.h"
@@ -31,7 +28,7 @@ class JobRunner {
         key_(KeyOfPipeline(request.pipeline)),
         call_{stop},
         credentials_(client, request.pipeline, call_),
-        database_(Connect(gate)) {}
+        admin_(Connect(gate)) {}
 
   JobResult Run() {
     switch (request_.job) {
@@ -53,7 +50,7 @@ class JobRunner {
   }
 
  private:
-  db::Database Connect(db::LoginGate& gate) {
+  std::unique_ptr<db::SourceAdmin> Connect(db::LoginGate& gate) {
     const SecretReader read = [this](const SecretRef& ref) {
       // A slot must be watched and dropped even after its Secret has gone.
       const bool starts = request_.job == Job::kVerify || request_.job == Job::kProvision;
@@ -64,11 +61,12 @@ class JobRunner {
       for (const SecretRef& ref : SecretRefs(request_.pipeline))
         std::ignore = ReadSecret(read, ref);
     }
-    return db::Database::Open(source_, read, gate, call_.stop);
+    return db::OpenPostgresAdmin(request_.pipeline,
+                                 db::Database::Open(source_, read, gate, {.stop = call_.stop}));
   }
 
   Claim Identify() {
-    return {.system_id = db::IdentifySystem(*database_.OpenReplication()).system_id,
+    return {.system_id = admin_->Identify().identity.at("systemId"),
             .database = source_.database,
             .slot = source_.slot.name,
             .publication = source_.publication.name,
@@ -106,26 +104,23 @@ class JobRunner {
   void RefuseToAdopt() {
     const std::string derived = DerivedName(request_.cluster_name, key_.ns, key_.name);
     const SlotSpec& slot = source_.slot;
-    if (slot.manage && slot.name != derived && db::ReadSlot(database_, source_)) {
+    if (slot.manage && slot.name != derived && admin_->Retention().exists) {
       throw Error(kSlotExists, "the slot {} was not made for this pipeline", slot.name);
     }
     const PublicationSpec& publication = source_.publication;
-    if (!db::UsesPublication(source_) || !publication.manage || publication.name == derived) return;
-    // One that the role does not own is never changed or dropped.
-    if (const auto found = db::ReadPublication(database_, publication.name);
-        found && found->owned) {
+    if (publication.name != derived && admin_->FindPublication() == db::PublicationState::kOwned) {
       throw Error(kPublicationExists, "the publication {} was not made for this pipeline",
                   publication.name);
     }
   }
 
   Claim Verify() {
-    db::CheckServer(database_, source_);
+    admin_->CheckServer();
     Claim claim = TakeClaim();
     try {
       // A checkpoint is what a retained pipeline leaves to its successor.
       if (request_.is_new && !request_.resumes) RefuseToAdopt();
-      if (request_.is_new) db::RequireIdleSlot(database_, source_);
+      if (request_.is_new) admin_->RequireIdle(0ms);
       credentials_.SaveCopy();
     } catch (const Error&) {
       if (request_.is_new) claims_.Release(request_.pipeline.uid);
@@ -136,24 +131,23 @@ class JobRunner {
 
   void Provision() {
     TakeClaim();
-    db::RequireIdleSlot(database_, source_);
+    admin_->RequireIdle(0ms);
     Checklist preflight;
-    db::CheckSource(preflight, database_, request_.pipeline, std::nullopt);
+    admin_->Check(preflight, {});
     preflight.ThrowIfFailed();
-    db::SyncPublication(database_, request_.pipeline, std::nullopt);
-    db::EnsureSlot(database_, source_);
+    admin_->Provision();
   }
 
   SlotUsage Measure() {
-    const std::optional<db::SlotFacts> slot = db::ReadSlot(database_, source_);
-    if (!slot || slot->invalidated) return {};
-    return {.usable = true, .retained_bytes = slot->RetainedBytes(db::ReadWalEnd(database_))};
+    const db::LogRetention retention = admin_->Retention();
+    if (!retention.usable) return {};
+    return {.usable = true, .retained_bytes = retention.bytes};
   }
 
   void EnforceWalLimit() {
     RetakeClaim();
     const auto record = [this](const Error& loss) { RecordLoss(loss); };
-    if (const auto loss = db::EnforceWalLimit(database_, source_, record)) {
+    if (const auto loss = db::EnforceWalLimit(*admin_, source_.slot, record)) {
       log::Warn("{}: {}", key_.ToString(), loss->what());
     }
   }
@@ -170,7 +164,7 @@ class JobRunner {
 
   // Returns why the slot stays, if it does.
   std::string Deprovision() {
-    SourceSpec ours = source_;
+    bool keep_publication = false;
     try {
       if (request_.is_new && !request_.resumes) RefuseToAdopt();
       RetakeClaim();
@@ -182,9 +176,9 @@ class JobRunner {
         return "they are not this pipeline's";
       }
       if (cause != kPublicationClaimed) throw;
-      ours.publication.manage = false;
+      keep_publication = true;
     }
-    db::Deprovision(database_, ours);
+    admin_->Drop(keep_publication);
     return "";
   }
 
@@ -195,7 +189,7 @@ class JobRunner {
   const ObjectKey key_;
   const kube::Call call_;
   Credentials credentials_;
-  db::Database database_;
+  std::unique_ptr<db::SourceAdmin> admin_;
 };
 
 }  // namespace
