@@ -1,10 +1,9 @@
 #include "common/base/text.h"
 
 #include <openssl/sha.h>
+#include <simdjson.h>
 
 #include <algorithm>
-#include <array>
-#include <cstring>
 #include <numeric>
 #include <utility>
 
@@ -22,29 +21,6 @@ std::size_t EditDistance(std::string_view from, std::string_view to) {
     }
   }
   return row.back();
-}
-
-// The length of the multi-byte character that starts `text`, or 0 if it is malformed.
-std::size_t WideCharacterLength(std::string_view text) {
-  const auto lead = static_cast<std::uint8_t>(text[0]);
-  const std::size_t length = lead >= 0xF0 ? 4 : lead >= 0xE0 ? 3 : 2;
-  if (lead < 0xC2 || lead > 0xF4 || text.size() < length) return 0;
-  std::uint32_t code = lead & (0x7FU >> length);
-  for (const char next : text.substr(1, length - 1)) {
-    const auto byte = static_cast<std::uint8_t>(next);
-    if ((byte & 0xC0U) != 0x80) return 0;
-    code = (code << 6U) | (byte & 0x3FU);
-  }
-  constexpr std::array<std::uint32_t, 5> kSmallest{0, 0, 0x80, 0x800, 0x10000};
-  const bool surrogate = code >= 0xD800 && code <= 0xDFFF;
-  return code < kSmallest[length] || code > 0x10FFFF || surrogate ? 0 : length;
-}
-
-bool StartsWithAsciiWord(std::string_view text) {
-  std::uint64_t word = 0;
-  if (text.size() < sizeof word) return false;
-  std::memcpy(&word, text.data(), sizeof word);
-  return (word & 0x8080808080808080U) == 0;
 }
 
 }  // namespace
@@ -86,19 +62,7 @@ std::string Quote(std::string_view text, char mark) {
   return quoted + mark;
 }
 
-bool IsUtf8(std::string_view text) {
-  while (!text.empty()) {
-    std::size_t length = 1;
-    if (StartsWithAsciiWord(text)) {
-      length = sizeof(std::uint64_t);
-    } else if (static_cast<std::uint8_t>(text[0]) >= 0x80) {
-      length = WideCharacterLength(text);
-      if (length == 0) return false;
-    }
-    text.remove_prefix(length);
-  }
-  return true;
-}
+bool IsUtf8(std::string_view text) { return text.empty() || simdjson::validate_utf8(text); }
 
 void AppendHex(std::string& out, std::string_view bytes) {
   constexpr std::string_view kDigits = "0123456789abcdef";
