@@ -13,7 +13,7 @@ namespace vastcdc::kube {
 [[nodiscard]] std::string FormatTime(WallTime time);
 // "2024-03-01T12:00:00.000000Z", as in a Lease.
 [[nodiscard]] std::string FormatMicroTime(WallTime time);
-// Either form. The API server writes UTC only, so other zones are refused.
+// Any time of RFC 3339.
 [[nodiscard]] std::optional<WallTime> ParseTime(std::string_view text);
 
 // For one path segment or one query value.
