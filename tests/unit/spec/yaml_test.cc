@@ -24,6 +24,13 @@ TEST(YamlTest, WrittenFieldsWinOverMergedOnes) {
             R"({"a":{"p":1,"q":2},"b":{"p":1,"q":3,"r":5}})");
 }
 
+TEST(YamlTest, AnAliasStandsForAnyNodeOfItsOwnDocument) {
+  EXPECT_EQ(YamlAsJson("[&k a, &n ~, &m {*k : [*n, '1']}, &o [*m], *o]"),
+            R"(["a",null,{"a":[null,"1"]},[{"a":[null,"1"]}],[{"a":[null,"1"]}]])");
+  EXPECT_EQ(ParseYaml("[&a 1, *a]\n---\n[0, &b 2, *b]", "f").at(1).value.dump(), "[0,2,2]");
+  EXPECT_THAT(YamlError("&a 1\n---\n*a"), HasSubstr("f:3: not valid YAML"));
+}
+
 TEST(YamlTest, MergesOnlyOnceAndOnlyWithoutQuotes) {
   EXPECT_EQ(YamlAsJson(R"({"<<": Hash})"), R"({"<<":"Hash"})");
   EXPECT_THAT(YamlError("<<: {a: 1}\n<<: {b: 2}"), HasSubstr("f:2: <<: written twice"));
