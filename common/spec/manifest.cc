@@ -5,7 +5,7 @@
 #include "common/base/file.h"
 #include "common/base/text.h"
 #include "common/spec/causes.h"
-#include "common/spec/lookalikes.h"
+#include "common/spec/characters.h"
 #include "common/spec/objects.h"
 #include "common/spec/schema_check.h"
 #include "common/spec/spec_reader.h"
@@ -121,7 +121,9 @@ Pipeline ParseManifest(const std::string& text, const std::string& file,
         found.value, cluster_name.empty() ? saved : cluster_name,
         [&](const std::string& path) { return fmt::format("{}:{}: ", file, found.LineOf(path)); });
   } catch (const Error& error) {
-    throw Error(error.cause(), "{}{}", error.message(), SuspectLines(text, file));
+    const std::optional<std::string> unexpected = UnexpectedInYaml(text, file);
+    if (!unexpected) throw;
+    throw Error(error.cause(), "{}\n{}", error.message(), *unexpected);
   }
 }
 

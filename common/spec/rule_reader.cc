@@ -5,7 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "common/base/text.h"
-#include "common/spec/lookalikes.h"
+#include "common/spec/characters.h"
 
 namespace vastcdc {
 namespace {
@@ -39,8 +39,8 @@ std::optional<std::string> SlipIn(std::string_view pattern) {
   for (const std::string_view part : Split(pattern, '"')) {
     quoted = !quoted;
     if (quoted) continue;
-    if (const auto lookalike = LookalikeIn(part)) {
-      return *lookalike + " If it is part of the name, put the name in double quotes.";
+    if (const auto unexpected = UnexpectedIn(part)) {
+      return *unexpected + " If it is part of the name, put the name in double quotes.";
     }
     if (Contains(part, ",")) return "holds a comma. Give each pattern an item of its own.";
   }

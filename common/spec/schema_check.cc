@@ -7,7 +7,7 @@
 
 #include "common/base/error.h"
 #include "common/base/text.h"
-#include "common/spec/lookalikes.h"
+#include "common/spec/characters.h"
 #include "common/spec/yaml.h"
 
 namespace vastcdc {
@@ -71,11 +71,11 @@ std::optional<std::string> WantedType(const json& value, const json& schema) {
 class Checker {
  public:
   void Check(json& value, const json& schema, const std::string& path) {
-    if (const auto wanted = WantedType(value, schema)) {
-      const auto pasted =
-          value.is_string() ? LookalikeAround(value.get<std::string>()) : std::nullopt;
-      return Add(path, pasted.value_or("must be " + *wanted + "."));
+    if (value.is_string()) {
+      const auto unexpected = UnexpectedAtEnds(value.get_ref<const std::string&>());
+      if (unexpected) return Add(path, *unexpected);
     }
+    if (const auto wanted = WantedType(value, schema)) return Add(path, "must be " + *wanted + ".");
     if (value.is_object()) CheckObject(value, schema, path);
     if (value.is_array()) CheckArray(value, schema, path);
     if (value.is_string()) CheckString(value.get_ref<const std::string&>(), schema, path);
@@ -104,7 +104,7 @@ class Checker {
       if (fields.contains(name)) {
         Check(value, fields[name], child);
       } else {
-        Add(child, LookalikeIn(name).value_or("no such field. " + Suggest(name, Keys(fields))));
+        Add(child, "no such field. " + Suggest(name, Keys(fields)));
       }
     }
     for (const std::string& name : schema.value("required", std::vector<std::string>())) {
@@ -124,7 +124,6 @@ class Checker {
   void CheckString(const std::string& text, const json& schema, const std::string& path) {
     // C libraries would silently use only the part before it.
     if (text.find('\0') != std::string::npos) return Add(path, "must not hold a NUL character.");
-    if (const auto lookalike = LookalikeAround(text)) return Add(path, *lookalike);
     const auto length = std::ranges::count_if(text, [](char c) { return (c & 0xC0) != 0x80; });
     if (!CheckRange(length, schema, "minLength", "maxLength", path, "have", " character(s)"))
       return;
@@ -133,9 +132,9 @@ class Checker {
       Add(path, "this value is not supported. " + Suggest(text, choices));
     }
     if (schema.contains("pattern") && !MatchesPattern(text, schema["pattern"])) {
-      Add(path, LookalikeIn(text).value_or(fmt::format("must match {}. {}",
-                                                       schema["pattern"].get<std::string>(),
-                                                       schema.value("description", ""))));
+      Add(path, UnexpectedIn(text).value_or(fmt::format("must match {}. {}",
+                                                        schema["pattern"].get<std::string>(),
+                                                        schema.value("description", ""))));
     }
   }
 

@@ -2,7 +2,7 @@
 
 #include "common/base/file.h"
 #include "common/spec/causes.h"
-#include "common/spec/lookalikes.h"
+#include "common/spec/characters.h"
 
 namespace vastcdc {
 namespace {

@@ -114,8 +114,9 @@ def test_it_means_the_same(run: Run, form: str) -> None:
 
 BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(25))
 BAD_ITEM = listed(yaml.safe_load(edited("port: 1", "port: 0")))
+HOLDS = "holds the unexpected character"
 REFUSED = {
-    "a tab as indent": (edited("    user", "\tuser"), ":11: this line is indented with a tab"),
+    "a tab as indent": (edited("    user", "\tuser"), f":11: this line {HOLDS} U+0009"),
     "a quoted number": (edited("port: 1", "port: '1'"), "port: must be a whole number, without"),
     "a quoted boolean": (edited("false", '"false"'), "must be true or false, without quotes"),
     "a number as a name": (edited("user: cdc", "user: 007"), "user: must be text; put it in"),
@@ -124,14 +125,19 @@ REFUSED = {
         ":18: spec.kafka.brokers: must be a list; put [ and ] around it",
     ),
     "patterns in one item": (edited("- public.users", "- public.a,b"), "[0]: holds a comma"),
-    "a full-width colon": (edited("user: ", "user\uff1a"), ":11: this line holds a full-width col"),
-    "a full-width comma": (edited(":1, ", ":1\uff0c"), "brokers[0]: holds a full-width comma"),
-    "a full-width star": (edited("*", "\uff0a"), "exclude[0]: holds a full-width asterisk"),
-    "no-break indents": (edited("  ", "\xa0\xa0"), ":4: this line holds a no-break space"),
-    "a no-break space at the end": (edited("cdc\n", "cdc\xa0\n"), "user: holds a no-break space"),
-    "curly quotes": (edited(": cdc", ": \u201ccdc\u201d"), "user: holds a curly quote"),
-    "CR alone": (TIDY.replace("\n", "\r"), ":1: this line ends in CR alone"),
-    "a fence": (f"```yaml\n{TIDY}```\n", ":1: this line is a fence from Markdown"),
+    "a full-width colon": (edited("user: ", "user\uff1a"), f":11: this line {HOLDS} U+FF1A"),
+    "a full-width comma": (edited(":1, ", ":1\uff0c"), f"brokers[0]: {HOLDS} U+FF0C"),
+    "a full-width star": (edited("*", "\uff0a"), f"exclude[0]: {HOLDS} U+FF0A"),
+    "an ideographic comma": (edited("*", "*\u3001a"), f":16: spec.tables.exclude[0]: {HOLDS}"),
+    "a full-width colon in the last line": (
+        edited("createTopics: ", "createTopics\uff1a"),
+        f":19: this line {HOLDS} U+FF1A",
+    ),
+    "no-break indents": (edited("  ", "\xa0\xa0"), f":4: this line {HOLDS} U+00A0"),
+    "a no-break space at the end": (edited("cdc\n", "cdc\xa0\n"), f"user: {HOLDS} U+00A0"),
+    "curly quotes": (edited(": cdc", ": \u201ccdc\u201d"), f"user: {HOLDS} U+201C"),
+    "CR alone": (TIDY.replace("\n", "\r"), f":1: this line {HOLDS} U+000D"),
+    "a fence": (f"```yaml\n{TIDY}```\n", f":1: this line {HOLDS} U+0060"),
     "an empty list": (listed(), "there is nothing in the file"),
     "GBK": (TIDY.encode("gbk"), ":10: this text is not UTF-8"),
     "a field twice": (TIDY + "    createTopics: true\n", ":20: spec.kafka.createTopics: written"),

@@ -4,7 +4,7 @@
 #include <cstdint>
 
 #include "common/base/text.h"
-#include "common/spec/lookalikes.h"
+#include "common/spec/characters.h"
 #include "worker/import/causes.h"
 
 namespace vastcdc::import {

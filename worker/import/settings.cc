@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "common/base/text.h"
-#include "common/spec/lookalikes.h"
+#include "common/spec/characters.h"
 #include "worker/import/causes.h"
 
 namespace vastcdc::import {
@@ -88,7 +88,7 @@ std::optional<std::string> Settings::Text(const std::string& key) {
   read_.insert(property);
   const std::string value(Trim(Expand(key, property->value, 0)));
   if (!IsUtf8(value)) Refuse(key, "is not in UTF-8");
-  if (const auto pasted = LookalikeAround(value)) Refuse(key, *pasted);
+  if (const auto unexpected = UnexpectedAtEnds(value)) Refuse(key, *unexpected);
   if (IsQuoted(value))
     Note(key, "is in quotes, which are part of the value, as they were for Canal");
   if (!value.empty() && Trim(property->value) != property->value && IsAmong(key, kUntrimmed)) {
@@ -132,9 +132,9 @@ std::vector<std::string> Settings::Notes() const {
       const bool overridden = properties == &server_ && Find(key) != &property;
       if (read_.contains(&property) || overridden || IsAmong(key, kInternal)) continue;
       if (!LooksLikeKey(key)) {
-        const std::string pasted = LookalikeIn(key).value_or("");
+        const std::string unexpected = UnexpectedIn(key).value_or("");
         notes.push_back(fmt::format("{} is not a setting of Canal's.{}{}", property.place,
-                                    pasted.empty() ? "" : " It ", pasted));
+                                    unexpected.empty() ? "" : " It ", unexpected));
       } else if (Find(key) != &property) {
         notes.push_back(fmt::format("{} has no effect in an instance's file.", key));
       } else if (!Trim(property.value).empty()) {
