@@ -1,1 +1,1 @@
-vastcdc_library(import vastcdc_spec vastcdc_model)
+vastcdc_library(import vastcdc_spec)

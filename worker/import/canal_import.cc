@@ -5,32 +5,24 @@
 #include <set>
 
 #include "common/base/file.h"
-#include "common/base/text.h"
+#include "common/base/printable.h"
 #include "common/spec/manifest.h"
 #include "worker/import/causes.h"
 #include "worker/import/kafka_section.h"
 #include "worker/import/pipeline_name.h"
 #include "worker/import/tables_section.h"
-#include "worker/import/yaml_text.h"
+#include "worker/import/yaml_writer.h"
 
 namespace vastcdc::import {
 namespace {
 
-constexpr std::string_view kManifest = R"(apiVersion: {api}
-kind: {kind}
-metadata:
-  name: '{name}'
-spec:
-  source:  # The new database, of which Canal's files say nothing.
-    host: REPLACE_ME
-    port: 5432
-    database: REPLACE_ME
-    user: REPLACE_ME
-    password: {{secretKeyRef: {{name: {name}-db, key: password}}}}
-{tables}  snapshot:
-    mode: Never
-{kafka}  timeZone: {zone}
-)";
+Fields SourceSection(const std::string& name, Comments& comments) {
+  comments["/spec/source"] = "The new database, of which Canal's files say nothing.";
+  Fields source{
+      {"host", kPlaceholder}, {"port", 5432}, {"database", kPlaceholder}, {"user", kPlaceholder}};
+  source["password"]["secretKeyRef"] = {{"name", name + "-db"}, {"key", "password"}};
+  return source;
+}
 
 void NoteStartingPoint(Settings& settings) {
   for (const char* part : {"journal.name", "position", "timestamp", "gtid"}) {
@@ -52,21 +44,27 @@ Imported ImportCanal(const std::vector<CanalFile>& files,
                      const std::function<std::string()>& time_zone) {
   Settings settings(files);
   const std::string name = PipelineName(settings);
-  const std::string tables = TablesSection(settings);
-  const std::string kafka = KafkaSection(settings, name);
+  Comments comments;
+  Fields manifest{{"apiVersion", kApiVersion}, {"kind", kPipelineKind}};
+  manifest["metadata"]["name"] = name;
+  Fields& spec = manifest["spec"];
+  spec["source"] = SourceSection(name, comments);
+  spec["tables"] = TablesSection(settings, comments);
+  spec["snapshot"]["mode"] = "Never";
+  spec["kafka"] = KafkaSection(settings, name);
   NoteStartingPoint(settings);
+  spec["timeZone"] = time_zone();
 
-  Imported imported{"# From Canal's settings. Fill in each REPLACE_ME, and make the Secrets.\n"};
+  Imported imported;
+  std::string& header = comments[""];
+  header = "From Canal's settings. Fill in each REPLACE_ME, and make the Secrets.";
   std::set<std::string> said;
   for (const std::string& note : settings.Notes()) {
     if (!said.insert(note).second) continue;
-    if (imported.notes.empty()) imported.manifest += "# Not carried over, or not exactly:\n";
-    imported.manifest += fmt::format("# - {}\n", imported.notes.emplace_back(OneLine(note)));
+    if (imported.notes.empty()) header += "\nNot carried over, or not exactly:";
+    header += "\n- " + imported.notes.emplace_back(EscapeControls(note));
   }
-  imported.manifest +=
-      fmt::format(kManifest, fmt::arg("api", kApiVersion), fmt::arg("kind", kPipelineKind),
-                  fmt::arg("name", name), fmt::arg("tables", tables), fmt::arg("kafka", kafka),
-                  fmt::arg("zone", YamlString(time_zone())));
+  imported.manifest = WriteYaml(manifest, comments);
   std::string filled_in = imported.manifest;
   RE2::GlobalReplace(&filled_in, kPlaceholder, "filled_in");
   try {

@@ -8,7 +8,6 @@
 
 #include "common/base/text.h"
 #include "common/spec/canal_rules.h"
-#include "worker/import/yaml_text.h"
 
 namespace vastcdc::import {
 namespace {
@@ -20,7 +19,7 @@ class KafkaImporter {
  public:
   explicit KafkaImporter(Settings& settings) : settings_(settings) {}
 
-  std::string Import(const std::string& name) {
+  Fields Import(const std::string& name) {
     const std::string mode = settings_.Text("canal.serverMode").value_or("kafka");
     if (LowerAscii(mode) != "kafka") {
       settings_.Note("canal.serverMode",
@@ -32,7 +31,8 @@ class KafkaImporter {
     AddTopics();
     AddPartitions();
     AddMessages();
-    return fmt::format("  kafka:\n{}    canal:\n{}", kafka_, canal_);
+    kafka_["canal"] = canal_;
+    return kafka_;
   }
 
  private:
@@ -53,8 +53,11 @@ class KafkaImporter {
       if (Trim(item).empty()) continue;
       RE2::Replace(&brokers.emplace_back(Trim(item)), listener_name, "");
     }
-    if (brokers.empty()) settings_.Note(key, "is not set, or canal.properties was not named");
-    Kafka("brokers", brokers.empty() ? "['REPLACE_ME:9092']" : YamlList(brokers));
+    if (brokers.empty()) {
+      settings_.Note(key, "is not set, or canal.properties was not named");
+      brokers.emplace_back("REPLACE_ME:9092");
+    }
+    kafka_["brokers"] = brokers;
   }
 
   void AddSecurity(const std::string& name) {
@@ -64,7 +67,7 @@ class KafkaImporter {
     const std::string protocol_key = ProducerKey("security.protocol");
     const std::string protocol = LowerAscii(settings_.Text(protocol_key).value_or(""));
     if (protocol.ends_with("ssl")) {
-      Kafka("tls", "{}");
+      kafka_["tls"] = Fields::object();
       settings_.Note(protocol_key, "needs Java's key stores as PEM, in kafka.tls, if it had any");
     }
     if (!protocol.starts_with("sasl")) return;
@@ -74,18 +77,16 @@ class KafkaImporter {
       return settings_.Note(key, "is none of PLAIN, SCRAM-SHA-256 and SCRAM-SHA-512");
     }
     // The user stands in one text with the password, and that is never read.
-    Kafka("sasl", fmt::format("\n      mechanism: {}\n      user: REPLACE_ME\n"
-                              "      password: {{secretKeyRef: {{name: {}-kafka, key: password}}}}",
-                              mechanism, name));
+    kafka_["sasl"] = {{"mechanism", mechanism}, {"user", "REPLACE_ME"}};
+    kafka_["sasl"]["password"]["secretKeyRef"] = {{"name", name + "-kafka"}, {"key", "password"}};
   }
 
   void AddProducer() {
     const std::string codec = ProducerKey("compression.type", "compressionType");
-    Kafka("compression", YamlString(LowerAscii(settings_.Text(codec).value_or("none"))));
+    kafka_["compression"] = LowerAscii(settings_.Text(codec).value_or("none"));
     const std::string key = ProducerKey("max.request.size", "maxRequestSize");
     if (const auto size = settings_.Number(key, 1, std::numeric_limits<int>::max())) {
-      Kafka("maxMessageBytes",
-            std::to_string(std::clamp(*size, kLeastMessageBytes, kMostMessageBytes)));
+      kafka_["maxMessageBytes"] = std::clamp(*size, kLeastMessageBytes, kMostMessageBytes);
     }
   }
 
@@ -94,11 +95,11 @@ class KafkaImporter {
     const std::optional<std::string> topic = settings_.Text(key);
     const bool dynamic = AddRules<CanalTopicRule>("dynamicTopic");
     if (topic && IsLegalTopic(*topic)) {
-      Kafka("topic", YamlString(*topic));
+      kafka_["topic"] = *topic;
     } else {
       settings_.Note(key, topic ? "is not a legal name of a topic"
                                 : "is not set, or instance.properties was not named");
-      if (topic || !dynamic) Kafka("topic", "REPLACE_ME");
+      if (topic || !dynamic) kafka_["topic"] = "REPLACE_ME";
     }
     if (dynamic && is_old_) {
       settings_.Note("canal.mq.dynamicTopic",
@@ -115,24 +116,25 @@ class KafkaImporter {
     if (!AddRules<CanalHashRule>("partitionHash")) {
       // Canal, too, sends to partition 0 what none of its rules matches.
       const bool had_rules = settings_.Text("canal.mq.partitionHash").has_value();
-      Canal("partition", std::to_string(had_rules ? 0 : partition));
+      canal_["partition"] = had_rules ? 0 : partition;
       if (settings_.Text("canal.mq.dynamicTopicPartitionNum") || count > 1) {
         settings_.Note("canal.mq.partitionHash", "has no rule, so one partition gets all records");
       }
-      return Kafka("partitions", std::to_string(std::max(count, partition + 1)));
+      kafka_["partitions"] = std::max(count, partition + 1);
+      return;
     }
-    Kafka("partitions", std::to_string(count));
-    Canal("partitionsNum", std::to_string(count));
+    kafka_["partitions"] = count;
+    canal_["partitionsNum"] = count;
     AddRules<CanalCountRule>("dynamicTopicPartitionNum");
-    if (!database_hash) Canal("databaseHash", "false");
+    if (!database_hash) canal_["databaseHash"] = false;
   }
 
   void AddMessages() {
-    Canal("nullKey", "true");
-    if (!settings_.Flag("canal.mq.flatMessage", true)) Canal("flatMessage", "false");
+    canal_["nullKey"] = true;
+    if (!settings_.Flag("canal.mq.flatMessage", true)) canal_["flatMessage"] = false;
     const std::string ddl = "canal.instance.filter.query.ddl";
     if (settings_.Flag(ddl, false)) {
-      Canal("truncate", "false");
+      canal_["truncate"] = false;
     } else {
       settings_.Note(ddl, "let DDL through. Of that, only TRUNCATE is sent now");
     }
@@ -152,29 +154,22 @@ class KafkaImporter {
         kept.push_back(rule);
       } catch (const BadCanalRule& fault) {
         settings_.Note(
-            key, fmt::format("has {}, which {}. It is left out", YamlString(rule), fault.what()));
+            key, fmt::format("has {}, which {}. It is left out", Quote(rule, '\''), fault.what()));
       }
     }
-    if (!kept.empty()) Canal(option, YamlString(Join(kept, ",")));
+    if (!kept.empty()) canal_[option] = Join(kept, ",");
     return !kept.empty();
-  }
-
-  void Kafka(std::string_view field, std::string_view value) {
-    kafka_ += fmt::format("    {}:{}{}\n", field, value.starts_with('\n') ? "" : " ", value);
-  }
-  void Canal(std::string_view field, std::string_view value) {
-    canal_ += fmt::format("      {}: {}\n", field, value);
   }
 
   Settings& settings_;
   bool is_old_ = false;
-  std::string kafka_;
-  std::string canal_;
+  Fields kafka_;
+  Fields canal_;
 };
 
 }  // namespace
 
-std::string KafkaSection(Settings& settings, const std::string& name) {
+Fields KafkaSection(Settings& settings, const std::string& name) {
   return KafkaImporter(settings).Import(name);
 }
 

@@ -3,10 +3,11 @@
 #include <string>
 
 #include "worker/import/settings.h"
+#include "worker/import/yaml_writer.h"
 
 namespace vastcdc::import {
 
-// The lines of spec.kafka, for the pipeline of this name.
-[[nodiscard]] std::string KafkaSection(Settings& settings, const std::string& name);
+// spec.kafka, for the pipeline of this name.
+[[nodiscard]] Fields KafkaSection(Settings& settings, const std::string& name);
 
 }  // namespace vastcdc::import

@@ -8,7 +8,6 @@
 #include "common/base/text.h"
 #include "worker/import/causes.h"
 #include "worker/import/table_filter.h"
-#include "worker/import/yaml_text.h"
 
 namespace vastcdc::import {
 namespace {
@@ -28,11 +27,13 @@ std::string Remark(std::string_view regex, const Translation& translation) {
   if (translation.patterns.empty()) return "matches no database.table and is left out";
   if (translation.fit == Translation::Fit::kExact) return "";
   return fmt::format("cannot be said exactly with * alone; check the tables that {} matches",
-                     YamlList(translation.patterns));
+                     Join(translation.patterns, " or "));
 }
 
-std::string PatternLines(Settings& settings, const std::string& key, std::string_view filter) {
-  std::string lines;
+// The list at spec.tables.`field`.
+Fields Patterns(Settings& settings, const std::string& key, std::string_view filter,
+                std::string_view field, Comments& comments) {
+  Fields patterns = Fields::array();
   std::set<std::string> seen;
   const std::vector<std::string_view> regexes = SplitFilter(filter);
   for (const std::string_view regex : regexes) {
@@ -42,16 +43,19 @@ std::string PatternLines(Settings& settings, const std::string& key, std::string
     const Translation translation = TranslateRegex(regex);
     const std::string remark = Remark(regex, translation);
     if (!remark.empty()) {
-      settings.Note(key, fmt::format("has {}, which {}", YamlString(regex), remark));
+      settings.Note(key, fmt::format("has {}, which {}", Quote(regex, '\''), remark));
     }
     if (Trim(regex) != regex) continue;
     for (const std::string& pattern : translation.patterns) {
       if (!seen.insert(pattern).second) continue;
-      lines += fmt::format("      - {}{}\n", YamlString(pattern),
-                           remark.empty() ? "" : "  # CHECK: not exactly Canal's regex");
+      if (!remark.empty()) {
+        comments[fmt::format("/spec/tables/{}/{}", field, patterns.size())] =
+            "CHECK: not exactly Canal's regex";
+      }
+      patterns.push_back(pattern);
     }
   }
-  return lines;
+  return patterns;
 }
 
 // By the pattern of a table, its columns.
@@ -72,7 +76,7 @@ std::map<std::string, std::vector<std::string>> FieldLists(Settings& settings,
         columns.empty() || sides[0].find_first_of("*\\") != std::string_view::npos) {
       settings.Note(key, fmt::format("has {}, which is not database.table:column/column. Canal "
                                      "ignored it, and it is left out",
-                                     YamlString(entry)));
+                                     Quote(entry, '\'')));
       continue;
     }
     lists[PatternLiteral(name[0]) + "." + PatternLiteral(name[1])] = std::move(columns);
@@ -81,55 +85,54 @@ std::map<std::string, std::vector<std::string>> FieldLists(Settings& settings,
 }
 
 // Empty if all are sent.
-std::string OperationsLine(Settings& settings) {
+std::vector<std::string> Operations(Settings& settings) {
   const bool no_rows = settings.Flag(FilterKey("rows"), false);
   std::vector<std::string> sent;
   for (const char* operation : {"Insert", "Update", "Delete"}) {
     const bool filtered = settings.Flag(FilterKey("dml." + LowerAscii(operation)), false);
     if (!filtered && !no_rows) sent.emplace_back(operation);
   }
-  if (sent.size() == 3) return "";
+  if (sent.size() == 3) return {};
   sent.emplace_back("Truncate");  // kafka.canal.truncate has the last word.
-  return fmt::format("        operations: [{}]\n", Join(sent, ", "));
+  return sent;
 }
 
-std::string RuleLines(Settings& settings) {
-  std::map<std::string, std::string> rules;
-  // Canal does not look at the black list of a table that has the other.
+Fields Rules(Settings& settings) {
+  std::map<std::string, Fields> by_table;
+  // Canal ignores the black list of a table that has the other.
   for (const auto& [key, field] :
        {std::pair("black.field", "dropColumns"), std::pair("field", "columns")}) {
     for (const auto& [table, columns] : FieldLists(settings, FilterKey(key))) {
-      rules[table] = fmt::format("        {}: {}\n", field, YamlList(columns));
+      by_table[table] = {{"match", table}, {field, columns}};
     }
   }
+  Fields rules = Fields::array();
+  for (const auto& [table, rule] : by_table) rules.push_back(rule);
+  const std::vector<std::string> operations = Operations(settings);
+  if (operations.empty()) return rules;
+  rules.push_back({{"match", "*.*"}});
   // A table has one rule only, so each repeats the operations.
-  const std::string operations = OperationsLine(settings);
-  std::string lines;
-  for (const auto& [table, columns] : rules) {
-    lines += fmt::format("      - match: {}\n{}{}", YamlString(table), columns, operations);
-  }
-  if (!operations.empty()) lines += "      - match: '*.*'\n" + operations;
-  return lines;
+  for (Fields& rule : rules) rule["operations"] = operations;
+  return rules;
 }
 
 }  // namespace
 
-std::string TablesSection(Settings& settings) {
+Fields TablesSection(Settings& settings, Comments& comments) {
   const std::string white = FilterKey("regex");
   const std::string black = FilterKey("black.regex");
-  const std::string include =
-      PatternLines(settings, white, settings.Text(white).value_or(R"(.*\..*)"));
-  const std::string exclude = PatternLines(settings, black, settings.Text(black).value_or(""));
-  const std::string rules = RuleLines(settings);
-  return fmt::format(
-      "  tables:\n"
-      "    # Each MySQL database is taken to be a schema of the same name. If one is not, change "
-      "it\n"
-      "    # here and add kafka.canal.database. Each pattern of include must match a table.\n"
-      "    include:\n{}{}{}",
-      include.empty() ? "      - REPLACE_ME.REPLACE_ME\n" : include,
-      exclude.empty() ? "" : "    exclude:\n" + exclude,
-      rules.empty() ? "" : "    rules:\n" + rules);
+  Fields tables;
+  tables["include"] =
+      Patterns(settings, white, settings.Text(white).value_or(R"(.*\..*)"), "include", comments);
+  if (tables["include"].empty()) tables["include"].push_back("REPLACE_ME.REPLACE_ME");
+  const Fields exclude =
+      Patterns(settings, black, settings.Text(black).value_or(""), "exclude", comments);
+  if (!exclude.empty()) tables["exclude"] = exclude;
+  if (const Fields rules = Rules(settings); !rules.empty()) tables["rules"] = rules;
+  comments["/spec/tables"] =
+      "Each MySQL database is taken to be a schema of the same name. If one is not, change\n"
+      "it here and add kafka.canal.database. Each pattern of include must match a table.";
+  return tables;
 }
 
 }  // namespace vastcdc::import

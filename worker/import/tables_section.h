@@ -1,12 +1,11 @@
 #pragma once
 
-#include <string>
-
 #include "worker/import/settings.h"
+#include "worker/import/yaml_writer.h"
 
 namespace vastcdc::import {
 
-// The lines of spec.tables, from Canal's filters.
-[[nodiscard]] std::string TablesSection(Settings& settings);
+// spec.tables, from Canal's filters. It adds to `comments` what a person should check.
+[[nodiscard]] Fields TablesSection(Settings& settings, Comments& comments);
 
 }  // namespace vastcdc::import

@@ -127,7 +127,7 @@ TEST(CanalImportTest, KeepsCanalsDefaultsAndOlderNames) {
 
 TEST(CanalImportTest, ListsWhatItCannotCarryOver) {
   const std::pair<const char*, const char*> cases[] = {
-      {R"(canal.instance.filter.regex=a\\.t\\d+)", "check the tables that ['a.t*'] matches"},
+      {R"(canal.instance.filter.regex=a\\.t\\d+)", "check the tables that a.t* matches"},
       {R"(canal.instance.filter.regex=a\\.(?!x).*)", "cannot be said with * alone"},
       {"canal.instance.filter.black.regex=a.b, a.c", "' a.c', which has a space"},
       {"canal.instance.filter.regex=a.订单", "ISO-8859-1"},
@@ -163,7 +163,7 @@ TEST(CanalImportTest, RefusesWhatItCannotBeSureOf) {
       {"canal.mq.partitionsNum=3 # three", "instance.properties:16: canal.mq.partitionsNum must"},
       {"canal.instance.filter.dml.insert=maybe", "must be true or false"},
       {"canal.mq.partitionsNum='3'", "with no quotes"},
-      {"canal.mq.topic=shop\u00A0", "canal.mq.topic holds a no-break space"},
+      {"canal.mq.topic=shop\u00A0", "canal.mq.topic holds the unexpected character U+00A0"},
       {"canal.instance.filter.regex=a.\xB6\xA9", "is not in UTF-8"},
       {"canal.mq.topic=${TOPIC}", "only Canal's environment"},
       {"canal.mq.topic=${canal.mq.topic}", "refers to itself"}};
@@ -180,8 +180,9 @@ TEST(CanalImportTest, RefusesWhatItCannotBeSureOf) {
 
 TEST(CanalImportTest, NotesQuotesAndAFullWidthSeparator) {
   EXPECT_THAT(Import("canal.mq.topic='shop'").manifest, HasSubstr("canal.mq.topic is in quotes"));
-  EXPECT_THAT(Import("canal.mq.topic\uFF1Dshop").manifest,
-              HasSubstr(":16 is not a setting of Canal's. It holds a full-width equals sign"));
+  EXPECT_THAT(
+      Import("canal.mq.topic\uFF1Dshop").manifest,
+      HasSubstr(":16 is not a setting of Canal's. It holds the unexpected character U+FF1D"));
 }
 
 RC_GTEST_PROP(CanalImportTest, NoValueBreaksOutOfItsField, ()) {
