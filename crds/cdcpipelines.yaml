@@ -732,7 +732,7 @@ spec:
                   format: int64
                   default: -1
                 conditions:
-                  description: Ready, Reconciling, Stalled, WalWarning and TableWarning, with what is wrong and how to mend it.
+                  description: Ready, Reconciling, Stalled, WalWarning and TableWarning, with what is wrong and how to fix it.
                   type: array
                   x-kubernetes-list-type: map
                   x-kubernetes-list-map-keys: [type]

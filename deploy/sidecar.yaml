@@ -79,7 +79,7 @@ metadata:
   name: shop-db
 spec:
   serviceName: shop-db
-  # Otherwise an unready worker would hold up the update that mends it.
+  # Otherwise an unready worker would hold up the update that fixes it.
   podManagementPolicy: Parallel
   selector:
     matchLabels: {app: shop-db}

@@ -1,4 +1,4 @@
-"""A mistake is refused or explained, holds up no other pipeline, and clears once it is mended."""
+"""A mistake is refused or explained, holds up no other pipeline, and clears once it is fixed."""
 
 from collections.abc import Callable, Iterator
 from contextlib import closing

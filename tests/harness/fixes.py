@@ -31,7 +31,7 @@ def check(pipeline: Pipeline) -> list[dict[str, Any]]:
     return list(report["checks"])
 
 
-def tickets(pipeline: Pipeline, *flags: str) -> list[dict[str, Any]]:
+def setup_requests(pipeline: Pipeline, *flags: str) -> list[dict[str, Any]]:
     """The requests of both. The manifest leads nowhere meanwhile, since it must work offline."""
     host = pipeline.spec["source"]["host"]
     pipeline.configure({"source.host": "nowhere.invalid"})

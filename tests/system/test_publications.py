@@ -54,7 +54,7 @@ def test_full_is_refused_where_it_would_make_updates_fail(
     assert_writable(db)
 
 
-def test_a_publication_from_before_18_is_mended(db: Database, pipeline: Pipeline) -> None:
+def test_a_publication_from_before_18_is_repaired(db: Database, pipeline: Pipeline) -> None:
     needs_postgres(db, 18)
     db.create_table("t", WITH_STORED)
     db.execute("CREATE PUBLICATION ours FOR TABLE t")
@@ -130,7 +130,7 @@ def test_a_table_that_inherits_is_named(db: Database, pipeline: Pipeline) -> Non
     assert "public.heir is left out" in pipeline.run_once().log
 
 
-def test_a_locked_table_does_not_hold_up_the_look_at_a_publication(
+def test_a_locked_table_does_not_hold_up_the_poll_of_a_publication(
     db: Database, pipeline: Pipeline
 ) -> None:
     db.create_table()

@@ -6,7 +6,7 @@ from collections.abc import Callable
 import pytest
 
 from harness.database import Database
-from harness.fixes import check, fixes_of, reasons, tickets
+from harness.fixes import check, fixes_of, reasons, setup_requests
 from harness.marks import ANY_DIALECT
 from harness.pipeline import Pipeline
 from harness.publications import needs_postgres
@@ -62,12 +62,12 @@ def test_standbys_that_are_added_later(db: Database, stopped: Pipeline) -> None:
     assert stopped.ids() == [1]
 
 
-def test_the_tickets_slot_suits_standbys(db: Database, pipeline: Pipeline) -> None:
+def test_the_setup_scripts_slot_suits_standbys(db: Database, pipeline: Pipeline) -> None:
     needs_postgres(db, 12)
     db.create_table()
     add_standby(pipeline)
     pipeline.configure({"source.slot.manage": False})
-    db.execute(*(fix["text"] for fix in fixes_of(tickets(pipeline), "sql")[-3:]))
+    db.execute(*(fix["text"] for fix in fixes_of(setup_requests(pipeline), "sql")[-3:]))
     assert not reasons(check(pipeline))
 
 

@@ -24,7 +24,7 @@ inline constexpr Cause kUnknownRelation{"UnknownRelation", Recovery::kNeedsPerso
 inline constexpr Cause kSourceRewound{
     "SourceRewound", Recovery::kNeedsPerson,
     "Kafka may hold changes that the source no longer has, as after a restore or a failover that "
-    "lost commits. Set request to a Resync with a new id to mend the topics, or to a Reset to "
+    "lost commits. Set request to a Resync with a new id to repair the topics, or to a Reset to "
     "leave them."};
 
 }  // namespace vastcdc

@@ -116,8 +116,8 @@ void NoteRenames(NameHistories& histories, const std::vector<TableRule>& rules,
   }
 }
 
-void JudgeTable(NameHistories& histories, const std::vector<HiddenNames>& hidden,
-                const TableRule* own, TableId id, const TableNames& today) {
+void DecideAdmission(NameHistories& histories, const std::vector<HiddenNames>& hidden,
+                     const TableRule* own, TableId id, const TableNames& today) {
   const auto found = histories.find(id);
   if (found != histories.end() && found->second.admitted()) return;
   std::optional<std::string> column = FindUncovered(hidden, own, ColumnsOf(today));
@@ -170,7 +170,7 @@ void FollowNames(NameHistories& histories, const std::vector<TableRule>& rules,
   const std::vector<HiddenNames> hidden = GatherHiddenNames(rules, histories);
   for (const auto& [id, today] : captured.names) {
     if (captured.tables.contains(id)) {
-      JudgeTable(histories, hidden, FindRule(rules, today->name), id, *today);
+      DecideAdmission(histories, hidden, FindRule(rules, today->name), id, *today);
     }
   }
   NoteRenames(histories, rules, captured);  // Of the tables that have just been admitted.

@@ -1,4 +1,4 @@
-"""`check` finds all that is wrong with a database at once, and what it prints mends it."""
+"""`check` finds all that is wrong with a database at once, and what it prints fixes it."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 from harness.database import Database
-from harness.fixes import assert_printed, carry_out, check, fixes_of, reasons, tickets
+from harness.fixes import assert_printed, carry_out, check, fixes_of, reasons, setup_requests
 from harness.marks import ANY_DIALECT
 from harness.pipeline import Pipeline
 from harness.source import PostgresSource, Source, StandInSource
@@ -51,7 +51,7 @@ def test_a_running_worker_is_not_disturbed(db: Database, pipeline: Pipeline) -> 
 
 
 @ANY_DIALECT
-def test_every_lack_is_found_at_once_and_mended(
+def test_every_lack_is_found_at_once_and_fixed(
     source: Source, db: Database, pipeline: Pipeline
 ) -> None:
     owner = source.create_role("").user
@@ -220,11 +220,11 @@ def test_properties_that_the_producer_refuses(db: Database, pipeline: Pipeline) 
 
 
 @ANY_DIALECT
-def test_a_ticket_never_makes_updates_fail(db: Database, pipeline: Pipeline) -> None:
+def test_a_setup_script_never_makes_updates_fail(db: Database, pipeline: Pipeline) -> None:
     db.create_table(full=False)
     db.create_table("keyless", "v text", full=False)
     pipeline.configure({"source.publication.manage": False, "tables.replicaIdentity": "KeyOnly"})
-    *_, create, fill = fixes_of(tickets(pipeline, "--cluster-name", "prod"), "sql")
+    *_, create, fill = fixes_of(setup_requests(pipeline, "--cluster-name", "prod"), "sql")
     carry_out([create, fill, fill], pipeline)
     db.execute("UPDATE keyless SET v = 'the application goes on'")
     assert [db.replica_identity(table) for table in ("t", "keyless")] == ["d", "f"]
@@ -238,6 +238,8 @@ def test_a_wrong_password_is_not_shown(source: Source, pipeline: Pipeline) -> No
 
 
 @ANY_DIALECT
-def test_the_ticket_has_the_topic_of_a_wider_rule(pipeline: Pipeline) -> None:
+def test_the_setup_script_has_the_topic_of_a_wider_rule(pipeline: Pipeline) -> None:
     pipeline.configure({"tables.rules": [{"match": "*.users", "topic": "people"}]})
-    assert any(f["text"].endswith("--topic people") for f in fixes_of(tickets(pipeline), "kafka"))
+    assert any(
+        f["text"].endswith("--topic people") for f in fixes_of(setup_requests(pipeline), "kafka")
+    )

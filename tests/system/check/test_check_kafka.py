@@ -1,4 +1,4 @@
-"""`check` against a broker with ACLs, and the two tickets of `--requirements`."""
+"""`check` against a broker with ACLs, and the two setup scripts of `--requirements`."""
 
 import secrets
 from dataclasses import replace
@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 from harness.database import Database
-from harness.fixes import carry_out, check, fixes_of, reasons, tickets
+from harness.fixes import carry_out, check, fixes_of, reasons, setup_requests
 from harness.kafka import Kafka
 from harness.marks import ANY_DIALECT, BOTH_DELIVERIES, EXACTLY_ONCE
 from harness.pipeline import Pipeline
@@ -102,7 +102,7 @@ def test_a_listener_that_is_not_the_manifests(db: Database, pipeline: Pipeline) 
 
 
 @BOTH_DELIVERIES
-def test_exactly_the_tickets_rights_suffice(
+def test_exactly_the_setup_scripts_rights_suffice(
     source: Source, db: Database, pipeline: Pipeline, secure_kafka: SecureKafka, delivery: str
 ) -> None:
     """With AtLeastOnce, the DBA also makes the publication and slot, and ACLs name each topic."""
@@ -129,7 +129,7 @@ def test_exactly_the_tickets_rights_suffice(
                 "kafka.topic": f"{pipeline.name}-{{table}}",
             }
         )
-    requests = tickets(pipeline)
+    requests = setup_requests(pipeline)
 
     source.remove_later(user)
     for fix in fixes_of(requests, "sql"):

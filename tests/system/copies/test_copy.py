@@ -22,7 +22,7 @@ def test_rows_come_once_and_then_the_changes(db: Database, pipeline: Pipeline) -
     db.create_table()
     fill(db, 3000)
     worker = pipeline.start()
-    db.execute("UPDATE t SET v = 'new' WHERE id = 7")  # The first round is sure to have this row.
+    db.execute("UPDATE t SET v = 'new' WHERE id = 7")  # The first chunk is sure to have this row.
     records = pipeline.records()
     copied = [record for record in records if is_copied(record)]
     (update,) = (record for record in records if not is_copied(record))
@@ -76,7 +76,7 @@ def resume_once(pipeline: Pipeline, rows: int = 2000) -> None:
     pipeline.configure({"snapshot.maxRowsPerSecond": None})
     pipeline.run_once()
     records = pipeline.records()
-    assert len({record.commit_end for record in records}) > 1, "it was copied in one round"
+    assert len({record.commit_end for record in records}) > 1, "it was copied in one chunk"
     assert len(records) == len({record.raw_key for record in records}) == rows
 
 

@@ -78,7 +78,7 @@ ALTERATIONS = {
 @pytest.mark.parametrize("how", ALTERATIONS)
 def test_a_table_that_is_altered_mid_copy(db: Database, pipeline: Pipeline, how: str) -> None:
     worker = mid_copy(db, pipeline)
-    # Well under the 30 s for which a round would otherwise hold its lock.
+    # Well under the 30 s for which a chunk would otherwise hold its lock.
     db.execute("SET statement_timeout = '15s'", ALTERATIONS[how])
     worker.wait_for_log("its copy starts over")
     worker.stop()

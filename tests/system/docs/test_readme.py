@@ -38,7 +38,7 @@ def test_the_demo_shows_the_changes() -> None:
 
 @pytest.fixture
 def shop(source: PostgresSource, kafka: Kafka) -> Iterator[Database]:
-    """The README's database, once its DBA has done the ticket."""
+    """The README's database, once its DBA has run the setup script."""
     db = source.create_database("shop")
     db.execute("CREATE ROLE cdc LOGIN REPLICATION PASSWORD 'change-me' IN ROLE admitted")
     source.remove_later("cdc")
@@ -70,7 +70,7 @@ def test_the_commands_for_your_own_database(
     (tmp_path / "build").mkdir()
     (tmp_path / "build/bin").symlink_to(BIN_DIR.resolve())  # In place of `make deps all`.
     export, *commands = [line for line in README.commands() if not line.startswith("make ")]
-    tickets, check, run, verify, drop = commands
+    requirements, check, run, verify, drop = commands
 
     def enter(command: str) -> Worker:
         """The shell takes the program that Worker adds for its $0, and finds its own on PATH."""
@@ -84,7 +84,7 @@ def test_the_commands_for_your_own_database(
         return process.output
 
     shop.insert(1, table="users")
-    assert 'CREATE ROLE "cdc"' in output_of(tickets)
+    assert 'CREATE ROLE "cdc"' in output_of(requirements)
     assert "Ready" in output_of(check)
     worker = enter(run)
     try:

@@ -30,7 +30,7 @@ def operations(pipeline: Pipeline) -> list[str | None]:
 
 
 @pytest.mark.parametrize("schemas", [False, True])
-def test_verify_finds_a_gap_and_a_resync_mends_it(
+def test_verify_finds_a_gap_and_a_resync_repairs_it(
     db: Database, pipeline: Pipeline, schemas: bool
 ) -> None:
     db.create_table("t", COLUMNS)

@@ -1,4 +1,4 @@
-"""Liveness fails only for what a restart can mend, and readiness whenever nothing is streamed."""
+"""Liveness fails only for what a restart can fix, and readiness whenever nothing is streamed."""
 
 import os
 import socket

@@ -20,7 +20,7 @@ def streamed(pipeline: Pipeline, table: str = "t") -> list[Record]:
     return sorted((r for r in records if not is_copied(r)), key=lambda record: record.position)
 
 
-def start_with_rare_looks(pipeline: Pipeline) -> None:
+def start_with_rare_polls(pipeline: Pipeline) -> None:
     pipeline.run_once()
     pipeline.configure({"checkpoint.interval": "10s"})
     pipeline.start()
@@ -50,7 +50,7 @@ def partitioned(db: Database, plugin: str) -> None:
 
 @pytest.mark.usefixtures("partitioned")
 def test_attach_and_detach_among_rows(pipeline: Pipeline) -> None:
-    start_with_rare_looks(pipeline)
+    start_with_rare_polls(pipeline)
     write(pipeline, "INSERT INTO high VALUES (11); INSERT INTO t VALUES (1)")
     write(pipeline, f"{ATTACH}; INSERT INTO t VALUES (2)")
     write(pipeline, "INSERT INTO t VALUES (12), (3)")
@@ -84,7 +84,7 @@ def test_a_table_that_is_attached_brings_its_rows_but_not_its_past(
 def test_a_key_and_a_scale_that_change_among_rows(db: Database, pipeline: Pipeline) -> None:
     db.create_table("t", "id int PRIMARY KEY, k int NOT NULL, n numeric(9,1) NOT NULL")
     pipeline.configure({"kafka.format": "debezium", "kafka.debezium.schemas": True})
-    start_with_rare_looks(pipeline)
+    start_with_rare_polls(pipeline)
     scale = "ALTER TABLE t ALTER COLUMN n TYPE numeric"
     write(pipeline, "INSERT INTO t VALUES (1, 1, 0.5)")
     write(

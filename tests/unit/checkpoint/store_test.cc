@@ -9,7 +9,7 @@ namespace {
 
 class CheckpointStoreTest : public testing::Test {
  protected:
-  std::unique_ptr<CheckpointBackend> NewShelf() {
+  std::unique_ptr<CheckpointBackend> NewBackend() {
     return OpenFileBackend(folder_.path(), "c.json");
   }
 
@@ -19,13 +19,13 @@ class CheckpointStoreTest : public testing::Test {
   }
 
   ScratchFolder folder_;
-  CheckpointStore ours_{NewShelf()};
-  CheckpointStore theirs_{NewShelf()};
+  CheckpointStore ours_{NewBackend()};
+  CheckpointStore theirs_{NewBackend()};
 };
 
 TEST_F(CheckpointStoreTest, LoadingChangesNothing) {
   EXPECT_EQ(ours_.Load(), Checkpoint());
-  EXPECT_EQ(NewShelf()->Read(), std::nullopt);
+  EXPECT_EQ(NewBackend()->Read(), std::nullopt);
 }
 
 TEST_F(CheckpointStoreTest, TakingOverKeepsThePositionAndFencesTheWorkerBefore) {
@@ -55,7 +55,7 @@ TEST_F(CheckpointStoreTest, NeverOverwritesWhatItCannotRead) {
     EXPECT_THAT(ErrorOf([&] { (void)ours_.TakeOver(); }),
                 testing::StartsWith(reason + (": " + path)));
     EXPECT_EQ(ReasonOf([&] { ours_.Save({.epoch = 1}); }), reason);
-    EXPECT_EQ(NewShelf()->Read(), text);
+    EXPECT_EQ(NewBackend()->Read(), text);
   }
 }
 

@@ -140,7 +140,7 @@ TEST_F(RowMatcherTest, NoValueHasMorePlacesThanItsType) {
   EXPECT_NE(schema().columns.at(1).type.precision, 3);
 }
 
-TEST_F(RowMatcherTest, OneLookCoversTheTransactionsThatHadEnded) {
+TEST_F(RowMatcherTest, OnePollCoversTheTransactionsThatHadEnded) {
   playback_.names.log_end = Lsn(350);
   const Lines insert{Row('I', {Id(), Note()})};
   Transact(101, insert);
@@ -222,7 +222,7 @@ TEST_F(RowMatcherTest, APartitionsRowsAreItsRootsFromItsAttachmentToItsDetachmen
   EXPECT_THAT(Transact(107, insert), IsEmpty());
 }
 
-TEST_F(RowMatcherTest, AnAttachmentThatTheStreamDoesNotShowCountsFromItsSighting) {
+TEST_F(RowMatcherTest, AnAttachmentThatTheStreamDoesNotShowCountsFromThePollThatSawIt) {
   const TableName part{"public", "part"};
   playback_.names.ancestors[part] = {{2, part, 50, 0, 50}, {1, table_, 100}};
   playback_.versions.Set(TableVersions(

@@ -11,7 +11,7 @@ TEST(VisibilityTest, XidIsSeenIfItIsOlderAndNotRunning) {
               testing::ElementsAre(true, false, true, false, true, false));
 }
 
-TEST(VisibilityTest, StampsAreComparedAcrossAWrap) {
+TEST(VisibilityTest, CommitIdsAreComparedAcrossAWrap) {
   // The snapshot's ids have an epoch, and the stream's do not.
   const Visibility by_xid = SeenByXid("4294967290:4294967300:");
   EXPECT_TRUE(by_xid(4294967295) && by_xid(3));

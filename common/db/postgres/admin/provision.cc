@@ -101,7 +101,7 @@ void CreateOrAmend(Database& database, const std::string& name, const Catalog& c
   }
   for (const std::string& statement : plan.amendments) {
     Alter(database, statement);
-    log::Info("mended the publication with {}", statement);
+    log::Info("repaired the publication with {}", statement);
   }
 }
 

@@ -58,7 +58,7 @@ class Planner {
     }
     for (const TableFacts* table : attached_) {
       // A table that is being streamed must not fall silent by joining a parent that is left out.
-      if (!AnyAncestor(*table, [&](auto& up) { return served_.contains(up.oid); })) {
+      if (!AnyAncestor(*table, [&](auto& up) { return captured_.contains(up.oid); })) {
         Capture(*table);
       } else if (managed_ && AnyAncestor(*table, [&](auto& up) { return IsMember(up); })) {
         // No sooner, or its writes would be published by neither.
@@ -66,7 +66,7 @@ class Planner {
       }
     }
     for (const TableFacts& table : catalog_.tables) {
-      if (auto warning = FindUnsentChild(selection_, table, tree_, served_)) {
+      if (auto warning = FindUnsentChild(selection_, table, tree_, captured_)) {
         plan_.warnings.push_back(*std::move(warning));
       }
     }
@@ -179,7 +179,7 @@ class Planner {
           fmt::format("{} is published, but {}", table.name.ToString(), problem->Detail()));
     }
     if (!ClaimTopic(table, member || asked_for)) return;
-    served_.insert(table.oid);
+    captured_.insert(table.oid);
     if (auto warning = FindUnsentColumns(pipeline_.tables.rules, table, ours_)) {
       plan_.warnings.push_back(*std::move(warning));
     }
@@ -367,7 +367,7 @@ class Planner {
   const std::optional<TableSelection>& accepted_;
   std::vector<const TablePattern*> new_patterns_;
   std::vector<const TableFacts*> attached_;  // Members that have a selected ancestor.
-  std::set<Oid> served_;
+  std::set<Oid> captured_;
   std::map<std::string, TableName> topics_;
   std::map<std::pair<std::string, TableName>, TableName>
       namesakes_;  // By topic and presented name.

@@ -21,7 +21,7 @@ class SetupScriptWriter {
         fmt::format("For the DBA of {}:{}, database {} ({})", primary.host, primary.port,
                     source_.database, gauss_ ? "VastBase or openGauss" : "PostgreSQL");
     if (gauss_) {
-      Ask("Start each session for this ticket as follows. With the extension dolphin, quoted names "
+      Ask("Start each session for this script as follows. With the extension dolphin, quoted names "
           "would otherwise depend on its sql_mode.",
           {PinSqlMode()});
     }

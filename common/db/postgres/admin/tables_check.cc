@@ -132,7 +132,7 @@ std::string PublicationNote(const SourceSpec& source, const Catalog& catalog,
   if (!catalog.publication) return name + " will be made";
   if (!ChoosesTables(source, catalog)) return name + " exists, and is a DBA's to change";
   if (plan.amendments.empty()) return name + " exists";
-  return fmt::format("{} will be mended with {}", name, Join(plan.amendments, " "));
+  return fmt::format("{} will be repaired with {}", name, Join(plan.amendments, " "));
 }
 
 }  // namespace

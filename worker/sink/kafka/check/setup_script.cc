@@ -78,7 +78,7 @@ SetupScript WriteSetupScript(const Pipeline& pipeline, const std::set<std::strin
   SetupScript::Request rights{
       "If the cluster has ACLs, grant these. No consumer group is used. The tables' topics are "
       "read "
-      "only to verify and to mend them. Kafka before 2.8 also wants IdempotentWrite on the "
+      "only to verify and to repair them. Kafka before 2.8 also wants IdempotentWrite on the "
       "cluster."};
   for (const TopicScope& scope : Widen(pipeline, scopes)) {
     rights.fixes.push_back(AllowTopics(spec, scope));

@@ -111,7 +111,7 @@ void StartFromToday(Relation& relation, TableCatalog& catalog) {
 }
 
 // True if the catalog has changed, as an enum does without a new relation message.
-bool LookAgain(Relation& relation, TableCatalog& catalog) {
+bool RefreshSchema(Relation& relation, TableCatalog& catalog) {
   TableSchema today = MakeSchema(relation.message, catalog);
   if (today == *relation.row_schemas.today) return false;
   relation.schema = std::make_shared<const TableSchema>(std::move(today));
@@ -182,7 +182,7 @@ const Change& CheckByOwnSchema(RowChecker& checker, const RowMessage& row, Relat
   if (schemas.has_dropped_key && xid != schemas.last_xid &&
       !catalog.RemembersDroppedKey(relation.message.oid)) {
     schemas.has_dropped_key = false;
-    LookAgain(relation, catalog);
+    RefreshSchema(relation, catalog);
   }
   schemas.last_xid = xid;
   // A change of key waits for the table's writers, so those had their ids first. Only a
@@ -195,7 +195,7 @@ const Change& CheckByOwnSchema(RowChecker& checker, const RowMessage& row, Relat
   if (is_earlier) misfit += "earlier";
   auto known = schemas.by_misfit.find(misfit);
   if (known == schemas.by_misfit.end()) {
-    if (change.row_error != RowError::kNone && LookAgain(relation, catalog)) {
+    if (change.row_error != RowError::kNone && RefreshSchema(relation, catalog)) {
       schemas.last = relation.schema.get();
       return CheckByOwnSchema(checker, row, relation, catalog, xid);
     }

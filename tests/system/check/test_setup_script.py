@@ -1,4 +1,4 @@
-"""The DBA's ticket asks for little, runs to its end, and never harms the application."""
+"""The DBA's setup script asks for little, runs to its end, and never harms the application."""
 
 import secrets
 from dataclasses import replace
@@ -7,7 +7,7 @@ import psycopg
 import pytest
 
 from harness.database import Database, quote
-from harness.fixes import carry_out, check, fixes_of, reasons, tickets
+from harness.fixes import carry_out, check, fixes_of, reasons, setup_requests
 from harness.marks import ANY_DIALECT
 from harness.pipeline import Pipeline
 from harness.publications import assert_writable, needs_postgres
@@ -16,11 +16,11 @@ from harness.source import PostgresSource, Source
 pytestmark = ANY_DIALECT
 
 
-def run_ticket(source: Source, pipeline: Pipeline) -> list[str]:
+def run_setup_script(source: Source, pipeline: Pipeline) -> list[str]:
     """For a new role, in a session of the DBA's own. Returns the server's warnings."""
     user, password = f"vastcdc_test_{secrets.token_hex(5)}", f"Pw@1{secrets.token_hex(8)}"
     pipeline.connect_to(replace(source.endpoint, user=user, password=password))
-    requests = tickets(pipeline)
+    requests = setup_requests(pipeline)
     source.remove_later(user)
     warnings: list[str] = []
     with psycopg.connect(pipeline.database.conninfo, autocommit=True) as dba:
@@ -34,7 +34,7 @@ def run_ticket(source: Source, pipeline: Pipeline) -> list[str]:
     return warnings
 
 
-def test_the_default_ticket_lets_the_role_only_read(
+def test_the_default_setup_script_lets_the_role_only_read(
     source: Source, db: Database, pipeline: Pipeline
 ) -> None:
     odd = "two\nlines\\"
@@ -43,8 +43,8 @@ def test_the_default_ticket_lets_the_role_only_read(
     pipeline.configure(
         {"tables.include": ["public.t*", f"public.{quote(odd)}"], "snapshot.mode": "Initial"}
     )
-    assert any("drop" in request["text"] for request in tickets(pipeline)), "the other way"
-    run_ticket(source, pipeline)
+    assert any("drop" in request["text"] for request in setup_requests(pipeline)), "the other way"
+    run_setup_script(source, pipeline)
     user = pipeline.spec["source"]["user"]
     rights = (
         f"SELECT pg_has_role('{user}', relowner, 'USAGE')"
@@ -58,7 +58,7 @@ def test_the_default_ticket_lets_the_role_only_read(
     worker = pipeline.start()
     db.create_table("t2")
     worker.wait_for_log("is not in the publication")
-    carry_out(fixes_of(tickets(pipeline), "sql")[-1:], pipeline)
+    carry_out(fixes_of(setup_requests(pipeline), "sql")[-1:], pipeline)
     db.insert(1, table="t2")
     worker.wait_for_log("finished reading public.t2")
     assert pipeline.ids("t2") == [1]
@@ -80,7 +80,9 @@ def test_tables_that_cannot_be_streamed_are_named(
     else:
         db.execute("CREATE TABLE keyless_root (id int) PARTITION BY LIST (id)")
         unfit = {"unlogged_one", "keyless_root"}
-    named = {text.split()[0] for text in run_ticket(source, pipeline) if "is left out" in text}
+    named = {
+        text.split()[0] for text in run_setup_script(source, pipeline) if "is left out" in text
+    }
     assert named == {f"public.{table}" for table in unfit}
     assert db.published_tables() == {"public.t"}
     messages = " ".join(item["message"] for item in check(pipeline) if item["outcome"] != "ok")
@@ -103,7 +105,7 @@ def test_a_table_whose_updates_would_fail_is_passed_over(
     db.create_table("t", f"id int PRIMARY KEY, v text, {column}", full=False)
     db.create_table("fit", full=False)
     db.execute(f"CREATE PUBLICATION other FOR {publication}")
-    (warning,) = run_ticket(source, pipeline)
+    (warning,) = run_setup_script(source, pipeline)
     assert warning.startswith("public.t is left out")
     assert_writable(db)
     assert db.replica_identity("fit") == "f"
