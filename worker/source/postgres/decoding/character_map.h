@@ -11,6 +11,7 @@ namespace vastcdc::postgres {
 
 // Converts a database's text to UTF-8 as its server does for copies, by asking once for each
 // character. iconv will not do: its tables differ from the server's in thousands of codes.
+// Nor will a query for each transaction: that costs more than all else that is done for one row.
 class CharacterMap : public db::Converter {
  public:
   // The server's conversion. Nothing if it refuses the text.
