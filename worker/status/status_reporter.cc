@@ -4,7 +4,6 @@
 
 #include "common/base/log.h"
 #include "common/kube/encoding.h"
-#include "common/state/incident_json.h"
 
 namespace vastcdc {
 namespace {
@@ -15,6 +14,12 @@ constexpr Duration kReportRetry = 2s;
 // A worker that fails fast must not flood the API server.
 constexpr Duration kLeastReportSpacing = 200ms;
 constexpr Duration kLastReportTimeout = 2s;
+
+kube::Json IncidentJson(const Incident& incident) {
+  return {{"reason", incident.reason},
+          {"message", incident.message},
+          {"time", kube::FormatTime(incident.time)}};
+}
 
 kube::Json CopyJson(const CopyReport& copy) {
   kube::Json json{{"tablesLeft", copy.tables_left},
