@@ -46,14 +46,14 @@ def test_a_copy_ends_as_its_table(
     assert len(chosen) == len(NAMES)
     struck = 0
     with open_rig(None) as rig:
-        rig.worker.wait_for("the table to be found", pipeline.owed)
+        rig.worker.wait_for("the table to be found", pipeline.snapshots)
         with Churn(db, 4000, seed=seed, writers=1):
             for fault in schedule(chosen, Random(seed), LENGTH):
                 rig.settle()
                 fault.strike(rig)
                 struck += 1
             rig.settle()
-            (copy,) = pipeline.owed()
+            (copy,) = pipeline.snapshots()
             assert copy["rows"] > 0
             rig.worker.stop()
             pipeline.configure({"snapshot.maxRowsPerSecond": None})

@@ -8,7 +8,8 @@ import yaml
 
 from cluster.kubernetes import Object, Pod
 from cluster.site import Site
-from harness.database import Database, parse_lsn
+from harness.database import Database
+from harness.pipeline import snapshots_in
 from harness.source import Endpoint
 from harness.wait import wait_for
 
@@ -174,9 +175,9 @@ class Cdc:
 
         def caught_up() -> bool:
             progress = self.checkpoint().get("progress")
-            if not progress or progress.get("copies", {}).get("owed"):
+            if not progress or snapshots_in(progress):
                 return False
-            return parse_lsn(progress["position"]) >= end
+            return int(progress["offset"]["sequence"]) >= end
 
         wait_for("the checkpoint to reach the end of WAL", caught_up)
         return self.delivered(table)

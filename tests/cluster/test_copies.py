@@ -8,6 +8,7 @@ import yaml
 from cluster.cdc import Cdc
 from harness.copies import fill
 from harness.database import Database
+from harness.pipeline import snapshots_in
 from harness.servers import ROOT
 from harness.wait import wait_for
 
@@ -42,7 +43,7 @@ def test_a_copy_and_then_a_resync_after_a_lost_slot(db: Database, cdc: Cdc) -> N
     copy = wait_for("the copy's status", lambda: cdc.read()["status"]["worker"].get("snapshot"))
     assert copy["tablesLeft"] == 1
     cdc.edit({"snapshot.maxRowsPerSecond": None})
-    wait_for("the end of the copy", lambda: not cdc.checkpoint()["progress"]["copies"]["owed"])
+    wait_for("the end of the copy", lambda: not snapshots_in(cdc.checkpoint()["progress"]))
 
     cdc.edit({"paused": True})
     cdc.wait_for_reason("Paused")
@@ -53,6 +54,6 @@ def test_a_copy_and_then_a_resync_after_a_lost_slot(db: Database, cdc: Cdc) -> N
     cdc.edit({"paused": False})
     assert "is gone" in cdc.wait_for_event("SlotLost")
     cdc.wait_until_ready()
-    wait_for("the end of the resync", lambda: not cdc.checkpoint()["progress"]["copies"]["owed"])
+    wait_for("the end of the resync", lambda: not snapshots_in(cdc.checkpoint()["progress"]))
     assert sorted(cdc.ids()[5000:]) == [1, 2, 5001]
     assert "The topics agree with the tables." in run_the_verify_example(cdc)

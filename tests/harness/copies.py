@@ -67,7 +67,7 @@ def wait_until_mid_copy(pipeline: Pipeline, rows: int = 1) -> None:
     """Until the checkpoint has a copy that is unfinished, and has come at least this far."""
     pipeline.workers[-1].wait_for(
         f"a copy to pass {rows} rows",
-        lambda: pipeline.position() and any(c.get("rows", 0) >= rows for c in pipeline.owed()),
+        lambda: pipeline.position() and any(c.get("rows", 0) >= rows for c in pipeline.snapshots()),
     )
 
 

@@ -10,7 +10,7 @@ from typing import Any
 
 import yaml
 
-from harness.database import Database, parse_lsn
+from harness.database import Database
 from harness.kafka import Kafka, Record
 from harness.source import Endpoint
 from harness.wait import PATIENCE
@@ -103,6 +103,11 @@ class Manifest:
             print(f"--- log of worker {number}\n{worker.log[-6000:]}")
 
 
+def snapshots_in(progress: Any) -> list[dict[str, Any]]:
+    """The copies and resyncs that a stored progress has as unfinished."""
+    return list(progress["subscriptions"]["default"]["snapshots"].values())
+
+
 class Pipeline(Manifest):
     def __init__(
         self, folder: Path, endpoint: Endpoint, database: Database, kafka: Kafka, delivery: str
@@ -130,7 +135,7 @@ class Pipeline(Manifest):
     def position(self) -> int:
         """The checkpoint's position, or 0 while there is none."""
         progress = self.checkpoint_file.exists() and self.checkpoint()["progress"]
-        return parse_lsn(progress["position"]) if progress else 0
+        return int(progress["offset"]["sequence"]) if progress else 0
 
     def generation(self) -> int:
         return int(self.checkpoint()["progress"]["generation"])
@@ -139,16 +144,15 @@ class Pipeline(Manifest):
         """The slot's position and the checkpoint's, read in that order."""
         return self.database.slot().confirmed, self.position()
 
-    def owed(self) -> list[dict[str, Any]]:
-        """The copies and resyncs that the checkpoint has as unfinished."""
-        return list(self.checkpoint()["progress"]["copies"]["owed"].values())
+    def snapshots(self) -> list[dict[str, Any]]:
+        return snapshots_in(self.checkpoint()["progress"])
 
     def catch_up(self, timeout: float = PATIENCE) -> None:
         """Waits until the checkpoint covers every commit and copy so far; Kafka then has all."""
         end = self.database.wal_position()
         self.workers[-1].wait_for(
             "the checkpoint to reach the end of WAL",
-            lambda: self.position() >= end and not self.owed(),
+            lambda: self.position() >= end and not self.snapshots(),
             timeout,
         )
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import pytest
 
-from harness.database import Database, parse_lsn
+from harness.database import Database
 from harness.kafka import Kafka
 from harness.kafka_relay import KafkaRelay
 from harness.marks import ANY_DIALECT, EXACTLY_ONCE
@@ -39,7 +39,7 @@ def test_it_is_the_default_and_keeps_its_position_in_kafka(
     stopped.run_once()
     state = kafka.read(state_topic(stopped))[-1]
     assert (state.raw_key, kafka.topics()[state.topic]) == (stopped.name.encode(), 1)
-    position = parse_lsn(state.value["progress"]["position"])
+    position = state.value["progress"]["offset"]["sequence"]
     assert position == stopped.position() >= stopped.records()[0].commit_end
 
 

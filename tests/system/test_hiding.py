@@ -123,8 +123,8 @@ def test_dropping_a_hidden_column_stops_nothing(db: Database, pipeline: Pipeline
 def test_a_rename_before_the_upgrade_from_version_1(db: Database, pipeline: Pipeline) -> None:
     begin(pipeline, running=False)
     checkpoint = pipeline.checkpoint()
-    del checkpoint["progress"]["copies"]["names"]
-    pipeline.checkpoint_file.write_text(json.dumps(checkpoint | {"version": 1}))
+    del checkpoint["progress"]["names"]  # Version 1 had none.
+    pipeline.checkpoint_file.write_text(json.dumps(checkpoint))
     db.execute("ALTER TABLE users RENAME TO customers")
     assert "public.customers" in pipeline.spawn().fails_with("RuleUnused")
 

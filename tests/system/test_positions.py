@@ -95,7 +95,7 @@ def test_a_slot_that_lags_the_checkpoint_repeats_nothing(
 def test_a_damaged_checkpoint(db: Database, stopped: Pipeline) -> None:
     whole = stopped.checkpoint_file.read_text()
     bad_position = stopped.checkpoint()
-    bad_position["progress"]["position"] = "soon"
+    bad_position["progress"]["offset"]["sequence"] = "soon"
     before = db.slot()
     for damaged in ["", whole[: len(whole) // 2], "\0" * 64, "[]", json.dumps(bad_position)]:
         stopped.checkpoint_file.write_text(damaged)

@@ -118,14 +118,14 @@ def test_a_slot_that_an_earlier_release_moved_too_far_brings_a_copy(
     for _ in range(3):
         log_running_transactions(db)
         pipeline.catch_up()
-        steps.append(pipeline.checkpoint()["progress"]["position"])
+        steps.append(pipeline.checkpoint()["progress"]["offset"]["token"])
     pipeline.workers[-1].kill()
     db.wait_until_slots_are_free()
     db.execute(*(f"SELECT pg_replication_slot_advance('{db.slot().name}', '{s}')" for s in steps))
     assert restart_lsn(db) > maintained
     checkpoint = pipeline.checkpoint()
-    del checkpoint["safeRestarts"]
-    pipeline.checkpoint_file.write_text(json.dumps(checkpoint | {"version": 1}))
+    del checkpoint["sourceState"]["safeRestarts"]  # Version 1 had none.
+    pipeline.checkpoint_file.write_text(json.dumps(checkpoint))
     write_while_stopped(pipeline, 1)
 
     worker = pipeline.start()

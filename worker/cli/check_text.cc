@@ -146,7 +146,7 @@ std::string SetupScriptsAsJson(std::span<const SetupScript> scripts) {
     }
     list.push_back({{"title", script.title}, {"requests", requests}});
   }
-  return Printed({{"scripts", list}});
+  return Printed({{"tickets", list}});
 }
 
 }  // namespace vastcdc::cli

@@ -47,8 +47,8 @@ def trial(db: Database, pipeline: Pipeline, seed: int) -> None:
             sent = lambda goal=goal: pipeline.kafka.written(pipeline.topic()) >= goal  # noqa: E731
             worker.wait_for(f"{goal} records", sent)
             worker.kill()
-        assert pipeline.owed(), "the kills came after the copy"
-        pipeline.start().wait_for("the end of the copy", lambda: not pipeline.owed())
+        assert pipeline.snapshots(), "the kills came after the copy"
+        pipeline.start().wait_for("the end of the copy", lambda: not pipeline.snapshots())
         churn.wait_for_more(20)
     for table in set(tables):
         assert_replay_is_the_table(pipeline, table)

@@ -115,7 +115,7 @@ def test_a_resync_under_load_survives_a_kill(db: Database, pipeline: Pipeline) -
         worker = pipeline.start()
         worker.wait_for("the first repairs", lambda: has_sent_a_repair(pipeline))
         worker.kill()
-        assert pipeline.owed(), "the kill came after the resync"
+        assert pipeline.snapshots(), "the kill came after the resync"
         pipeline.configure({"snapshot.maxRowsPerSecond": None})
         pipeline.start().wait_for_log("the resync of public.t sent")
     assert_replay_is_the_table(pipeline)

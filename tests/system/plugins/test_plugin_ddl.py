@@ -169,4 +169,5 @@ def test_parallel_decoders_lose_no_row_after_ddl(
 def test_the_checkpoint_has_only_modifiers_that_are_set(db: Database, pipeline: Pipeline) -> None:
     db.create_table("t", "id int PRIMARY KEY, at timestamptz, n numeric NOT NULL, v varchar(9)")
     pipeline.run_once()
-    assert [list(entry["modifiers"]) for entry in pipeline.checkpoint()["roster"]] == [["v"]]
+    versions = pipeline.checkpoint()["sourceState"]["tableVersions"]
+    assert [list(version["modifiers"]) for version in versions] == [["v"]]
