@@ -4,7 +4,7 @@
 #include <string>
 
 #include "common/base/checklist.h"
-#include "worker/check/scripts.h"
+#include "common/base/setup_script.h"
 
 // What `check` prints.
 namespace vastcdc::cli {
