@@ -14,13 +14,15 @@ VENV := build/venv
 TEST_JOBS ?= 6
 CHAOS_JOBS ?= 2
 FUZZ_SECONDS ?= 60
+# The release that `test-upgrade` starts from.
+RELEASED := e047617
 CLUSTER_IMAGE := build/image.tar
 # With VASTCDC_BIN_DIR set, the programs in that folder are used and nothing is built.
 PROGRAMS := $(if $(VASTCDC_BIN_DIR),,deps all)
 
 .PHONY: all deps test-deps demo image test test-unit test-system lint lint-cpp lint-shell lint-python \
 	chaos chaos-tsan fuzz format clean demo-cluster cluster-image test-cluster bench-cluster \
-	bench bench-micro bench-programs docs install package arm64
+	test-upgrade bench bench-micro bench-programs docs install package arm64
 .NOTPARALLEL:
 
 all: build/build.ninja
@@ -103,6 +105,17 @@ chaos-tsan: deps $(VENV)/installed
 
 test-cluster: cluster-image $(VENV)/installed
 	$(VENV)/bin/pytest tests/cluster --numprocesses $(TEST_JOBS) $(PYTEST_ARGS)
+
+# Unoptimized, since it runs only a few small workloads.
+build/released/bin/vastcdc: | deps
+	rm -rf build/released
+	mkdir -p build/released/source
+	git archive $(RELEASED) | tar --extract --directory build/released/source
+	cmake -S build/released/source -B build/released -G Ninja -DCMAKE_BUILD_TYPE=None
+	cmake --build build/released --parallel $(JOBS) --target vastcdc
+
+test-upgrade: $(PROGRAMS) build/released/bin/vastcdc $(VENV)/installed
+	$(VENV)/bin/pytest tests/upgrade --numprocesses $(TEST_JOBS) $(PYTEST_ARGS)
 
 # Takes BENCH, a list of scenarios; docs/performance.md has them and the other settings.
 bench: bench-programs $(VENV)/installed

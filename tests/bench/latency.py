@@ -17,6 +17,7 @@ from harness.wait import wait_for
 RATE = 2000
 SETTLING_SECONDS = 3
 SECONDS = 10
+INSERT_ORDER = f"INSERT INTO t0 SELECT {ORDER_VALUES} FROM nextval('ids') g;"
 
 
 @contextmanager
@@ -38,25 +39,39 @@ def _debezium(stage: Stage, endpoint: Endpoint, db: Database, connect: Connect) 
     theirs.stop()
 
 
-def _ages(stage: Stage, db: Database, prefix: str) -> list[float]:
-    """In milliseconds, of the records that come after the settling."""
-    folder = stage.new_folder()
-    script, output = folder / "insert.sql", folder / "ages"
-    script.write_text(f"INSERT INTO t0 SELECT {ORDER_VALUES} FROM nextval('ids') g;")
+@contextmanager
+def following(stage: Stage, db: Database, prefix: str) -> Iterator[list[float]]:
+    """At its end, the list gets the age in milliseconds at which each row of t0 was consumed."""
+    output = stage.new_folder() / "ages"
     with output.open("w") as file:
-        consumer = subprocess.Popen(stage.consumer("follow", prefix), stdout=file)
+        consumer = subprocess.Popen(stage.consumer("follow", f"{prefix}public.t0"), stdout=file)
     try:
         wait_for("the consumer", output.read_text)
-        load = f"--rate={RATE} --time={SETTLING_SECONDS + SECONDS} --client=4 --protocol=prepared"
-        command = ["pgbench", "--no-vacuum", *load.split(), f"--file={script}", db.conninfo]
-        subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
-        rows = db.value("SELECT count(*) FROM t0")
-        assert rows > 0.95 * RATE * (SETTLING_SECONDS + SECONDS), "a void run: too few commits"
-        wait_for("every record", lambda: output.read_text().count("\n") == rows + 1)
+        ages: list[float] = []
+        yield ages
+        count = "SELECT count(*) FROM t0"
+        wait_for("every record", lambda: output.read_text().count("\n") == db.value(count) + 1)
+        ages += [int(age) / 1000 for age in output.read_text().split()[1:]]
     finally:
         consumer.kill()
         consumer.wait()
-    return [int(age) / 1000 for age in output.read_text().split()[1 + RATE * SETTLING_SECONDS :]]
+
+
+def pgbench(stage: Stage, db: Database, script: str, rate: int, seconds: int) -> list[str]:
+    file = stage.new_folder() / "load.sql"
+    file.write_text(script)
+    load = f"--rate={rate} --time={seconds} --client=4 --protocol=prepared"
+    return ["pgbench", "--no-vacuum", *load.split(), f"--file={file}", db.conninfo]
+
+
+def _ages(stage: Stage, db: Database, prefix: str) -> list[float]:
+    """Of the records that come after the settling."""
+    seconds = SETTLING_SECONDS + SECONDS
+    with following(stage, db, prefix) as ages:
+        command = pgbench(stage, db, INSERT_ORDER, RATE, seconds)
+        subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+    assert len(ages) > 0.95 * RATE * seconds, "a void run: too few commits"
+    return ages[RATE * SETTLING_SECONDS :]
 
 
 def measure(stage: Stage, delivery: str, rounds: int) -> dict[str, tuple[float, float]]:

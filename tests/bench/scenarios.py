@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
-from bench import latency, workloads
+from bench import latency, latency_in_copy, workloads
 from bench.contenders import (
     DEBEZIUM_FOR_RATE,
     Ceiling,
@@ -126,6 +126,18 @@ def commit_to_consumer(stage: Stage) -> Table:
     return Table(title, ["", "Median", "p99"], rows)
 
 
+def copy_latency(stage: Stage) -> Table:
+    size = scaled(10_000_000)
+    rows = [
+        [delivery, f"{seconds:.0f} s", *(f"{age:.0f} ms" for age in ages)]
+        for delivery in ("ExactlyOnce", "AtLeastOnce")
+        if re.search(ONLY, delivery)
+        for seconds, *ages in [latency_in_copy.measure(stage, delivery, size, ROUNDS)]
+    ]
+    title = f"From commit to consumer, during a copy of {size:,} rows"
+    return Table(title, ["", "The copy", "Median", "p99", "Longest"], rows)
+
+
 def shapes(stage: Stage) -> Table:
     cases: list[tuple[str, Callable[[int], Workload], int]] = [
         ("{:,} rows of 100 kB", workloads.large_rows, 20_000),
@@ -194,6 +206,7 @@ SCENARIOS: dict[str, Callable[[Stage], Table]] = {
     "mixed": mixed,
     "copy": copy,
     "latency": commit_to_consumer,
+    "copy-latency": copy_latency,
     "compression": compression,
     "plugins": plugins,
     "idle": idle,

@@ -14,7 +14,7 @@ from harness.database import Database
 from harness.kafka import Kafka, Record
 from harness.source import Endpoint
 from harness.wait import PATIENCE
-from harness.worker import Worker
+from harness.worker import BIN_DIR, Worker
 
 NAMESPACE = "tests"
 
@@ -33,6 +33,7 @@ class Manifest:
         self.checkpoint_file = self.state_dir / f"{NAMESPACE}.{self.name}.json"
         self.env = {"TMPDIR": str(self.spill_dir)}
         self.launcher: list[str] = []  # A command that ends by executing its arguments.
+        self.bin_dir = BIN_DIR
         self.workers: list[Worker] = []
         self.spec: dict[str, Any] = {}
         for subfolder in (self.state_dir, self.spill_dir):
@@ -92,7 +93,7 @@ class Manifest:
         arguments: list[str | Path] = [command, "-f", self.file, "--state-dir", self.state_dir]
         arguments += ["--secrets-dir", self.folder / "secrets", *flags]
         folder = self.folder / f"run{len(self.workers)}"
-        self.workers.append(Worker(arguments, folder, self.env, self.launcher))
+        self.workers.append(Worker(arguments, folder, self.env, self.launcher, self.bin_dir))
         return self.workers[-1]
 
     def close(self) -> None:

@@ -25,6 +25,7 @@ class Worker:
         folder: Path,
         env: Mapping[str, str] | None = None,
         launcher: Sequence[str] = (),
+        bin_dir: Path = BIN_DIR,
     ) -> None:
         folder.mkdir(parents=True)
         self._stdout = folder / "stdout"
@@ -34,7 +35,7 @@ class Worker:
         inherited.pop("KUBERNETES_SERVICE_HOST", None)  # With it, the log would be JSON.
         with self._stdout.open("wb") as stdout, self._stderr.open("wb") as stderr:
             self._process = subprocess.Popen(
-                [*launcher, BIN_DIR / "vastcdc", *arguments],
+                [*launcher, bin_dir / "vastcdc", *arguments],
                 stdin=subprocess.DEVNULL,
                 stdout=stdout,
                 stderr=stderr,

@@ -60,7 +60,7 @@ std::string StreamLine(const WorkerReport& report, double rows_per_second) {
   std::string line = fmt::format("{}  {:.0f} rows/s", NameOf(report.state), rows_per_second);
   if (report.lag_seconds) line += fmt::format("  lag {} s", *report.lag_seconds);
   if (report.lag_bytes) line += fmt::format("  {} behind", SizeText(*report.lag_bytes));
-  if (report.position) line += fmt::format("  at {}", report.position->ToString());
+  if (report.position) line += fmt::format("  at {}", report.position->token);
   return line;
 }
 

@@ -14,7 +14,7 @@ class CheckpointStoreTest : public testing::Test {
   }
 
   static Checkpoint At(Checkpoint checkpoint, std::uint64_t position) {
-    checkpoint.progress = Progress{.position = Lsn(position)};
+    checkpoint.progress = Progress{.offset = {position}};
     return checkpoint;
   }
 

@@ -25,25 +25,25 @@ b 0.5
 )");
 }
 
-TEST(PulseTest, AnAnnouncedWaitIsExcusedUntilTheNextTurn) {
-  const Watchdog watchdog;
-  Watchdog::Reset(1h);
+TEST(WatchdogTest, AnAnnouncedWaitIsExcusedUntilTheNextTurn) {
+  Watchdog watchdog;
+  watchdog.Reset(1h);
   EXPECT_EQ(watchdog.Overdue(Now() + 59min), 0ms);
   EXPECT_GE(watchdog.Overdue(Now() + 61min), 1min);
-  Watchdog::Reset();
+  watchdog.Reset();
   EXPECT_GE(watchdog.Overdue(Now() + 59min), 59min);
 }
 
-TEST(PulseTest, OtherThreadsDoNotKeepItAlive) {
-  const Watchdog watchdog;
-  std::jthread([] { Watchdog::Reset(1h); }).join();
+TEST(WatchdogTest, OtherThreadsDoNotKeepItAlive) {
+  Watchdog watchdog;
+  std::jthread([&] { watchdog.Reset(1h); }).join();
   EXPECT_GE(watchdog.Overdue(Now() + 1min), 1min);
 }
 
 TEST(StreamLineTest, ShowsWhatIsKnown) {
   EXPECT_EQ(cli::StreamLine({}, 0), "Starting  0 rows/s");
   const WorkerReport report{.state = WorkerReport::State::kStreaming,
-                            .position = Lsn(0x1924E50),
+                            .position = Offset{0x1924E50, "0/1924E50"},
                             .lag_bytes = 3 << 19,
                             .lag_seconds = 2};
   EXPECT_EQ(cli::StreamLine(report, 1199.6),

@@ -100,7 +100,7 @@ TEST(RowCheckerTest, ErrorNamesTableColumnAndPositionButNoValue) {
   const Change change{
       .schema = &schema, .after = row, .row_error = RowError::kValue, .error_column = 1};
   EXPECT_THAT(
-      ErrorFor(change, {1, Lsn(0x10), 2}).what(),
+      ErrorFor(change, {1, 0x10, 2}, "0/10").what(),
       testing::StartsWith("BadValue: in public.t, change 3 of the transaction that "
                           "committed at 0/10 has a value that does not fit the type of v."));
 }
