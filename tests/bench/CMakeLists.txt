@@ -8,4 +8,4 @@ target_link_libraries(bench-consume PRIVATE vastcdc_base PkgConfig::rdkafka)
 
 file(GLOB micro CONFIGURE_DEPENDS micro/*.cc)
 add_executable(bench-micro ${micro} ${PROJECT_SOURCE_DIR}/tests/unit/source/wire.cc)
-target_link_libraries(bench-micro PRIVATE vastcdc_pipeline benchmark::benchmark_main)
+target_link_libraries(bench-micro PRIVATE vastcdc_cli benchmark::benchmark_main)

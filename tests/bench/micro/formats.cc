@@ -1,26 +1,25 @@
 // From a checked transaction to records, by way of the rules.
 
-#include "worker/pipeline/formats.h"
-
 #include "common/base/file.h"
 #include "common/spec/manifest.h"
 #include "tests/bench/micro/allocations.h"
 #include "tests/bench/micro/order_row.h"
 #include "tests/unit/support/fake_catalog.h"
+#include "worker/cli/connectors.h"
 #include "worker/sink/encoding_sink.h"
 #include "worker/source/postgres/decoding/relation.h"
 
 namespace vastcdc::bench {
 namespace {
 
-struct Bin : Sink {
+struct Bin : RecordSink {
   std::optional<Progress> Recover() override { return std::nullopt; }
   std::size_t Open(const std::string& /*topic*/) override { return 1'000'000; }
   void Write(const Record& record) override { benchmark::DoNotOptimize(record); }
   void Mark(const Progress& /*progress*/) override {}
-  std::optional<Progress> Poll(bool /*idle*/) override { return std::nullopt; }
-  std::optional<Progress> Flush() override { return std::nullopt; }
+  std::optional<Progress> Durable(Sink::Wait /*wait*/) override { return std::nullopt; }
   [[nodiscard]] bool busy() const override { return false; }
+  [[nodiscard]] bool atomic() const override { return true; }
 };
 
 Pipeline PipelineWith(std::string_view kafka, std::string_view rule) {
@@ -44,18 +43,16 @@ void Encode(benchmark::State& state, std::string_view kafka, std::string_view ru
   row.reserve(kOrder.size());
   for (const Cell& cell : kOrder) row.push_back({Value::State::kText, cell.text});
   Transaction transaction({.file_bytes = 1 << 30, .folder = TempDirectory()});
-  for (int i = 0; i < state.range(0); ++i) transaction.Add(schema, {.after = row, .lsn = Lsn(i)});
+  for (int i = 0; i < state.range(0); ++i) transaction.Add(schema, {.after = row});
 
-  Subscription subscription(pipeline, [](const SecretRef&) { return std::string(32, 'k'); });
-  const auto format = MakeFormat(pipeline);
-  Bin bin;
+  const SecretReader secrets = [](const SecretRef&) { return std::string(32, 'k'); };
+  const Subscription subscription = Subscription(pipeline, secrets).With(SharedTables(TrackedTables()));
+  const std::array subscriptions{&subscription};
+  const auto format = cli::ManifestConnectors(pipeline, secrets).NewFormat();
   StatusTracker tracker("");
-  EncodingSink delivery(pipeline, subscription, *format, bin, tracker, [] {});
-  const CopyPlan plan;
-  const auto deliver = [&] {
-    delivery.Prepare(transaction, {{1, Lsn(1ULL << 36U), 0}, WallNow()}, plan);
-    delivery.Send(transaction);
-  };
+  EncodingSink sink(pipeline, *format, std::make_unique<Bin>(), tracker, {});
+  const Batch batch{{1ULL << 36U, "10/0"}, SourceInfo{.committed_at = WallNow()}, &transaction};
+  const auto deliver = [&] { sink.Write(batch, {1, batch.end.sequence, 0}, subscriptions); };
   deliver();
   const std::uint64_t before = Allocations();
   while (state.KeepRunning()) deliver();

@@ -21,7 +21,7 @@ spec:
   source: {host: db, database: shop, user: cdc, slot: {onLoss: Resync}}
   tables: {include: [s.*]}
   kafka: {brokers: ["kafka:9092"]}
-  checkpointInterval: 1s
+  checkpoint: {interval: 1s}
 )",
                                                   "the manifest");
   return kPipeline;
