@@ -34,10 +34,13 @@ bool Comparison::AddChange(std::uint32_t table, const Change& change, const Posi
   };
   if (in_place) {
     add(Entry::Kind::kUpdate, change.after);
-  } else {
-    add(Entry::Kind::kRemoval, change.before);
-    add(Entry::Kind::kInsert, change.after);
+    return true;
   }
+  add(Entry::Kind::kRemoval, change.before);
+  // A consumer that lacked the old key has ignored the update, so that is no insert of the new one.
+  const bool moves = change.operation == Operation::kUpdate && !facts.key.empty();
+  if (moves) add(Entry::Kind::kRemoval, change.after);
+  add(moves ? Entry::Kind::kUpdate : Entry::Kind::kInsert, change.after);
   return true;
 }
 

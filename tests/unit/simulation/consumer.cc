@@ -16,25 +16,34 @@ Row WithValues(Row row, const nlohmann::json& values) {
   return row;
 }
 
-void Apply(const Message& message, Rows& rows) {
-  const auto found = message.table == kKeyless ? rows.find(message.old)
-                                               : std::ranges::find(rows, message.old.id, &Row::id);
+void ApplyWithoutKey(const Message& message, Rows& rows) {
+  if (message.type != "INSERT") rows.extract(message.old);
+  if (message.type != "DELETE") rows.insert(message.row);
+}
+
+void ApplyByKey(const Message& message, Rows& rows) {
+  const auto found = std::ranges::find(rows, message.old.id, &Row::id);
   if (message.type == "INSERT") {
-    if (found != rows.end() && message.table != kKeyless) rows.erase(found);
+    if (found != rows.end()) rows.erase(found);
     rows.insert(message.row);
   } else if (found != rows.end()) {
     Row row = message.row;
     if (!message.has_large) row.large = found->large;
     rows.erase(found);
     if (message.type != "UPDATE") return;
-    if (message.table != kKeyless) {
-      std::erase_if(rows, [&](const Row& other) { return other.id == row.id; });
-    }
+    std::erase_if(rows, [&](const Row& other) { return other.id == row.id; });
     rows.insert(row);
   }
 }
 
 }  // namespace
+
+void PrintTo(const Message& message, std::ostream* out) {
+  *out << fmt::format("\n{}/{}/{} table {} {}{} {} to {}", message.position.generation,
+                      message.position.sequence, message.position.ordinal, message.table,
+                      message.type, message.snapshot ? " (snapshot)" : "", message.old.id,
+                      message.row.id);
+}
 
 std::vector<Message> ReadMessages(const MemoryBroker& broker) {
   const std::map<std::string, TableId> tables{
@@ -57,7 +66,7 @@ Rows Replicate(const std::vector<Message>& messages, TableId table) {
   for (const Message& message : messages) {
     if (message.table != table || message.position <= last) continue;
     last = message.position;
-    Apply(message, rows);
+    table == kKeyless ? ApplyWithoutKey(message, rows) : ApplyByKey(message, rows);
   }
   return rows;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <ostream>
 #include <vector>
 
 #include "tests/unit/simulation/memory_database.h"
@@ -18,9 +19,11 @@ struct Message {
   Row old;  // Of an update: the row, but for the old values that the message has.
 };
 
+void PrintTo(const Message& message, std::ostream* out);
+
 [[nodiscard]] std::vector<Message> ReadMessages(const MemoryBroker& broker);
 
-// It skips what is not past the table's last position, and ignores an update of a row that it
+// It skips what is not past the table's last position, and ignores an update of a key that it
 // lacks.
 [[nodiscard]] Rows Replicate(const std::vector<Message>& messages, TableId table);
 

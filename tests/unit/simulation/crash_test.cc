@@ -32,6 +32,14 @@ void RunWorkload(World& world, int commits) {
   }
 }
 
+std::string Listed(const std::vector<Message>& messages, TableId table) {
+  std::string list;
+  for (const Message& message : messages) {
+    if (message.table == table) list += testing::PrintToString(message);
+  }
+  return list;
+}
+
 // A copied or repaired row is the table's row at the record's position, neither older nor newer.
 void ExpectTrueSnapshots(const World& world, const std::vector<Message>& messages) {
   for (const Message& message : messages) {
@@ -57,6 +65,11 @@ void ExpectEachChangeOnce(const World& world, const std::vector<Message>& messag
   for (std::uint64_t end = from; end <= world.database.log.size(); ++end) {
     for (const RowChange& change : world.database.log[end - 1].changes) {
       if (change.table != table) continue;
+      // Canal's messages have a change of key as a delete and an insert, if the row is whole.
+      if (table == kKeyed && change.before && change.after &&
+          change.before->id != change.after->id) {
+        logged.emplace_back(end, change.before->id);
+      }
       logged.emplace_back(end, (change.after ? change.after : change.before)->id);
     }
   }
@@ -84,7 +97,7 @@ std::size_t Simulate(const Scenario& scenario, unsigned seed, std::optional<Faul
     // Without a key, a copy that is sent again doubles its rows.
     if (table == kKeyless && !scenario.exactly_once) continue;
     EXPECT_EQ(Replicate(messages, table), world.database.RowsAt(table, world.database.log.size()))
-        << "table " << table;
+        << "table " << table << ", after" << Listed(messages, table);
     if (scenario.exactly_once && !scenario.loses_log) ExpectEachChangeOnce(world, messages, table);
   }
   if (scenario.exactly_once) {

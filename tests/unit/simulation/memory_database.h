@@ -2,6 +2,7 @@
 
 #include <map>
 #include <optional>
+#include <ostream>
 #include <set>
 #include <vector>
 
@@ -21,6 +22,9 @@ struct Row {
   int large = 0;
 
   friend auto operator<=>(const Row&, const Row&) = default;
+  friend void PrintTo(const Row& row, std::ostream* out) {
+    *out << fmt::format("({} {} {})", row.id, row.value, row.large);
+  }
 };
 using Rows = std::multiset<Row>;
 
