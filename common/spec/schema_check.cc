@@ -87,8 +87,10 @@ class Checker {
  private:
   void CheckObject(json& object, const json& schema, const std::string& path) {
     if (schema.value("x-kubernetes-preserve-unknown-fields", false)) return;
-    std::erase_if(object.get_ref<json::object_t&>(),
-                  [](const auto& field) { return field.second.is_null(); });
+    // yaml-cpp takes a last line with a mistyped colon for a name without a value.
+    std::erase_if(object.get_ref<json::object_t&>(), [](const auto& field) {
+      return field.second.is_null() && !Contains(field.first, ":") && !UnexpectedIn(field.first);
+    });
     if (schema.contains("additionalProperties")) {
       for (const auto& [name, value] : object.items()) {
         Check(value, schema["additionalProperties"], fmt::format("{}.{}", path, name));

@@ -133,6 +133,10 @@ REFUSED = {
         edited("createTopics: ", "createTopics\uff1a"),
         f":19: this line {HOLDS} U+FF1A",
     ),
+    "no space after the last line's colon": (
+        edited("createTopics: ", "createTopics:"),
+        "createTopics:false: no such field",
+    ),
     "no-break indents": (edited("  ", "\xa0\xa0"), f":4: this line {HOLDS} U+00A0"),
     "a no-break space at the end": (edited("cdc\n", "cdc\xa0\n"), f"user: {HOLDS} U+00A0"),
     "curly quotes": (edited(": cdc", ": \u201ccdc\u201d"), f"user: {HOLDS} U+201C"),

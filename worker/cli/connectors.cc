@@ -15,6 +15,7 @@
 #include "worker/sink/stdout/stdout_sink.h"
 #include "worker/source/postgres/postgres_source.h"
 #include "worker/source/postgres/schema/inspection.h"
+#include "worker/source/postgres/source_state.h"
 #include "worker/verify/repairs.h"
 
 namespace vastcdc::cli {
@@ -68,6 +69,7 @@ check::Probes ManifestConnectors::Probes() {
             return postgres::InspectTables(db::Database::Open(source, secrets_, login_gate_, {}),
                                            source, tables);
           },
+      .check_source_state = [](const std::string& text) { (void)postgres::ParseSourceState(text); },
       .check_sink =
           [this](Checklist& list, std::set<std::string> topics, const WaitContext& wait) {
             topics.merge(SideTopics(pipeline_, *NewFormat()));
