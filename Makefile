@@ -39,7 +39,7 @@ build/build.ninja:
 
 build/asan/build.ninja:
 	cmake -S . -B build/asan -G Ninja -DCMAKE_BUILD_TYPE=Debug -DVASTCDC_TESTS=ON \
-		-DVASTCDC_SANITIZE=address,undefined
+		-DVASTCDC_SANITIZE=address,undefined -DVASTCDC_JUMBO=ON
 
 $(VENV)/installed: tests/requirements.txt
 	@scripts/install-packages python3-venv openssl
@@ -142,12 +142,11 @@ fuzz: test-deps
 
 lint: lint-cpp lint-shell lint-python
 
-# clang cannot read g++'s precompiled header, so it gets a compile database without one. Its
-# entries are the folders' unity files, so the library headers are parsed once for each folder.
+# In a jumbo build, the library headers are parsed and matched only a few times.
 lint-cpp: test-deps
 	clang-format-19 --dry-run --Werror $(CXX_FILES)
-	cmake -S . -B build/lint -G Ninja -DVASTCDC_TESTS=ON -DVASTCDC_BENCH=ON \
-		-DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON >/dev/null
+	cmake -S . -B build/lint -G Ninja -DVASTCDC_TESTS=ON -DVASTCDC_BENCH=ON -DVASTCDC_JUMBO=ON \
+		>/dev/null
 	sed -nE 's/^ *"file": "(.*)",?$$/\1/p' build/lint/compile_commands.json | \
 		xargs -d '\n' -n 1 -P $(JOBS) clang-tidy-19 -p build/lint --quiet --extra-arg=-fno-caret-diagnostics
 

@@ -14,7 +14,7 @@ set(CMAKE_CXX_FLAGS_RELEASE "-O2")
 set(CMAKE_CXX_FLAGS_DEBUG "-g1 -D_GLIBCXX_ASSERTIONS")
 
 # A folder is one translation unit, because nearly all the time of the compiler and of clang-tidy
-# goes into library headers. Names in anonymous namespaces must therefore differ within a folder.
+# goes into library headers. VASTCDC_JUMBO makes the units larger still.
 set(CMAKE_UNITY_BUILD ON)
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 
@@ -34,6 +34,7 @@ include_directories(${PROJECT_SOURCE_DIR})
 
 # Makes the sources in and below the current folder the library vastcdc_NAME, except those of a
 # subfolder that has its own CMakeLists.txt. The other arguments are what the library uses.
+# Sets `library` to the target that compiles them, of which a jumbo build's name is only an alias.
 function(vastcdc_library name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
   file(GLOB others */CMakeLists.txt)
@@ -43,7 +44,26 @@ function(vastcdc_library name)
     list(REMOVE_ITEM sources ${theirs})
   endforeach()
   list(FILTER sources EXCLUDE REGEX "/main\\.cc$")
-  add_library(vastcdc_${name} STATIC ${sources})
-  target_link_libraries(vastcdc_${name} PUBLIC ${ARGN})
-  set_property(GLOBAL APPEND PROPERTY VASTCDC_LIBRARIES vastcdc_${name})
+
+  set(library vastcdc_${name})
+  set(uses ${ARGN})
+  if(VASTCDC_JUMBO)
+    file(RELATIVE_PATH folder ${PROJECT_SOURCE_DIR} ${CMAKE_CURRENT_SOURCE_DIR})
+    string(REGEX MATCH "^[^/]+" top ${folder})
+    set(library jumbo_${top})
+    list(FILTER uses EXCLUDE REGEX "^vastcdc_")
+    if(NOT top STREQUAL "common")
+      list(APPEND uses jumbo_common)
+    endif()
+  endif()
+  if(NOT TARGET ${library})
+    add_library(${library} STATIC)
+    set_property(GLOBAL APPEND PROPERTY VASTCDC_LIBRARIES ${library})
+  endif()
+  if(VASTCDC_JUMBO)
+    add_library(vastcdc_${name} ALIAS ${library})
+  endif()
+  target_sources(${library} PRIVATE ${sources})
+  target_link_libraries(${library} PUBLIC ${uses})
+  set(library ${library} PARENT_SCOPE)
 endfunction()

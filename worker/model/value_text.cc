@@ -10,10 +10,6 @@
 namespace vastcdc {
 namespace {
 
-using std::chrono::hours;
-using std::chrono::minutes;
-using std::chrono::seconds;
-
 // Reads a text from the left. A failure is remembered, so a parser asks only once, at its end.
 class Scanner {
  public:
@@ -77,24 +73,24 @@ Date ScanDate(Scanner& in) {
   return date;
 }
 
-seconds ScanOffset(Scanner& in) {
+std::chrono::seconds ScanOffset(Scanner& in) {
   const bool west = in.Skip('-');
   if (!west) in.Expect('+');
   // AT TIME ZONE can give a timetz an offset far beyond the 16 hours that a literal may have.
   constexpr int kMostHours = std::numeric_limits<std::int32_t>::max() / 3600;
-  seconds offset = hours(in.Number(2, kMostHours));
-  if (in.Skip(':')) offset += minutes(in.Number(2, 59));
-  if (in.Skip(':')) offset += seconds(in.Number(2, 59));
+  std::chrono::seconds offset = std::chrono::hours(in.Number(2, kMostHours));
+  if (in.Skip(':')) offset += std::chrono::minutes(in.Number(2, 59));
+  if (in.Skip(':')) offset += std::chrono::seconds(in.Number(2, 59));
   return west ? -offset : offset;
 }
 
 Time ScanTime(Scanner& in, int last_hour, Zoned zoned) {
   Time time;
-  time.seconds = hours(in.Number(2, last_hour));
+  time.seconds = std::chrono::hours(in.Number(2, last_hour));
   in.Expect(':');
-  time.seconds += minutes(in.Number(2, 59));
+  time.seconds += std::chrono::minutes(in.Number(2, 59));
   in.Expect(':');
-  time.seconds += seconds(in.Number(2, 59));
+  time.seconds += std::chrono::seconds(in.Number(2, 59));
   if (in.Skip('.')) {
     const std::string_view digits = in.Digits();
     in.Require(!digits.empty());

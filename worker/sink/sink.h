@@ -30,8 +30,8 @@ class Sink {
   // Call it once, while holding the source's lock, before anything below.
   virtual std::optional<Progress> Recover() = 0;
 
-  // Checks all changes and then writes them, so one that is refused leaves the sink as it was. After
-  // any other failure, every later call throws.
+  // Checks all changes and then writes them, so one that is refused leaves the sink as it was.
+  // After any other failure, every later call throws.
   //
   // Of a streamed batch, it drops the changes to a table whose snapshot is pending. While that is
   // running, it follows a change of key with an insert, if the new row has all its values.

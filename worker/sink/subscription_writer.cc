@@ -7,7 +7,7 @@
 namespace vastcdc {
 namespace {
 
-constexpr std::uint64_t kChangesBetweenChecks = 1024;
+constexpr std::uint64_t kRowsBetweenChecks = 1024;
 
 CopyMarks MarksOfRow(const CopyMarks& batch, bool first, bool last) {
   return {first && batch.first_of_table, last && batch.last_of_table, first && batch.first_of_all,
@@ -85,7 +85,7 @@ std::uint64_t SubscriptionWriter::Walk(Visit visit) {
   ChangeContext context = first_;
   Transaction::Cursor cursor(changes);
   for (std::uint64_t count = 0; const Change* change = cursor.Next(); ++count) {
-    if (count % kChangesBetweenChecks == 0) {
+    if (count % kRowsBetweenChecks == 0) {
       if (count > 0) wait_.Check();
       first_.sent_at = context.sent_at = WallNow();
     }

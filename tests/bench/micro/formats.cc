@@ -46,7 +46,8 @@ void Encode(benchmark::State& state, std::string_view kafka, std::string_view ru
   for (int i = 0; i < state.range(0); ++i) transaction.Add(schema, {.after = row});
 
   const SecretReader secrets = [](const SecretRef&) { return std::string(32, 'k'); };
-  const Subscription subscription = Subscription(pipeline, secrets).With(SharedTables(TrackedTables()));
+  const Subscription subscription =
+      Subscription(pipeline, secrets).With(SharedTables(TrackedTables()));
   const std::array subscriptions{&subscription};
   const auto format = cli::ManifestConnectors(pipeline, secrets).NewFormat();
   StatusTracker tracker("");

@@ -1,6 +1,7 @@
 #include "worker/format/canal/canal_format.h"
 
 #include "tests/unit/support/testing.h"
+#include "tests/unit/support/values.h"
 
 namespace vastcdc {
 namespace {
@@ -13,8 +14,6 @@ using testing::StartsWith;
 constexpr Value kNull{Value::State::kNull};
 constexpr Value kUnchanged{Value::State::kUnchanged};
 constexpr Value kAbsent{Value::State::kAbsent};
-
-Value Text(std::string_view text) { return {Value::State::kText, text}; }
 
 TableSchema Orders() {
   return {{"shop", "orders"},

@@ -1,8 +1,8 @@
 #include "common/db/postgres/client/classify.h"
 
 #include "common/base/text.h"
-#include "common/db/postgres/admin/setup_causes.h"
 #include "common/db/causes.h"
+#include "common/db/postgres/admin/setup_causes.h"
 #include "tests/unit/support/testing.h"
 
 namespace vastcdc::db {

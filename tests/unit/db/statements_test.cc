@@ -1,7 +1,7 @@
 #include "common/db/postgres/admin/statements.h"
 
-#include "common/db/postgres/admin/preflight.h"
 #include "common/db/causes.h"
+#include "common/db/postgres/admin/preflight.h"
 #include "tests/unit/support/testing.h"
 
 namespace vastcdc::db {

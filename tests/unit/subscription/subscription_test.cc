@@ -2,6 +2,7 @@
 
 #include "common/spec/names.h"
 #include "tests/unit/support/testing.h"
+#include "tests/unit/support/values.h"
 
 namespace vastcdc {
 namespace {
@@ -10,8 +11,6 @@ using enum TableRule::Mask;
 using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::IsEmpty;
-
-Value Text(std::string_view text) { return {Value::State::kText, text}; }
 
 class SubscriptionTest : public testing::Test {
  protected:

@@ -2,6 +2,7 @@
 
 #include "tests/unit/support/read_back.h"
 #include "tests/unit/support/testing.h"
+#include "tests/unit/support/values.h"
 #include "worker/format/wal2json/wal2json_format.h"
 
 namespace vastcdc {
@@ -9,8 +10,6 @@ namespace {
 
 using testing::ElementsAre;
 using testing::HasSubstr;
-
-Value Text(std::string_view text) { return {Value::State::kText, text}; }
 
 struct Kept : RecordOutput {
   std::size_t MaxRecordBytes(std::string_view /*topic*/) override { return max_bytes; }

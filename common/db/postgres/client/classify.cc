@@ -5,8 +5,8 @@
 #include <initializer_list>
 
 #include "common/base/text.h"
-#include "common/db/postgres/admin/setup_causes.h"
 #include "common/db/causes.h"
+#include "common/db/postgres/admin/setup_causes.h"
 
 namespace vastcdc::db {
 namespace {
