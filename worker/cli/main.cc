@@ -152,7 +152,7 @@ int Main(int argc, char** argv) {
   const CLI::App* completion = AddCompletion(app, shell);
   // Set last, or the commands would inherit it.
   app.footer(R"(Examples:
-  vastcdc check -f shop.yaml    # what is not ready, and how to mend it
+  vastcdc check -f shop.yaml    # what is not ready, and how to fix it
   vastcdc run -f shop.yaml
   vastcdc run --help)");
 

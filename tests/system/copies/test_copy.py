@@ -123,7 +123,7 @@ def test_a_table_without_a_key_keeps_its_twins(db: Database, pipeline: Pipeline)
     assert_replay_is_the_table(pipeline)
 
 
-def test_many_tables_share_their_cuts(db: Database, pipeline: Pipeline) -> None:
+def test_many_tables_share_their_windows(db: Database, pipeline: Pipeline) -> None:
     for number in range(12):
         db.create_table(f"t{number}")
         fill(db, number, f"t{number}")
