@@ -356,7 +356,7 @@ spec:
                       minimum: 1
                       maximum: 1000000000
                     parallelism:
-                      description: The connections that read at once, across tables and within one. If unset, it is 2.
+                      description: The readers that work at once, across tables and within one. Each has two connections. If unset, it is 2.
                       type: integer
                       minimum: 1
                       maximum: 16

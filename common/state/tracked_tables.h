@@ -64,7 +64,7 @@ struct SubscriptionState {
 };
 
 // The name of the subscription that a manifest's `tables` describes.
-inline const std::string kDefaultSubscription = "default";
+inline constexpr const char* kDefaultSubscription = "default";
 
 struct TrackedTables {
   std::uint64_t revision = 0;                   // Rises with each edit.

@@ -80,8 +80,11 @@ void Attempt::SetUp(Instant now) {
 
   const snapshot::Comparer comparer{
       [this](const Subscription& of, std::stop_token stop) {
-        return context_.connectors.NewRepairFinder(of, *format_,
-                                                   context_.WaitsUntil(std::move(stop)));
+        // The stream goes on meanwhile, so a reader's stall is not the pipeline's.
+        const auto warn = [](const std::optional<Error>& stall) {
+          if (stall) log::Warn("a resync waits: {}", stall->what());
+        };
+        return context_.connectors.NewRepairFinder(of, *format_, {std::move(stop), nullptr, warn});
       },
       [this](const Subscription& of, std::shared_ptr<const TableSchema> schema) {
         return context_.connectors.NewRowFormatter(of, *format_, std::move(schema));

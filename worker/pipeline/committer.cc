@@ -74,7 +74,7 @@ void Committer::PollTables() {
 }
 
 void Committer::ThrowIfFailed() const {
-  if (failed_) std::rethrow_exception(failure_);
+  if (failed_ || fenced_) std::rethrow_exception(failure_);
 }
 
 Instant Committer::Tick(Instant now) {
@@ -97,9 +97,9 @@ Instant Committer::Tick(Instant now) {
     return std::min({*save_at_, poll_at_, measure_at_});
   } catch (const std::exception& exception) {
     failure_ = std::current_exception();
-    failed_ = true;
     const auto* error = dynamic_cast<const Error*>(&exception);
     fenced_ = error != nullptr && error->cause() == kCheckpointFenced;
+    failed_ = true;
     if (fenced_) interrupt_.request_stop();
     return Instant::max();
   }

@@ -39,6 +39,20 @@ std::uint32_t NextGeneration(const RecoveryInput& input, WallTime now) {
                    above(input.in_sink)});
 }
 
+Progress NextProgress(const Pipeline& pipeline, const RecoveryInput& input,
+                      const Decision& decision, const Progress& fresh) {
+  const bool anew = decision.action == Decision::Action::kStartAnew;
+  Progress next = anew ? fresh : *decision.latest;
+  if (decision.latest) next.tables = decision.latest->tables;
+  if (anew || WantsReset(pipeline, decision.latest)) {
+    next.generation = NextGeneration(input, decision.not_before);
+  }
+  if (!pipeline.request.id.empty()) next.request_id = pipeline.request.id;
+  next.timeline = fresh.timeline;
+  next.owner = fresh.owner;
+  return next;
+}
+
 Decision Stop(Decision decision, Error why) {
   decision.action = Decision::Action::kStop;
   decision.error = std::move(why);
@@ -83,21 +97,13 @@ Decision Decide(const Pipeline& pipeline, const RecoveryInput& input) {
                          (NeedsNewLog(open.reason) && (decision.with_gap || !input.log_renewed));
   }
 
-  const bool anew = !latest || checkpoint.has_open_gap();
-  decision.action = anew ? Decision::Action::kStartAnew : Decision::Action::kResume;
+  if (!latest || checkpoint.has_open_gap()) decision.action = Decision::Action::kStartAnew;
   decision.latest = latest;
   decision.not_before = input.now;
   if (checkpoint.lost && !input.in_sink) {
     decision.not_before = std::chrono::floor<std::chrono::seconds>(input.now) + 1s;
   }
-  Progress& next = decision.next = anew ? fresh : *latest;
-  if (latest) next.tables = latest->tables;
-  if (anew || WantsReset(pipeline, latest)) {
-    next.generation = NextGeneration(input, decision.not_before);
-  }
-  if (!pipeline.request.id.empty()) next.request_id = pipeline.request.id;
-  next.timeline = fresh.timeline;
-  next.owner = fresh.owner;
+  decision.next = NextProgress(pipeline, input, decision, fresh);
   return decision;
 }
 

@@ -48,7 +48,9 @@ bool CopyWindow::Work(const Turn& turn, bool reached) {
 }
 
 void CopyWindow::Collect(Instant now) {
-  if (read_ || !(read_ = TakeIfReady(reading_))) return;
+  if (read_) return;
+  read_ = TakeIfReady(reading_);
+  if (!read_) return;
   if (!first_read_time_) first_read_time_ = now - asked_at_;
   if (!paced_until_ || now < *paced_until_) context_.limiter.Charge(read_->rows, now);
   if (!read_->unfinished) return paced_until_.reset();

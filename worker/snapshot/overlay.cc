@@ -81,23 +81,19 @@ bool Overlay::Rebase(const Change& repair, const Take& take) {
 }
 
 bool Overlay::AddByKey(const Change& change) {
+  const bool new_key = !change.after.empty() && (change.before.empty() || ChangesKey(change));
+  // Only a whole row can be inserted under its new key, by the stream or by a chunk.
+  if (new_key && !std::ranges::all_of(change.after, &Value::known)) return false;
   if (change.after.empty() || ChangesKey(change)) {
     Entry& old = EntryOf(change.before);
-    if (!change.after.empty()) {
-      // The values that the update left alone move with the row.
-      Entry& moved = EntryOf(change.after);
-      Clear(moved);
-      moved.row = std::move(old.row);
-    }
     Clear(old);
     old.fate = Entry::Fate::kGone;
   }
   if (change.after.empty()) return true;
   Entry& entry = EntryOf(change.after);
-  if (change.before.empty() || ChangesKey(change)) entry.fate = Entry::Fate::kNew;
+  if (new_key) entry.fate = Entry::Fate::kNew;
   Keep(change.after, entry);
-  const auto unknown = [](const Cell& cell) { return cell.state == Value::State::kUnchanged; };
-  return entry.fate != Entry::Fate::kNew || std::ranges::none_of(entry.row, unknown);
+  return true;
 }
 
 std::string Overlay::IdentityOf(RowView row) const {

@@ -7,6 +7,7 @@ from harness.database import Database
 from harness.marks import ANY_DIALECT
 from harness.pipeline import Pipeline
 from harness.source import Source
+from harness.wait import wait_for
 from harness.worker import Worker
 
 pytestmark = ANY_DIALECT
@@ -180,3 +181,26 @@ def test_a_copy_gives_way_to_the_ddl_of_a_partition(db: Database, pipeline: Pipe
         return "gives way" in worker.log
 
     worker.wait_for("the copy to give way", gave_way)
+
+
+@pytest.mark.only("postgres", reason="needs PostgreSQL 15's row filters")
+def test_a_read_that_is_given_up_is_cancelled_on_the_server(
+    db: Database, pipeline: Pipeline
+) -> None:
+    db.create_table(full=False)
+    fill(db, 100_000)
+    # No row passes this filter, and it would take hours to find that out.
+    db.execute("CREATE PUBLICATION slow FOR TABLE t WHERE (length(repeat('x', 9000000 + id)) < 0)")
+    pipeline.configure(
+        {
+            "source.publication": {"name": "slow", "manage": False},
+            "tables.replicaIdentity": "KeyOnly",
+        }
+    )
+    reading = (
+        "SELECT 1 FROM pg_stat_activity WHERE datname = current_database() AND query ~ '^FETCH'"
+    )
+    worker = pipeline.spawn()
+    worker.wait_for("the read", lambda: db.rows(reading))
+    worker.stop()
+    wait_for("the read to end", lambda: not db.rows(reading))

@@ -66,8 +66,9 @@ void ExpectEachChangeOnce(const World& world, const std::vector<Message>& messag
     for (const RowChange& change : world.database.log[end - 1].changes) {
       if (change.table != table) continue;
       // Canal's messages have a change of key as a delete and an insert, if the row is whole.
-      if (table == kKeyed && change.before && change.after &&
-          change.before->id != change.after->id) {
+      if (table != kKeyless && change.before && change.after &&
+          change.before->id != change.after->id &&
+          (table == kKeyed || change.before->large != change.after->large)) {
         logged.emplace_back(end, change.before->id);
       }
       logged.emplace_back(end, (change.after ? change.after : change.before)->id);

@@ -72,6 +72,7 @@ void MemoryDatabase::CommitRandom(Faults& faults) {
     if (!rows.empty() && !faults.OneIn(4)) {
       const Row old = *std::next(rows.begin(), static_cast<int>(faults.Below(rows.size())));
       change = {table, old, Row{faults.OneIn(4) ? any.id : old.id, fresh, old.large}};
+      if (faults.OneIn(4)) change.after->large = fresh;
       if (faults.OneIn(4)) change.after.reset();
     }
     const std::set<int> locked = LockedIds(log, table);

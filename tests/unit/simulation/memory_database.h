@@ -12,7 +12,7 @@
 namespace vastcdc::simulation {
 
 inline constexpr TableId kKeyed = 1;
-// Its old rows have only their key, and its updates leave `large` out, as for a TOASTed value.
+// Its old rows have only their key, and its updates leave an unchanged `large` out, as TOAST does.
 inline constexpr TableId kToasted = 2;
 inline constexpr TableId kKeyless = 3;
 

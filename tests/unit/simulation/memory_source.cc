@@ -69,7 +69,9 @@ class MemoryStream : public ChangeStream {
     RowValues after(change.after);
     if (change.table == kToasted && change.before) {
       before.LeaveOut(1, Value::State::kAbsent);
-      after.LeaveOut(2, Value::State::kUnchanged);
+      if (change.after && change.after->large == change.before->large) {
+        after.LeaveOut(2, Value::State::kUnchanged);
+      }
     }
     const Operation operation = !change.before ? Operation::kInsert
                                 : change.after ? Operation::kUpdate

@@ -88,6 +88,9 @@ TEST(OverlayTest, UnchangedValueComesFromTheSnapshotUnlessItsKeyHasMoved) {
   ASSERT_TRUE(AddTo(overlay, *schema, Pair{"1", ""}, Pair{"1", ""}));
   EXPECT_EQ(ReadThrough(overlay, {{"1", "large"}}), (Pairs{{"1", "large"}}));
   EXPECT_FALSE(AddTo(overlay, *schema, Pair{"1", ""}, Pair{"2", ""}));
+  // The stream follows that update with no insert, whatever the overlay knows.
+  ASSERT_TRUE(AddTo(overlay, *schema, Pair{"3", ""}, Pair{"3", "large"}));
+  EXPECT_FALSE(AddTo(overlay, *schema, Pair{"3", ""}, Pair{"4", ""}));
 }
 
 TEST(OverlayTest, RefusesWhatDoesNotFitTheSnapshotsTable) {

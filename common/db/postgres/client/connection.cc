@@ -128,6 +128,8 @@ void Connection::ForEachRow(const std::string& sql, Duration timeout, const RowH
   state_->Collect(Now() + timeout, handler);
 }
 
+bool Connection::busy() const { return PQtransactionStatus(state_->link->get()) == PQTRANS_ACTIVE; }
+
 void Connection::StartStream(const std::string& command) {
   const Instant deadline = Now() + kStartStreamTimeout;
   state_->stop.Check(deadline, kAwaited);

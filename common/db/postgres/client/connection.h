@@ -40,6 +40,9 @@ class Connection {
   // Holds one row at a time. If `handler` throws, discard the connection.
   void ForEachRow(const std::string& sql, Duration timeout, const RowHandler& handler);
 
+  // Whether the server may still be working on a statement whose answer was given up.
+  [[nodiscard]] bool busy() const;
+
   // Runs START_REPLICATION. The calls below are valid from then on, and ignore a stop, so that a
   // last position can be confirmed during shutdown.
   void StartStream(const std::string& command);

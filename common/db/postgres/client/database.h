@@ -46,6 +46,7 @@ class Database {
   // It is kLockTimeout at first. openGauss lets only administrators set one, so there is none.
   void SetLockTimeout(Duration timeout);
 
+  [[nodiscard]] bool busy() const { return connection_->busy(); }
   [[nodiscard]] const Server& server() const { return server_; }
   [[nodiscard]] const Capabilities& capabilities() const { return capabilities_; }
   [[nodiscard]] const WaitContext& wait() const { return wait_; }

@@ -1,5 +1,7 @@
 #include "worker/source/postgres/snapshot/sql_snapshot_reader.h"
 
+#include <thread>
+
 #include "common/base/log.h"
 #include "common/base/wait.h"
 #include "common/db/causes.h"
@@ -17,6 +19,7 @@ namespace {
 
 constexpr Duration kYieldPeriod = 200ms;
 constexpr Duration kCommitGrace = 500ms;
+constexpr Duration kCancelTimeout = 2s;
 
 // Two sessions, made when first needed, so that a pipeline without copies holds neither.
 class ReaderSessions {
@@ -44,16 +47,37 @@ class ReaderSessions {
     try {
       if (viewing_) viewing_->Query("ROLLBACK");
     } catch (const std::exception&) {
+      if (viewing_->busy() && !backend_.empty()) CancelStatement();
       viewing_.reset();
+    }
+    backend_.clear();
+  }
+
+  // Within a transaction, since openGauss's thread pool moves a session between them.
+  void NoteBackend() { backend_ = viewing().QueryValue("SELECT pg_backend_pid()"); }
+
+ private:
+  // A server that is sorting does not notice a closed socket, and would keep the view's locks.
+  void CancelStatement() noexcept {
+    try {
+      std::stop_source timeout;
+      const std::jthread timer([&](const std::stop_token& done) {
+        if (SleepFor(kCancelTimeout, done)) timeout.request_stop();
+      });
+      origin_.OpenAnother({timeout.get_token()})
+          .Query("SELECT pg_cancel_backend(pid) FROM pg_stat_activity WHERE pid::text = $1",
+                 {backend_});
+    } catch (const std::exception& error) {
+      log::Debug("a read could not be cancelled: {}", error.what());
     }
   }
 
- private:
   const db::Database& origin_;
   const SourceSpec& source_;
   const WaitContext wait_;
   std::optional<db::Database> side_;
   std::optional<db::Database> viewing_;
+  std::string backend_;
 };
 
 class SqlView : public ReadView {
@@ -68,6 +92,7 @@ class SqlView : public ReadView {
     while (!TryToLock(locked)) sessions_.EndTransaction();
     db::Database& database = sessions_.viewing();
     visibility_ = ReadVisibility(database);
+    sessions_.NoteBackend();
     std::set<TableId> ids;
     for (const auto& [id, access] : locked) ids.insert(id);
     if (database.capabilities().snapshots_omit_running) LetCommitsFinish(ids);
