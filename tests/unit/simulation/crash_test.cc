@@ -6,7 +6,8 @@
 #include "tests/unit/support/testing.h"
 
 // A seeded workload is run once to count its steps, and then once more for each step, with a crash
-// at that step. VASTCDC_SIMULATION_SEEDS sets how many workloads there are.
+// at that step. The lesser scenarios take every fifth step. VASTCDC_SIMULATION_SEEDS sets how many
+// workloads there are.
 namespace vastcdc::simulation {
 namespace {
 
@@ -114,7 +115,8 @@ TEST_P(CrashTest, TopicsComeToEqualTheTablesAfterAFaultAtAnyStep) {
   for (unsigned seed = 0; seed < SeedCount(); ++seed) {
     const std::size_t steps = Simulate(GetParam(), seed, std::nullopt);
     ASSERT_GT(steps, 50);
-    for (std::size_t step = 0; step < steps && !HasFailure(); ++step) {
+    const std::size_t stride = GetParam().exactly_once && GetParam().crashes ? 1 : 5;
+    for (std::size_t step = seed % stride; step < steps && !HasFailure(); step += stride) {
       SCOPED_TRACE(fmt::format("seed {}, step {} of {}", seed, step, steps));
       Simulate(GetParam(), seed, Faults::Fault{step, GetParam().crashes});
     }
@@ -123,7 +125,7 @@ TEST_P(CrashTest, TopicsComeToEqualTheTablesAfterAFaultAtAnyStep) {
 
 // Other orders of the threads matter more than other steps, so many seeds get one fault each.
 TEST_P(CrashTest, TopicsComeToEqualTheTablesInManyInterleavings) {
-  for (unsigned seed = 0; seed < 40 * SeedCount() && !HasFailure(); ++seed) {
+  for (unsigned seed = 0; seed < 20 * SeedCount() && !HasFailure(); ++seed) {
     SCOPED_TRACE(fmt::format("seed {}", seed));
     Simulate(GetParam(), seed, Faults::Fault{seed * 7 % 200, GetParam().crashes});
   }

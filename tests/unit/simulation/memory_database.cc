@@ -39,10 +39,10 @@ MemoryDatabase::MemoryDatabase(int rows) : log(1) {
 }
 
 const std::shared_ptr<const TableSchema>& MemoryDatabase::SchemaOf(TableId table) {
-  static const TableSchemas kSchemas{{kKeyed, MakeSchema(kKeyed, "keyed")},
-                                     {kToasted, MakeSchema(kToasted, "toasted")},
-                                     {kKeyless, MakeSchema(kKeyless, "keyless")}};
-  return kSchemas.at(table);
+  static const TableSchemas schemas{{kKeyed, MakeSchema(kKeyed, "keyed")},
+                                    {kToasted, MakeSchema(kToasted, "toasted")},
+                                    {kKeyless, MakeSchema(kKeyless, "keyless")}};
+  return schemas.at(table);
 }
 
 Offset MemoryDatabase::OffsetAt(std::uint64_t sequence) {

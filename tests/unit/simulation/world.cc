@@ -13,7 +13,7 @@ namespace {
 constexpr int kMostTurns = 20'000;
 
 const Pipeline& FirstPipeline() {
-  static const Pipeline kPipeline = ParseManifest(R"(
+  static const Pipeline parsed = ParseManifest(R"(
 apiVersion: vastcdc.io/v1
 kind: CdcPipeline
 metadata: {name: shop}
@@ -23,8 +23,8 @@ spec:
   kafka: {brokers: ["kafka:9092"]}
   checkpoint: {interval: 1s}
 )",
-                                                  "the manifest");
-  return kPipeline;
+                                               "the manifest");
+  return parsed;
 }
 
 class MemoryBackend : public CheckpointBackend {
@@ -123,9 +123,12 @@ void World::Kill() {
 bool World::Settle() {
   database.MakeAllVisible();
   database.wants_locks = false;
+  std::pair<std::optional<std::string>, std::size_t> judged;  // Parsing is most of a turn's time.
   for (int turn = 0; turn < kMostTurns; ++turn) {
     StepAny();
     if (database.slot != database.log.size() || !worker_) continue;
+    if (const std::pair state(stored_, database.log.size()); std::exchange(judged, state) == state)
+      continue;
     const Checkpoint stored = checkpoint();
     const std::optional<Progress>& progress = stored.progress;
     if (!progress || stored.has_open_gap() || progress->offset != database.end()) continue;

@@ -60,11 +60,10 @@ class ReaderSessions {
   // A server that is sorting does not notice a closed socket, and would keep the view's locks.
   void CancelStatement() noexcept {
     try {
-      std::stop_source timeout;
       const std::jthread timer([&](const std::stop_token& done) {
-        if (SleepFor(kCancelTimeout, done)) timeout.request_stop();
+        if (SleepFor(kCancelTimeout, done)) cancel_timeout_.request_stop();
       });
-      origin_.OpenAnother({timeout.get_token()})
+      origin_.OpenAnother({cancel_timeout_.get_token()})
           .Query("SELECT pg_cancel_backend(pid) FROM pg_stat_activity WHERE pid::text = $1",
                  {backend_});
     } catch (const std::exception& error) {
@@ -78,6 +77,7 @@ class ReaderSessions {
   std::optional<db::Database> side_;
   std::optional<db::Database> viewing_;
   std::string backend_;
+  std::stop_source cancel_timeout_;
 };
 
 class SqlView : public ReadView {
