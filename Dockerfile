@@ -19,7 +19,7 @@ COPY . .
 ARG JOBS
 # ccache goes by content. A kept build folder would go by times, which differ between checkouts.
 RUN --mount=type=cache,id=vastcdc-ccache,target=/ccache \
-    CCACHE_DIR=/ccache make JOBS="${JOBS:-$(nproc)}" \
+    CCACHE_DIR=/ccache make JOBS="${JOBS:-$(nproc)}" CMAKE_FLAGS=-DVASTCDC_JUMBO=ON \
     && mv build/bin /programs \
     && rm -r build
 # The packages of the libraries that the programs load.

@@ -22,7 +22,7 @@ PROGRAMS := $(if $(VASTCDC_BIN_DIR),,deps all)
 
 .PHONY: all deps test-deps demo image test test-unit test-system lint lint-cpp lint-shell lint-python \
 	chaos chaos-tsan fuzz format clean demo-cluster cluster-image test-cluster bench-cluster \
-	test-upgrade bench bench-micro bench-programs docs install package arm64
+	test-upgrade bench bench-micro bench-programs unit-programs docs install package arm64
 .NOTPARALLEL:
 
 all: build/build.ninja
@@ -80,14 +80,13 @@ demo-cluster: cluster-image
 cluster-image:
 	@IMAGE=localhost/vastcdc:dev ARCHIVE=$(CLUSTER_IMAGE) scripts/image
 
-# The linters take the processor time that the tests leave while they wait.
 test: test-deps $(VENV)/installed
-	nice -n 19 $(MAKE) lint >build/lint.log 2>&1 & linters=$$!; \
-	$(MAKE) test-unit test-system chaos test-cluster CMAKE_FLAGS='$(CMAKE_FLAGS) -DVASTCDC_WERROR=ON'; \
-	tests=$$?; wait $$linters; lint=$$?; cat build/lint.log; [ $$tests = 0 ] && [ $$lint = 0 ]
+	+@scripts/test CMAKE_FLAGS='$(CMAKE_FLAGS) -DVASTCDC_WERROR=ON'
 
-test-unit: test-deps build/asan/build.ninja
+unit-programs: test-deps build/asan/build.ninja
 	cmake --build build/asan --parallel $(JOBS) --target unit-tests
+
+test-unit: unit-programs
 	build/asan/bin/unit-tests --gtest_brief=1
 
 test-system: $(PROGRAMS) $(VENV)/installed

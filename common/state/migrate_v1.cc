@@ -69,7 +69,6 @@ json MigrateProgress(const json& old) {
 json MigrateV1(json stored) {
   if (!stored.at("progress").is_null()) stored["progress"] = MigrateProgress(stored["progress"]);
   for (const auto& [from, to] : {std::pair{"tables", "/selection"},
-
                                  {"keys", "/sourceState/keys"},
                                  {"columnDigests", "/sourceState/columnDigests"},
                                  {"roster", "/sourceState/tableVersions"}}) {
