@@ -28,6 +28,8 @@ def test_the_lag_rises_and_falls_with_the_backlog(
         return port.value("vastcdc_retained_wal_bytes") or 0
 
     with kafka_relay.stalled():
+        # Without a row that waits, the worker passes the WAL of a transaction that is still open.
+        db.insert(0)
         db.execute(f"INSERT INTO t {MEGABYTES}")
         worker.wait_for("the backlog to show", lambda: lag() > 3e6)
     worker.wait_for("the backlog to go", lambda: lag() < 1e6)
