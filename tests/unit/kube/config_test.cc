@@ -13,7 +13,7 @@ using testing::Not;
 using testing::StartsWith;
 
 // "Q0E=" is "CA".
-const std::string plain_cluster =
+constexpr const char* kPlainCluster =
     "server: 'https://api.test:6443', certificate-authority-data: Q0E=";
 
 // The current context is the second of each list.
@@ -35,7 +35,8 @@ users:
 
 TEST(KubeconfigTest, FollowsTheCurrentContext) {
   const Config config = ParseKubeconfig(
-      Kubeconfig(plain_cluster + ", insecure-skip-tls-verify: false", "token: abc"), "/");
+      Kubeconfig(std::string(kPlainCluster) + ", insecure-skip-tls-verify: false", "token: abc"),
+      "/");
   EXPECT_EQ(config.server, "https://api.test:6443");
   EXPECT_EQ(config.default_namespace, "shop");
   EXPECT_EQ(config.ca_pem, "CA");
@@ -67,14 +68,15 @@ TEST(KubeconfigTest, SaysWhatIsWrongWithoutQuotingCredentials) {
       {Kubeconfig("server: 'https://api.test'", ""), "no certificate-authority"},
       {Kubeconfig("server: 'http://api.test'", ""), "not a plain https URL"},
       {Kubeconfig("server: 'https://me:hunter2@api.test'", ""), "not a plain https URL"},
-      {Kubeconfig(plain_cluster + ", insecure-skip-tls-verify: true", ""), "`insecure-skip-tls"},
-      {Kubeconfig(plain_cluster + ", proxy-url: 'http://me:hunter2@proxy.test'", ""),
+      {Kubeconfig(std::string(kPlainCluster) + ", insecure-skip-tls-verify: true", ""),
+       "`insecure-skip-tls"},
+      {Kubeconfig(std::string(kPlainCluster) + ", proxy-url: 'http://me:hunter2@proxy.test'", ""),
        "`proxy-url`"},
-      {Kubeconfig(plain_cluster, "exec: {command: hunter2}"), "`exec`"},
-      {Kubeconfig(plain_cluster, "as: admin"), "`as`"},
-      {Kubeconfig(plain_cluster, "client-key-data: hunter2"), "client-key-data is not base64"},
-      {Kubeconfig(plain_cluster, "client-key-data: Q0E="), "only one of"},
-      {Kubeconfig(plain_cluster, "client-key: key"), "/nonexistent/key does not exist"},
+      {Kubeconfig(kPlainCluster, "exec: {command: hunter2}"), "`exec`"},
+      {Kubeconfig(kPlainCluster, "as: admin"), "`as`"},
+      {Kubeconfig(kPlainCluster, "client-key-data: hunter2"), "client-key-data is not base64"},
+      {Kubeconfig(kPlainCluster, "client-key-data: Q0E="), "only one of"},
+      {Kubeconfig(kPlainCluster, "client-key: key"), "/nonexistent/key does not exist"},
   };
   for (const auto& refused : cases) {
     EXPECT_THAT(
@@ -84,7 +86,7 @@ TEST(KubeconfigTest, SaysWhatIsWrongWithoutQuotingCredentials) {
 }
 
 RC_GTEST_PROP(KubeconfigTest, ADamagedFileIsRefusedOrStillAsksForTls, ()) {
-  std::string yaml = Kubeconfig(plain_cluster, "token: abc");
+  std::string yaml = Kubeconfig(kPlainCluster, "token: abc");
   yaml.replace(*rc::gen::resize(100, rc::gen::inRange<std::size_t>(0, yaml.size())),
                *rc::gen::inRange<std::size_t>(0, 12),
                *rc::gen::resize(4, rc::gen::container<std::string>(

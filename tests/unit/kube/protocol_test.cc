@@ -106,29 +106,31 @@ std::string ParseWatch(const std::vector<std::string>& pieces) {
   return seen + reason;
 }
 
-const std::string four_events = R"({"type":"ADDED","object":{"metadata":{"resourceVersion":"1"}}}
+std::string FourEvents() {
+  return R"({"type":"ADDED","object":{"metadata":{"resourceVersion":"1"}}}
 {"type":"MODIFIED","object":{"metadata":{"resourceVersion":"2"},"data":"表\n"}}
 
 {"type":"DELETED","object":{"metadata":{"resourceVersion":"3"}}}
 {"type":"BOOKMARK","object":{"metadata":{"resourceVersion":"4"}}})";
+}
 
 TEST(WatchParserTest, GivesTheSameEventsWhereverTheStreamIsCut) {
-  for (std::size_t cut = 0; cut <= four_events.size(); ++cut) {
-    ASSERT_EQ(ParseWatch({four_events.substr(0, cut), four_events.substr(cut)}),
+  for (std::size_t cut = 0; cut <= FourEvents().size(); ++cut) {
+    ASSERT_EQ(ParseWatch({FourEvents().substr(0, cut), FourEvents().substr(cut)}),
               "put 1, put 2, deleted 3, bookmark 4, no error")
         << cut;
   }
 }
 
 TEST(WatchParserTest, AnErrorEventFailsAfterTheEventsBeforeIt) {
-  EXPECT_EQ(ParseWatch({four_events + "\n" + WatchLine("ERROR", {{"code", 410}}).dump()}),
+  EXPECT_EQ(ParseWatch({FourEvents() + "\n" + WatchLine("ERROR", {{"code", 410}}).dump()}),
             "put 1, put 2, deleted 3, bookmark 4, VersionExpired");
   EXPECT_EQ(ParseWatch({R"({"type":"ERROR"})"}), "ApiUnavailable");
 }
 
 TEST(WatchParserTest, RefusesWhatIsNotAnEvent) {
   for (const std::string& line :
-       {std::string("[]"), four_events.substr(0, 30), WatchLine("ADDED", Json::object()).dump(),
+       {std::string("[]"), FourEvents().substr(0, 30), WatchLine("ADDED", Json::object()).dump(),
         WatchLine("MOVED", ObjectNamed("a", "1")).dump()}) {
     EXPECT_EQ(ParseWatch({line}), "ApiBadReply") << line;
   }
@@ -144,8 +146,8 @@ TEST(WatchParserTest, HoldsNoEndlessLine) {
 }
 
 RC_GTEST_PROP(WatchParserTest, DamageGivesAClassifiedErrorWhereverItIsCut, (char damage)) {
-  const auto place = rc::gen::resize(100, rc::gen::inRange<std::size_t>(0, four_events.size()));
-  std::string stream = four_events;
+  const auto place = rc::gen::resize(100, rc::gen::inRange<std::size_t>(0, FourEvents().size()));
+  std::string stream = FourEvents();
   stream[*place] = damage;
   const std::size_t cut = *place;
   const std::string outcome = ParseWatch({stream});
