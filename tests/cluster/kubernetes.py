@@ -183,5 +183,14 @@ class Pod:
 
     def wait_for_restart(self) -> Object:
         """Returns how the first process ended."""
-        wait_for(f"{self.name} to restart", lambda: self.status()["restartCount"] and self.running)
-        return dict(self.status()["lastState"]["terminated"])
+        ended: Object = {}
+
+        def restarted() -> bool:
+            status = self.status()
+            # Not every status of a restarted container has its last state.
+            for state in (status["state"], status["lastState"]):
+                ended.update(state.get("terminated", {}))
+            return bool(ended and status["restartCount"] and "running" in status["state"])
+
+        wait_for(f"{self.name} to restart", restarted)
+        return ended
