@@ -15,8 +15,9 @@ VENV := build/venv
 TEST_JOBS ?= 6
 CHAOS_JOBS ?= 2
 FUZZ_SECONDS ?= 60
-# The release that `test-upgrade` starts from.
+# For `test-upgrade`: the release whose state it opens, and the commit whose records it expects.
 RELEASED := e047617
+BASELINE ?= 477ac42
 CLUSTER_IMAGE := build/image.tar
 # With VASTCDC_BIN_DIR set, the programs in that folder are used and nothing is built.
 PROGRAMS := $(if $(VASTCDC_BIN_DIR),,deps all)
@@ -108,15 +109,16 @@ test-cluster: cluster-image $(VENV)/installed
 	$(VENV)/bin/pytest tests/cluster --numprocesses $(TEST_JOBS) $(PYTEST_ARGS)
 
 # Unoptimized, since it runs only a few small workloads.
-build/released/bin/vastcdc: | deps
-	rm -rf build/released
-	mkdir -p build/released/source
-	git archive $(RELEASED) | tar --extract --directory build/released/source
-	cmake -S build/released/source -B build/released -G Ninja -DCMAKE_BUILD_TYPE=None
-	cmake --build build/released --parallel $(JOBS) --target vastcdc
+build/commits/%/bin/vastcdc: | deps
+	rm -rf build/commits/$*
+	mkdir -p build/commits/$*/source
+	git archive $* | tar --extract --directory build/commits/$*/source
+	cmake -S build/commits/$*/source -B build/commits/$* -G Ninja -DCMAKE_BUILD_TYPE=None
+	cmake --build build/commits/$* --parallel $(JOBS) --target vastcdc
 
-test-upgrade: $(PROGRAMS) build/released/bin/vastcdc $(VENV)/installed
-	$(VENV)/bin/pytest tests/upgrade --numprocesses $(TEST_JOBS) $(PYTEST_ARGS)
+test-upgrade: $(PROGRAMS) $(VENV)/installed $(patsubst %,build/commits/%/bin/vastcdc,$(RELEASED) $(BASELINE))
+	RELEASED=$(RELEASED) BASELINE=$(BASELINE) \
+		$(VENV)/bin/pytest tests/upgrade --numprocesses $(TEST_JOBS) $(PYTEST_ARGS)
 
 # Takes BENCH, a list of scenarios; docs/performance.md has them and the other settings.
 bench: bench-programs $(VENV)/installed

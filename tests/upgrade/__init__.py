@@ -1,5 +1,8 @@
-"""Tests that run the released worker, which `make test-upgrade` builds, and then today's."""
+"""Tests that run an earlier worker, which `make test-upgrade` builds, and then today's."""
+
+import os
 
 from harness.servers import ROOT
 
-RELEASED = ROOT / "build/released/bin"
+RELEASED = ROOT / "build/commits" / os.environ["RELEASED"] / "bin"
+BASELINE = ROOT / "build/commits" / os.environ["BASELINE"] / "bin"
