@@ -2,6 +2,7 @@
 
 import subprocess
 import time
+from contextlib import ExitStack
 from statistics import median, quantiles
 
 from bench.contenders import LONGEST_RUN, VastCdc
@@ -22,15 +23,19 @@ def _run(
         f"\\set id random(1, {rows})\n"
         f"BEGIN; UPDATE large SET amount = amount + 1 WHERE id = :id; {INSERT_ORDER} END;"
     ).replace("; ", ";\n")
-    ours = VastCdc(stage, endpoint, db, {"kafka.format": "debezium", "kafka.delivery": delivery})
+    fields = {"kafka.format": "debezium", "kafka.delivery": delivery, "snapshot.mode": "Initial"}
+    ours = VastCdc(stage, endpoint, db, fields)
+    ours.run("run", "--exit-when-caught-up")
     worker = ours.pipeline.start()
-    with following(stage, db, ours.prefix) as ages:
+    with ExitStack() as stack:
+        stack.callback(worker.kill)
+        ages = stack.enter_context(following(stage, db, ours.prefix))
         command = pgbench(stage, db, script, RATE, LONGEST_RUN)
         load = subprocess.Popen(command, stdout=subprocess.DEVNULL)
         try:
             # The table joins a pipeline that is under load, so all of its copy is measured.
             db.execute("ALTER TABLE aside.large SET SCHEMA public")
-            worker.wait_for("the copy", ours.pipeline.snapshots)
+            worker.wait_for("the copy", lambda: "publishing public.large" in worker.log)
             began = time.monotonic()
             worker.wait_for("its end", lambda: "reading public.large" in worker.log, LONGEST_RUN)
             seconds = time.monotonic() - began
@@ -38,7 +43,6 @@ def _run(
         finally:
             load.kill()
             load.wait()
-    worker.stop()
     assert len(ages) > 0.95 * RATE * seconds, "a void run: too few commits"
     assert worker.connects == 1, worker.log
     assert stage.kafka.written(f"{ours.prefix}public.large") >= rows, "a void run: too few rows"
@@ -59,6 +63,7 @@ def measure(stage: Stage, delivery: str, rows: int, rounds: int) -> tuple[float,
         db.execute(
             "CREATE SCHEMA aside",
             "ALTER TABLE t0 RENAME TO large",
+            "ALTER INDEX t0_pkey RENAME TO large_pkey",
             "ALTER TABLE large SET SCHEMA aside",
             "VACUUM ANALYZE aside.large",
             f'ALTER DATABASE "{db.name}" SET search_path = public, aside',
