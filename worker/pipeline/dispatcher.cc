@@ -31,13 +31,13 @@ bool Dispatcher::Step(Instant now) {
   bool held = false;
   if (replay_.over()) {
     if (now >= upkeep_at_) FollowTables(now);
+    // The stream's time begins when the chunks have gone, however long they took.
+    if (sent_chunks_) chunks_due_at_ = now + kLongestChunkWait;
     const auto is_held = [&] { return batch_ && snapshotter_.Holds(batch_->end); };
     snapshot::Turn turn{.now = now,
                         .may_send = !stream_.HasInput() || is_held() || now >= chunks_due_at_};
     if (batch_) turn.upcoming = &batch_->end;
-    const bool follows_chunks = std::exchange(sent_chunks_, snapshotter_.Advance(turn));
-    // The time that the chunks took is known only on the step after them.
-    if (sent_chunks_ || follows_chunks) chunks_due_at_ = now + kLongestChunkWait;
+    sent_chunks_ = snapshotter_.Advance(turn);
     held = is_held();
     if (batch_ && !held) Deliver(now);
     if (sent_chunks_ || now >= upkeep_at_) Report(now);

@@ -72,7 +72,7 @@ std::set<TableId> Snapshotter::Observe(const Batch& batch) {
   return tables;
 }
 
-bool Snapshotter::Advance(const Turn& turn) {
+bool Snapshotter::Advance(Turn turn) {
   if (context_.barrier.tables().empty() && lanes_.empty()) return false;
   bool sent = false;
   for (Lane& lane : lanes_) {
@@ -80,10 +80,12 @@ bool Snapshotter::Advance(const Turn& turn) {
     if (const Window::View* view = lane.window->TryToOpen(turn.now)) NoteView(*view, turn.now);
     if (lane.window->Advance(turn)) {
       sent = true;
+      turn.may_send = false;  // The stream waits for one reader's chunks, however many read.
       survey_at_ = turn.now;  // A table may have been split.
     }
     if (lane.window->over()) lane.window.reset();
   }
+  if (sent) lanes_.splice(lanes_.end(), lanes_, lanes_.begin());  // Each is first in its turn.
   if (context_.writer.snapshots().empty()) context_.barrier.Watch({});
   context_.barrier.tables().empty() ? Stop() : Schedule(turn.now);
   return sent;

@@ -28,7 +28,7 @@ class Snapshotter {
   // a row may have moved out of the ranges that are left.
   [[nodiscard]] std::set<TableId> Observe(const Batch& batch);
   // Before each batch, and when there is none. True if it has sent something.
-  bool Advance(const Turn& turn);
+  bool Advance(Turn turn);
   // Lets go of the source.
   void Stop() { lanes_.clear(); }
 

@@ -56,6 +56,30 @@ TEST_F(DispatcherTest, DeliversChangesWhileTheReadersOfACopyAreStuck) {
   ExpectTopicEqualsTable();
 }
 
+TEST_F(DispatcherTest, GivesTheStreamItsTimeAfterEachChunkHoweverLongThatTook) {
+  world_.database = MemoryDatabase(60);
+  world_.database.first_rows.erase(kToasted);
+  world_.database.first_rows.erase(kKeyless);
+  const std::size_t& copied = world_.broker.snapshot_writes;
+  const auto run_readers = [&] {
+    for (World::Thread& thread : world_.threads) {
+      for (; !thread.jobs.empty(); thread.jobs.pop_front()) thread.jobs.front()();
+    }
+  };
+  RunUntil([&] { return copied >= 10; });
+  for (int value = 1; value <= 40; ++value) Update(0, 1000 + value);
+  world_.now += 200ms;
+  const std::size_t before = copied;
+  for (int turn = 0; turn < 20; ++turn) {
+    run_readers();
+    const std::size_t earlier = copied;
+    world_.StepDispatcher();
+    if (copied > earlier) world_.now += 200ms;
+  }
+  EXPECT_EQ(copied - before, world_.limits.chunk_rows);
+  ExpectTopicEqualsTable();
+}
+
 TEST_F(DispatcherTest, DeliversChangesWhileAResyncCompares) {
   ASSERT_TRUE(world_.Settle());
   world_.Kill();

@@ -29,6 +29,7 @@ class MemorySink : public RecordSink {
   void Write(const Record& record) override {
     faults_.Step();
     at_mark_ = false;
+    if (record.snapshot) ++broker_.snapshot_writes;
     unsent_.push_back({std::string(record.topic), std::optional<std::string>(record.key),
                        std::string(record.value), record.position, record.snapshot});
     if (!atomic_ && faults_.OneIn(2)) Send();

@@ -23,6 +23,7 @@ struct KeptRecord {
 struct MemoryBroker {
   std::vector<KeptRecord> records;
   std::optional<std::string> state;
+  std::size_t snapshot_writes = 0;  // Also those that it cannot read yet.
 };
 
 // The arguments must outlive these. The sink makes its marks durable at random times.
