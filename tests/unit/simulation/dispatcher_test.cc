@@ -68,7 +68,8 @@ TEST_F(DispatcherTest, GivesTheStreamItsTimeAfterEachChunkHoweverLongThatTook) {
   };
   RunUntil([&] { return copied >= 10; });
   for (int value = 1; value <= 40; ++value) Update(0, 1000 + value);
-  world_.now += 200ms;
+  world_.StepDispatcher();
+  world_.now += 200ms;  // The stream has had its time, so one chunk is due.
   const std::size_t before = copied;
   for (int turn = 0; turn < 20; ++turn) {
     run_readers();
