@@ -40,14 +40,16 @@ def trial(db: Database, pipeline: Pipeline, seed: int) -> None:
     # openGauss can take minutes to make a slot under steady writes.
     pipeline.run_once("--stdout")
     pipeline.checkpoint_file.unlink()
-    pipeline.configure({"snapshot.mode": "Initial", "snapshot.maxRowsPerSecond": 1500})
+    # Slow at first, since on a busy machine it takes seconds to see a record and kill the worker.
+    pipeline.configure({"snapshot.mode": "Initial", "snapshot.maxRowsPerSecond": 200})
     with Churn(db, 2 * ROWS, tables, seed) as churn:
-        for goal in sorted(random.sample(range(1, ROWS // 2), 2)):
+        for goal in sorted(random.sample(range(1, ROWS // 4), 2)):
             worker = pipeline.start()
             sent = lambda goal=goal: pipeline.kafka.written(pipeline.topic()) >= goal  # noqa: E731
             worker.wait_for(f"{goal} records", sent)
             worker.kill()
         assert pipeline.snapshots(), "the kills came after the copy"
+        pipeline.configure({"snapshot.maxRowsPerSecond": 1500})
         pipeline.start().wait_for("the end of the copy", lambda: not pipeline.snapshots())
         churn.wait_for_more(20)
     for table in set(tables):
