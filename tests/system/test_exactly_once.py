@@ -194,7 +194,7 @@ def test_a_transaction_that_keeps_outlasting_its_timeout(
     kafka_relay.lost = {"Produce answer"}
     worker = stopped.spawn()
     assert "transaction.timeout.ms" in worker.fails_with("TransactionTimedOut")
-    assert worker.connects == 2
+    assert worker.log.count("TransactionTimedOut: ") == 2
     kafka_relay.lost = set()
     stopped.configure({"kafka.properties": None})
     stopped.run_once()

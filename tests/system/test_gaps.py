@@ -117,6 +117,10 @@ def test_a_restored_checkpoint_without_a_witness(
     old = delivered.checkpoint_file.read_text()
     db.insert(2)
     delivered.run_once()
+    slot = db.slot()
+    if slot.confirmed < delivered.position():  # On openGauss, the slot can wait a minute or more.
+        offset = delivered.checkpoint()["progress"]["offset"]["token"]
+        db.execute(f"SELECT pg_replication_slot_advance('{slot.name}', '{offset}')")
     delivered.checkpoint_file.write_text(old)
     assert_follows(policy, delivered, "SlotLost")
     assert delivered.ids() == [1, 2, 100]
