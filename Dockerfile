@@ -17,9 +17,11 @@ RUN apt-get -qq update \
 WORKDIR /src
 COPY . .
 ARG JOBS
+ARG BUILD_TYPE
 # ccache goes by content. A kept build folder would go by times, which differ between checkouts.
 RUN --mount=type=cache,id=vastcdc-ccache,target=/ccache \
-    CCACHE_DIR=/ccache make JOBS="${JOBS:-$(nproc)}" CMAKE_FLAGS=-DVASTCDC_JUMBO=ON \
+    CCACHE_DIR=/ccache make JOBS="${JOBS:-$(nproc)}" \
+      CMAKE_FLAGS="-DVASTCDC_JUMBO=ON -DCMAKE_BUILD_TYPE=$BUILD_TYPE" \
     && mv build/bin /programs \
     && rm -r build
 # The packages of the libraries that the programs load.

@@ -24,7 +24,7 @@ PROGRAMS := $(if $(VASTCDC_BIN_DIR),,deps all)
 
 .PHONY: all deps test-deps demo image test test-unit test-system lint lint-cpp lint-shell lint-python \
 	chaos chaos-tsan fuzz format clean demo-cluster cluster-image test-cluster bench-cluster \
-	test-upgrade bench bench-micro bench-programs unit-programs docs install package arm64
+	test-upgrade bench bench-micro bench-programs docs install package arm64
 .NOTPARALLEL:
 
 all: build/build.ninja
@@ -86,10 +86,8 @@ cluster-image:
 test: test-deps $(VENV)/installed
 	+@scripts/test CMAKE_FLAGS='$(CMAKE_FLAGS) -DVASTCDC_WERROR=ON'
 
-unit-programs: test-deps build/asan/build.ninja
+test-unit: test-deps build/asan/build.ninja
 	cmake --build build/asan --parallel $(JOBS) --target unit-tests
-
-test-unit: unit-programs
 	build/asan/bin/unit-tests --gtest_brief=1
 
 test-system: $(PROGRAMS) $(VENV)/installed
