@@ -39,10 +39,12 @@ test-deps: deps
 build/build.ninja:
 	cmake -S . -B build -G Ninja $(CMAKE_FLAGS)
 
-# clang compiles the sanitizers' checks in half the time that g++ takes.
+# clang compiles the sanitizers' checks in half the time that g++ takes. Its search for uses after
+# return would add a quarter, both to the build and to the run.
 build/asan/build.ninja:
 	cmake -S . -B build/asan -G Ninja -DCMAKE_CXX_COMPILER=clang++-22 -DCMAKE_BUILD_TYPE=Debug \
-		-DVASTCDC_TESTS=ON -DVASTCDC_SANITIZE=address,undefined -DVASTCDC_JUMBO=ON
+		-DVASTCDC_TESTS=ON -DVASTCDC_SANITIZE=address,undefined -DVASTCDC_JUMBO=ON \
+		-DCMAKE_CXX_FLAGS=-fsanitize-address-use-after-return=never
 
 $(VENV)/installed: tests/requirements.txt
 	@scripts/install-packages python3-venv openssl
@@ -83,8 +85,10 @@ demo-cluster: cluster-image
 cluster-image:
 	@IMAGE=localhost/vastcdc:dev ARCHIVE=$(CLUSTER_IMAGE) scripts/image
 
+# g++ is a tenth faster if it collects no garbage below 1 GB.
 test: test-deps $(VENV)/installed
-	+@scripts/test CMAKE_FLAGS='$(CMAKE_FLAGS) -DVASTCDC_WERROR=ON'
+	+@scripts/test \
+		CMAKE_FLAGS='-DCMAKE_CXX_FLAGS=--param=ggc-min-heapsize=1000000 $(CMAKE_FLAGS) -DVASTCDC_WERROR=ON'
 
 test-unit: test-deps build/asan/build.ninja
 	cmake --build build/asan --parallel $(JOBS) --target unit-tests

@@ -73,6 +73,7 @@ class Cluster(Server):
             "KUBECONFIG": str(self.folder / "kubeconfig"),
             "KUBECACHEDIR": str(self.folder / "config/cache"),
             "PATH": f"{self.folder / 'bin'}:{os.environ['PATH']}",
+            "GOGC": "400",  # They start faster.
         }
 
     def _tool(self, name: str, arguments: tuple[str, ...], stdin: str) -> str:

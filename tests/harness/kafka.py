@@ -99,9 +99,10 @@ class Kafka:
 
     def written(self, topic: str) -> int:
         """The offsets used so far, by records that are committed or not, and by markers."""
-        partitions = [TopicPartition(topic, n) for n in range(self.topics().get(topic, 0))]
         settings = self._settings | {"group.id": "unused", "isolation.level": "read_uncommitted"}
         with closing(Consumer(settings)) as consumer:
+            numbers = consumer.list_topics(topic, PATIENCE).topics[topic].partitions
+            partitions = [TopicPartition(topic, number) for number in numbers]
             return sum(consumer.get_watermark_offsets(p, PATIENCE)[1] for p in partitions)
 
     def read(self, topic: str) -> list[Record]:
