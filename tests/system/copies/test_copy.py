@@ -177,8 +177,8 @@ def test_other_tables_stream_during_a_copy_that_keeps_its_pace(
     worker.wait_for("the other table's row", lambda: pipeline.kafka.read(pipeline.topic("small")))
     worker.stop()
     sent_at = sorted(record.value["ts"] for record in pipeline.records())
-    # A read of 20 rows has one time.
-    assert 300 <= len(sent_at) <= 200 * (sent_at[-1] - sent_at[0]) / 1000 + 45
+    # Chunks have 20 rows. The first may wait for the stream, and then two more follow it closely.
+    assert 300 <= len(sent_at) <= 200 * (sent_at[-1] - sent_at[0]) / 1000 + 3 * 20
 
 
 @pytest.mark.parametrize("mode", ["Initial", "Never"])
