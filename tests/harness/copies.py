@@ -65,7 +65,7 @@ def assert_replay_is_the_table(
 
 def wait_until_mid_copy(pipeline: Pipeline, rows: int = 1) -> None:
     """Until the checkpoint has a copy that is unfinished, and has come at least this far."""
-    pipeline.workers[-1].wait_for(
+    pipeline.runs[-1].wait_for(
         f"a copy to pass {rows} rows",
         lambda: pipeline.position() and any(c.get("rows", 0) >= rows for c in pipeline.snapshots()),
     )
@@ -74,7 +74,6 @@ def wait_until_mid_copy(pipeline: Pipeline, rows: int = 1) -> None:
 def verify(pipeline: Pipeline, *flags: str) -> tuple[int, str]:
     """The exit status and the output."""
     command = pipeline.spawn(*flags, command="verify")
-    pipeline.workers.insert(0, pipeline.workers.pop())  # The last is the one that streams.
     wait_for("verify to exit", lambda: not command.running, 4 * PATIENCE)
     return command.wait(), command.output
 
@@ -82,7 +81,7 @@ def verify(pipeline: Pipeline, *flags: str) -> tuple[int, str]:
 def verdicts(pipeline: Pipeline) -> dict[str, Any]:
     """What `verify` says of each table."""
     status, output = verify(pipeline, "--json")
-    assert output, pipeline.workers[0].log
+    assert output, pipeline.workers[-1].log
     report = json.loads(output)
     assert status == (0 if report["agrees"] else 1)
     return {table["table"]: table for table in report["tables"]}

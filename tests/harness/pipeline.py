@@ -35,6 +35,7 @@ class Manifest:
         self.launcher: list[str] = []  # A command that ends by executing its arguments.
         self.bin_dir = BIN_DIR
         self.workers: list[Worker] = []
+        self.runs: list[Worker] = []  # Those that stream, without `check` and the like.
         self.spec: dict[str, Any] = {}
         for subfolder in (self.state_dir, self.spill_dir):
             subfolder.mkdir(parents=True)
@@ -93,8 +94,11 @@ class Manifest:
         arguments: list[str | Path] = [command, "-f", self.file, "--state-dir", self.state_dir]
         arguments += ["--secrets-dir", self.folder / "secrets", *flags]
         folder = self.folder / f"run{len(self.workers)}"
-        self.workers.append(Worker(arguments, folder, self.env, self.launcher, self.bin_dir))
-        return self.workers[-1]
+        worker = Worker(arguments, folder, self.env, self.launcher, self.bin_dir)
+        self.workers.append(worker)
+        if command == "run":
+            self.runs.append(worker)
+        return worker
 
     def close(self) -> None:
         """Ends the workers and prints the last logs, which pytest shows if the test has failed."""
@@ -151,7 +155,7 @@ class Pipeline(Manifest):
     def catch_up(self, timeout: float = PATIENCE) -> None:
         """Waits until the checkpoint covers every commit and copy so far; Kafka then has all."""
         end = self.database.wal_position()
-        self.workers[-1].wait_for(
+        self.runs[-1].wait_for(
             "the checkpoint to reach the end of WAL",
             lambda: self.position() >= end and not self.snapshots(),
             timeout,
@@ -191,7 +195,7 @@ class Pipeline(Manifest):
 
     def records(self, table: str = "t", schema: str = "public") -> list[Record]:
         """A table's records in stream order, after any running worker has caught up."""
-        if self.workers[-1].running:
+        if self.runs and self.runs[-1].running:
             self.catch_up()
         records = self.kafka.read(self.topic(table, schema))
         return sorted(records, key=lambda record: record.position)

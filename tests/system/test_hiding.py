@@ -31,9 +31,9 @@ def begin(pipeline: Pipeline, running: bool) -> None:
 
 def settle(pipeline: Pipeline) -> None:
     """Ends with a worker that has seen today's tables, and delivered all."""
-    if pipeline.workers[-1].running:
+    if pipeline.runs[-1].running:
         pipeline.catch_up()
-        pipeline.workers[-1].stop()
+        pipeline.runs[-1].stop()
         pipeline.database.wait_until_slots_are_free()
     pipeline.run_once()
     everything = [record for topic in pipeline.topics() for record in pipeline.kafka.read(topic)]
@@ -46,7 +46,7 @@ def test_a_swap_by_rename(db: Database, pipeline: Pipeline, running: bool) -> No
     db.create_table("users_new", COLUMNS)
     db.execute("INSERT INTO users_new SELECT * FROM users")
     if running:
-        pipeline.workers[-1].wait_for_log("RuleMissing: public.users_new")
+        pipeline.runs[-1].wait_for_log("RuleMissing: public.users_new")
     db.execute(
         "INSERT INTO users_new VALUES (2, 'private', 'b')",
         "ALTER TABLE users RENAME TO users_old; ALTER TABLE users_new RENAME TO users",
@@ -66,7 +66,7 @@ def test_a_later_table_waits_for_its_rule_while_the_rest_streams(
     db.create_table("backup", COLUMNS)
     db.create_table("plain")
     db.execute("INSERT INTO backup SELECT * FROM users", "INSERT INTO plain VALUES (1, 'a')")
-    pipeline.workers[-1].wait_for_log("RuleMissing: public.backup")
+    pipeline.runs[-1].wait_for_log("RuleMissing: public.backup")
     db.execute("ALTER TABLE backup RENAME COLUMN tel TO other", "UPDATE backup SET note = 'b'")
     settle(pipeline)
     assert pipeline.ids("plain") == [1]
@@ -85,7 +85,7 @@ def test_a_copy_that_is_dropped_before_it_is_noticed(db: Database, pipeline: Pip
     begin(pipeline, running=False)
     db.execute("CREATE TABLE scratch AS SELECT * FROM users", "DROP TABLE scratch")
     settle(pipeline)
-    assert "RuleMissing: public.scratch" in pipeline.workers[-1].log
+    assert "RuleMissing: public.scratch" in pipeline.runs[-1].log
 
 
 @pytest.mark.parametrize(
@@ -136,4 +136,4 @@ def test_a_table_that_came_while_the_publication_was_gone(db: Database, pipeline
     db.create_table("backup", COLUMNS)
     db.execute("INSERT INTO backup SELECT * FROM users")
     settle(pipeline)
-    assert "RuleMissing: public.backup" in pipeline.workers[-1].log
+    assert "RuleMissing: public.backup" in pipeline.runs[-1].log

@@ -68,7 +68,7 @@ def restart_lsn(db: Database) -> int:
 
 def write_while_stopped(pipeline: Pipeline, id_: int) -> None:
     db = pipeline.database
-    pipeline.workers[-1].kill()
+    pipeline.runs[-1].kill()
     db.wait_until_slots_are_free()
     log_running_transactions(db)
     db.execute("ANALYZE unrelated")
@@ -119,7 +119,7 @@ def test_a_slot_that_an_earlier_release_moved_too_far_brings_a_copy(
         log_running_transactions(db)
         pipeline.catch_up()
         steps.append(pipeline.checkpoint()["progress"]["offset"]["token"])
-    pipeline.workers[-1].kill()
+    pipeline.runs[-1].kill()
     db.wait_until_slots_are_free()
     db.execute(*(f"SELECT pg_replication_slot_advance('{db.slot().name}', '{s}')" for s in steps))
     assert restart_lsn(db) > maintained
@@ -153,7 +153,7 @@ def test_a_table_that_is_published_while_it_is_written(
     if plugin != "pgoutput":
         pytest.skip("only pgoutput has a publication")
     name = db.slot().name
-    pipeline.workers[-1].stop()
+    pipeline.runs[-1].stop()
     db.wait_until_slots_are_free()
     pipeline.configure({"source.publication": {"name": name, "manage": False}})
     db.create_table("later")

@@ -77,7 +77,7 @@ def test_verify_finds_a_gap_and_a_resync_repairs_it(
         "f": "NaN",
     }
     assert update["before"] == update["after"] | {"tags": ["a", "b c", None]}
-    assert "leave out the column unknown of public.t" in pipeline.workers[-1].log
+    assert "leave out the column unknown of public.t" in pipeline.runs[-1].log
 
 
 def test_verify_reads_past_placeholders_and_truncates(db: Database, pipeline: Pipeline) -> None:

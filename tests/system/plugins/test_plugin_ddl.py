@@ -30,7 +30,7 @@ def write(pipeline: Pipeline, statement: str) -> None:
     """Commits it, and waits for its first change to t. So the worker is never behind."""
     before = len(streamed(pipeline))
     pipeline.database.execute(statement)
-    pipeline.workers[-1].wait_for("a record", lambda: len(streamed(pipeline)) > before)
+    pipeline.runs[-1].wait_for("a record", lambda: len(streamed(pipeline)) > before)
 
 
 @pytest.fixture

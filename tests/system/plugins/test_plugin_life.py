@@ -35,7 +35,7 @@ def test_a_copy_under_writes_and_kills_then_verify_and_drop(
         wait_until_mid_copy(pipeline)
         for _ in range(2):
             churn.wait_for_more()
-            pipeline.workers[-1].kill()
+            pipeline.runs[-1].kill()
             db.wait_until_slots_are_free()
             pipeline.start()
         pipeline.catch_up()
@@ -46,7 +46,7 @@ def test_a_copy_under_writes_and_kills_then_verify_and_drop(
         assert len(positions) == len(set(positions))
     assert db.publications() == []
 
-    pipeline.workers[-1].stop()
+    pipeline.runs[-1].stop()
     pipeline.spawn(command="drop").succeeds()
     assert db.slots() == []
     assert not pipeline.checkpoint_file.exists()
