@@ -1,6 +1,7 @@
 """Kafka transactions, fencing, and the position that is kept in the state topic."""
 
 import signal
+import time
 from collections.abc import Callable
 
 import pytest
@@ -14,6 +15,7 @@ from harness.plugin import server_folder
 from harness.relay import Relay
 from harness.servers import KafkaServer
 from harness.source import Source
+from harness.wait import wait_for
 from harness.worker import Worker
 
 MakePipeline = Callable[[Database], Pipeline]
@@ -149,6 +151,18 @@ def test_a_new_stream_sorts_after_its_namesake(db: Database, delivered: Pipeline
     db.insert(2)
     first, second = delivered.records()
     assert first.generation < second.generation
+
+
+def test_a_namesake_of_the_same_second_has_a_higher_generation(
+    db: Database, pipeline: Pipeline
+) -> None:
+    db.create_table()
+    wait_for("a second to begin", lambda: time.time() % 1 < 0.25)
+    pipeline.run_once()
+    dropped = pipeline.generation()
+    pipeline.spawn(command="drop").succeeds()
+    pipeline.run_once()
+    assert pipeline.generation() > dropped
 
 
 def test_the_position_is_found_under_those_of_other_pipelines(

@@ -1,5 +1,7 @@
 #include "worker/cli/teardown.h"
 
+#include <thread>
+
 #include "common/base/log.h"
 #include "worker/pipeline/first_start.h"
 
@@ -30,6 +32,11 @@ void SpareClaimedSlot(const Pipeline& pipeline, db::SourceAdmin& admin, Checkpoi
   RefuseClaimedSlot(store, pipeline, source);
 }
 
+// Generations count seconds, and a namesake cannot know the one that is forgotten here.
+void AwaitNextSecond() {
+  std::this_thread::sleep_until(std::chrono::floor<std::chrono::seconds>(WallNow()) + 1s);
+}
+
 }  // namespace
 
 void TearDown(const Pipeline& pipeline, db::SourceAdmin& admin, CheckpointStore& store,
@@ -46,6 +53,7 @@ void TearDown(const Pipeline& pipeline, db::SourceAdmin& admin, CheckpointStore&
         "command is run again: {}",
         pipeline.kafka.state_topic, error.what());
   }
+  AwaitNextSecond();
   store.Remove();
   // Something must tell the next start that the records in the topics are of an earlier life.
   if (NeedsInference(pipeline) && admin.FindPublication() != db::PublicationState::kMissing) {
