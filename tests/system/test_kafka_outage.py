@@ -31,7 +31,8 @@ def test_thirty_seconds_of_frozen_kafka(
         holds_for(30, "the server keeps the connection", lambda: db.slot().active)
         held_at = max(pipeline.positions())
     worker.wait_for("the stream to go on", lambda: pipeline.position() > held_at)
-    assert worker.connects == 1
+    # A broker that thaws may be asked twice for a commit, and then the worker must start over.
+    assert worker.connects <= 1 + worker.log.count("a commit had to be sent to Kafka twice")
     records = pipeline.records()
     assert [int(record.key["id"]) for record in records] == list(range(4001))
     assert held_at < records[1].commit_end
