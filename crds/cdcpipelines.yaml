@@ -227,10 +227,10 @@ spec:
                         onLoss:
                           description: >-
                             What happens at a gap, such as a dropped slot. Stop waits for a request. Resync makes a new
-                            slot and sends what the topics lack. Continue goes on without the missing changes.
+                            slot and sends what the topics lack. Continue goes on without the missing changes. If unset,
+                            it is Resync where the slot or the publication is gone, and otherwise Stop.
                           type: string
                           enum: [Stop, Resync, Continue]
-                          default: Stop
                         walWarning:
                           description: Warn when the slot holds more WAL than this size, such as 10Gi.
                           x-kubernetes-int-or-string: true
@@ -315,6 +315,11 @@ spec:
                             minItems: 1
                             maxItems: 4
                             items: {type: string, enum: [Insert, Update, Delete, Truncate]}
+                          repair:
+                            description: In place of snapshot.repair, for these tables.
+                            type: array
+                            maxItems: 3
+                            items: {type: string, enum: [Insert, Update, Delete]}
                           rename:
                             description: The names that messages and topics use.
                             type: object
@@ -360,6 +365,13 @@ spec:
                       type: integer
                       minimum: 1
                       maximum: 16
+                    repair:
+                      description: >-
+                        What the worker sends by itself after DDL has changed rows. If unset, all three. An archive leaves
+                        out Delete. With an empty list, the table is only reported.
+                      type: array
+                      maxItems: 3
+                      items: {type: string, enum: [Insert, Update, Delete]}
                 kafka:
                   description: Where and how the changes are delivered.
                   type: object
@@ -485,6 +497,11 @@ spec:
                       type: string
                       maxLength: 249
                       pattern: '^[-._a-zA-Z0-9]+$'
+                    schemaChangeTopic:
+                      description: A topic that gets one record for each schema change, in Debezium's form. None if unset.
+                      type: string
+                      maxLength: 249
+                      pattern: '^[-._a-zA-Z0-9]+$'
                     format:
                       description: The message format. It cannot change.
                       type: string
@@ -499,6 +516,7 @@ spec:
                         flatMessage: {type: boolean, default: true, description: 'If false, messages are Canal''s protobuf packets.'}
                         rowsPerMessage: {type: integer, minimum: 1, maximum: 10000, default: 1, description: The most rows in one message.}
                         truncate: {type: boolean, default: true, description: Whether TRUNCATE is sent.}
+                        ddl: {type: boolean, description: 'Whether schema changes are sent as Canal''s DDL messages, in the tables'' topics. If unset, they are not.'}
                         nullKey: {type: boolean, default: false, description: 'Whether records have no key, as Canal''s have none.'}
                         partition: {type: integer, minimum: 0, maximum: 9999, description: The one partition that all records go to.}
                         partitionHash:
@@ -799,6 +817,25 @@ spec:
                     requestId: {type: string, description: The id of the last request that was carried out.}
                     lastError:
                       description: The most recent error, which has passed if the state is Streaming.
+                      type: object
+                      properties:
+                        reason: {type: string}
+                        message: {type: string}
+                        time: {type: string, format: date-time}
+                    divergedTableCount:
+                      description: The tables whose topics are known to differ from them. Absent until the worker has compared the catalog with its checkpoint.
+                      type: integer
+                    divergedTables:
+                      description: The first 20 of those tables, the ones that need a person first.
+                      type: array
+                      items:
+                        type: object
+                        properties:
+                          table: {type: string, description: The schema and the name.}
+                          reason: {type: string, description: 'NotRepaired, NotStreamed, Repairing or Copying.'}
+                          message: {type: string, description: The cause.}
+                    lastRepair:
+                      description: The most recent resync that this worker has finished. The reason is TableRepaired, RowsUnknown or ResyncIncomplete.
                       type: object
                       properties:
                         reason: {type: string}

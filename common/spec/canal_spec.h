@@ -18,6 +18,7 @@ struct CanalSpec {
   bool flat = true;
   std::size_t rows_per_message = 1;
   bool truncate = true;
+  bool ddl = false;
   bool keyed = true;
   std::optional<int> partition;  // Set if all records go to one.
   int partitions_num = 1;

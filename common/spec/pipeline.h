@@ -38,7 +38,7 @@ enum class OnLoss { kStop, kResync, kContinue };
 struct SlotSpec {
   std::string name;
   bool manage = false;
-  OnLoss on_loss = OnLoss::kStop;
+  std::optional<OnLoss> on_loss;  // If unset, it depends on the gap.
   std::uint64_t wal_warning = 0;
   std::optional<std::uint64_t> wal_limit;
 };
@@ -101,6 +101,7 @@ struct KafkaSpec {
   std::string state_topic;
   std::string transactional_id;
   std::string dead_letter_topic;
+  std::string schema_change_topic;  // Empty for none.
   // Marks our records in topics that other pipelines may share. Empty if the topics' names do that.
   std::string origin;
   bool exactly_once = false;
@@ -117,6 +118,8 @@ struct SnapshotSpec {
   bool initial = false;
   std::optional<std::uint64_t> max_rows_per_second;
   int parallelism = 2;
+  TableRule::Operations repair{TableRule::Operation::kInsert, TableRule::Operation::kUpdate,
+                               TableRule::Operation::kDelete};
 };
 
 struct RequestSpec {
@@ -144,6 +147,10 @@ struct Pipeline {
   std::string log_level;
   std::uint64_t spill_limit = 0;
 };
+
+// What is sent unasked after DDL has changed the table's rows.
+[[nodiscard]] const TableRule::Operations& RepairsFor(const Pipeline& pipeline,
+                                                      const TableName& table);
 
 // Every secret that the pipeline refers to.
 [[nodiscard]] std::vector<SecretRef> SecretRefs(const Pipeline& pipeline);

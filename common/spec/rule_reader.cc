@@ -13,9 +13,6 @@ namespace {
 TableRule ReadRule(const nlohmann::json& item, TablePattern match) {
   using Names = std::vector<std::string>;
   using NameMap = std::map<std::string, std::string>;
-  using enum TableRule::Operation;
-  static const std::map<std::string, TableRule::Operation> operations{
-      {"Insert", kInsert}, {"Update", kUpdate}, {"Delete", kDelete}, {"Truncate", kTruncate}};
   const nlohmann::json rename = item.value("rename", nlohmann::json::object());
   TableRule rule{.match = std::move(match),
                  .topic = item.value("topic", ""),
@@ -27,9 +24,8 @@ TableRule ReadRule(const nlohmann::json& item, TablePattern match) {
   for (const auto& [column, mask] : item.value("maskColumns", NameMap())) {
     rule.masks[column] = mask == "Hash" ? TableRule::Mask::kHash : TableRule::Mask::kRedact;
   }
-  for (const std::string& name : item.value("operations", Names())) {
-    rule.operations.insert(operations.at(name));
-  }
+  if (item.contains("operations")) rule.operations = ReadOperations(item["operations"]);
+  if (item.contains("repair")) rule.repair = ReadOperations(item["repair"]);
   return rule;
 }
 
@@ -63,6 +59,15 @@ std::vector<TableRule> ReadRules(const nlohmann::json& rules, bool has_mask_key,
     }
   }
   return read;
+}
+
+TableRule::Operations ReadOperations(const nlohmann::json& names) {
+  using enum TableRule::Operation;
+  static const std::map<std::string, TableRule::Operation> by_name{
+      {"Insert", kInsert}, {"Update", kUpdate}, {"Delete", kDelete}, {"Truncate", kTruncate}};
+  TableRule::Operations operations;
+  for (const nlohmann::json& name : names) operations.insert(by_name.at(name));
+  return operations;
 }
 
 TablePattern ReadPattern(const nlohmann::json& text, const std::string& path,

@@ -15,4 +15,6 @@ namespace vastcdc {
 [[nodiscard]] TablePattern ReadPattern(const nlohmann::json& text, const std::string& path,
                                        std::vector<FieldProblem>& problems);
 
+[[nodiscard]] TableRule::Operations ReadOperations(const nlohmann::json& names);
+
 }  // namespace vastcdc

@@ -76,6 +76,9 @@ class SpecReader {
     }
     pipeline.snapshot.parallelism =
         spec["snapshot"].value("parallelism", pipeline.snapshot.parallelism);
+    if (spec["snapshot"].contains("repair")) {
+      pipeline.snapshot.repair = ReadOperations(spec["snapshot"]["repair"]);
+    }
     if (spec.contains("request")) pipeline.request = ReadRequest(spec["request"]);
     pipeline.paused = spec["paused"];
     pipeline.log_level = spec["worker"]["logLevel"];
@@ -117,8 +120,8 @@ class SpecReader {
   SlotSpec ReadSlot(const json& slot) {
     SlotSpec read{.name = slot.value("name", derived_name_),
                   .manage = slot["manage"],
-                  .on_loss = ReadOnLoss(slot["onLoss"]),
                   .wal_warning = ReadSize(slot["walWarning"], "spec.source.slot.walWarning")};
+    if (slot.contains("onLoss")) read.on_loss = ReadOnLoss(slot["onLoss"]);
     if (slot.contains("walLimit")) {
       read.wal_limit = ReadSize(slot["walLimit"], "spec.source.slot.walLimit");
       Require(read.manage, "spec.source.slot.walLimit",
@@ -175,6 +178,7 @@ class SpecReader {
         .state_topic = kafka.value("stateTopic", derived_name_ + "-state"),
         .transactional_id = kafka.value("transactionalId", derived_name_),
         .dead_letter_topic = kafka.value("deadLetterTopic", derived_name_ + "-dead-letters"),
+        .schema_change_topic = kafka.value("schemaChangeTopic", ""),
         .exactly_once = kafka["delivery"] == "ExactlyOnce",
         .compression = kafka["compression"],
         .max_message_bytes = kafka["maxMessageBytes"]};
@@ -191,6 +195,10 @@ class SpecReader {
     for (const auto& [name, value] : properties.items()) read.properties[name] = AsText(value);
     Require(read.state_topic != read.topic && read.state_topic != read.dead_letter_topic,
             "spec.kafka.stateTopic", "must be a topic of its own, since it is compacted.");
+    const std::string& changes = read.schema_change_topic;
+    Require(changes != read.topic && changes != read.state_topic &&
+                changes != read.dead_letter_topic,
+            "spec.kafka.schemaChangeTopic", "must be a topic of its own.");
     return read;
   }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <optional>
 #include <set>
 #include <string>
 #include <vector>
@@ -14,6 +15,7 @@ namespace vastcdc {
 struct TableRule {
   enum class Mask { kRedact, kHash };
   enum class Operation { kInsert, kUpdate, kDelete, kTruncate };
+  using Operations = std::set<Operation>;
 
   TablePattern match;
   std::string topic;
@@ -21,9 +23,10 @@ struct TableRule {
   std::vector<std::string> columns;
   std::vector<std::string> drop_columns;
   std::map<std::string, Mask> masks;
-  std::set<Operation> operations;
+  Operations operations;
   TableName new_name;
   std::map<std::string, std::string> new_column_names;
+  std::optional<Operations> repair;
 
   [[nodiscard]] bool hides_values() const {
     return !columns.empty() || !drop_columns.empty() || !masks.empty();

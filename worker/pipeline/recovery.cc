@@ -128,7 +128,7 @@ bool HasNewRequest(const Pipeline& pipeline, const std::optional<Progress>& prog
 }
 
 bool AcceptsGap(const Pipeline& pipeline, const std::optional<Progress>& progress) {
-  return pipeline.source.slot.on_loss != OnLoss::kStop ||
+  return pipeline.source.slot.on_loss.value_or(OnLoss::kStop) != OnLoss::kStop ||
          (HasNewRequest(pipeline, progress) && pipeline.request.tables.empty());
 }
 
