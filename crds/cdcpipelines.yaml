@@ -24,6 +24,7 @@ spec:
         - {name: Reason, type: string, jsonPath: '.status.conditions[?(@.type=="Ready")].reason'}
         - {name: Lag, type: integer, description: In seconds., jsonPath: .status.worker.lagSeconds}
         - {name: Position, type: string, jsonPath: .status.worker.position}
+        - {name: InSync, type: string, jsonPath: '.status.conditions[?(@.type=="InSync")].status'}
         - {name: Age, type: date, jsonPath: .metadata.creationTimestamp}
         - {name: Message, type: string, priority: 1, jsonPath: '.status.conditions[?(@.type=="Ready")].message'}
       schema:
@@ -684,6 +685,14 @@ spec:
                       type: array
                       maxItems: 256
                       items: {type: string, maxLength: 300}
+                verify:
+                  description: Regular comparisons of the topics with the tables. Only the operator runs them.
+                  type: object
+                  properties:
+                    schedule:
+                      description: When `vastcdc verify` runs, as a cron schedule in UTC, such as "30 3 * * *" or "@daily". Never if unset.
+                      type: string
+                      maxLength: 256
                 paused:
                   description: Stops the worker. The slot goes on holding WAL.
                   type: boolean
@@ -750,7 +759,7 @@ spec:
                   format: int64
                   default: -1
                 conditions:
-                  description: Ready, Reconciling, Stalled, WalWarning and TableWarning, with what is wrong and how to fix it.
+                  description: Ready, Reconciling, Stalled, WalWarning, TableWarning and InSync, with what is wrong and how to fix it.
                   type: array
                   x-kubernetes-list-type: map
                   x-kubernetes-list-map-keys: [type]
@@ -776,6 +785,31 @@ spec:
                     retainedWalBytes: {type: integer, format: int64, description: The WAL that the slot held when last measured.}
                     lastLoss:
                       description: The last time that the slot was dropped for passing walLimit.
+                      type: object
+                      properties:
+                        reason: {type: string}
+                        message: {type: string}
+                        time: {type: string, format: date-time}
+                verify:
+                  description: The results of verify.schedule. A run that fails sets `error`, and leaves the last result in place.
+                  type: object
+                  properties:
+                    schedule: {type: string, description: The schedule that nextTime comes from.}
+                    nextTime: {type: string, format: date-time, description: When the next run is due. It stays until that run has ended. Absent while the pipeline is paused.}
+                    time: {type: string, format: date-time, description: When the last run that had a result ended.}
+                    agrees: {type: boolean, description: Whether the topics agreed with the tables.}
+                    tableCount: {type: integer, format: int64, description: Tables that were compared.}
+                    notComparedTableCount: {type: integer, format: int64, description: Tables that could not be compared.}
+                    differingTableCount: {type: integer, format: int64, description: Tables that differ from their topics.}
+                    differingTables:
+                      description: The first 10 of those tables.
+                      type: array
+                      items: {type: string}
+                    missingRows: {type: integer, format: int64, description: Rows that only the tables have.}
+                    extraRows: {type: integer, format: int64, description: Rows that only the topics have.}
+                    differingRows: {type: integer, format: int64, description: Rows whose values differ.}
+                    error:
+                      description: Why the last run had no result. Absent if it had one.
                       type: object
                       properties:
                         reason: {type: string}

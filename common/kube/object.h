@@ -27,6 +27,7 @@ inline constexpr Kind kPod{"v1", "Pod", "pods"};
 inline constexpr Kind kSecret{"v1", "Secret", "secrets"};
 inline constexpr Kind kServiceAccount{"v1", "ServiceAccount", "serviceaccounts"};
 inline constexpr Kind kDeployment{"apps/v1", "Deployment", "deployments"};
+inline constexpr Kind kCronJob{"batch/v1", "CronJob", "cronjobs"};
 inline constexpr Kind kLease{"coordination.k8s.io/v1", "Lease", "leases"};
 inline constexpr Kind kRole{"rbac.authorization.k8s.io/v1", "Role", "roles"};
 inline constexpr Kind kRoleBinding{"rbac.authorization.k8s.io/v1", "RoleBinding", "rolebindings"};

@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "common/base/text.h"
+#include "common/spec/cron_schedule.h"
 #include "common/spec/format_reader.h"
 #include "common/spec/names.h"
 #include "common/spec/rule_reader.h"
@@ -80,6 +81,7 @@ class SpecReader {
       pipeline.snapshot.repair = ReadOperations(spec["snapshot"]["repair"]);
     }
     if (spec.contains("request")) pipeline.request = ReadRequest(spec["request"]);
+    CheckVerifySchedule(spec, problems_);
     pipeline.paused = spec["paused"];
     pipeline.log_level = spec["worker"]["logLevel"];
     pipeline.spill_limit = ReadSize(spec["worker"]["spillLimit"], "spec.worker.spillLimit");

@@ -45,5 +45,6 @@ spec:
   onBadRow: DeadLetter
   checkpoint: {interval: 2m}
   request: {id: first, action: Reset}
+  verify: {schedule: 30 3 * * mon-fri}
   paused: true
   worker: {logLevel: debug, spillLimit: 3Mi}
