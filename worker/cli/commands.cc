@@ -18,6 +18,7 @@
 #include "worker/cli/manifest_file.h"
 #include "worker/cli/teardown.h"
 #include "worker/cli/terminal_line.h"
+#include "worker/cli/verdict_summary.h"
 #include "worker/cli/verdict_text.h"
 #include "worker/format/causes.h"
 #include "worker/pipeline/supervisor.h"
@@ -153,11 +154,19 @@ int Check(const Arguments& arguments) {
 
 int Verify(const Arguments& arguments) {
   return ExitStatusOf([&] {
-    Inputs inputs(arguments);
-    CheckpointStore store = inputs.Peek(arguments);
-    const Verdict verdict = vastcdc::Verify(inputs.pipeline, inputs.secrets, inputs.connectors,
-                                            [&] { return store.Load().progress; });
+    const SummaryFile summary(arguments.summary_file);
+    Verdict verdict;
+    try {
+      Inputs inputs(arguments);
+      CheckpointStore store = inputs.Peek(arguments);
+      verdict = vastcdc::Verify(inputs.pipeline, inputs.secrets, inputs.connectors,
+                                [&] { return store.Load().progress; });
+    } catch (const Error& error) {
+      summary.Write(SummaryOf(error));
+      throw;
+    }
     Print(arguments.json ? VerdictAsJson(verdict) : VerdictAsText(verdict));
+    summary.Write(SummaryOf(verdict));
     return verdict.agrees() ? 0 : kExitFailed;
   });
 }

@@ -16,6 +16,7 @@ struct Arguments {
   std::string secrets_dir;
   std::string cluster_name;
   std::string metrics_address;
+  std::string summary_file;
   std::int64_t stuck_after_seconds = metrics::kStuckAfter / 1s;
   bool to_stdout = false;
   bool exit_when_caught_up = false;

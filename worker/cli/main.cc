@@ -83,6 +83,10 @@ CLI::App* AddVerify(CLI::App& app, Arguments& arguments) {
   CLI::App* verify = app.add_subcommand("verify", "Compare the topics with the tables");
   AddCommonOptions(*verify, arguments);
   verify->add_flag("--json", arguments.json, "Print the result as JSON");
+  verify
+      ->add_option("--summary", arguments.summary_file,
+                   "Also write the totals or the error to this file, as JSON without keys")
+      ->type_name("FILE");
   verify->footer(R"(Examples:
   vastcdc verify -f shop.yaml
   vastcdc verify -f shop.yaml --json > verdict.json)");
