@@ -1,5 +1,6 @@
 # Compares the pipeline `shop` with its tables each night. A failed Job means that they differ, and
-# its log says where. It needs the resource as a file, saved again after each edit of the spec:
+# its log says where. With the operator, verify.schedule does the same and needs none of this.
+# It needs the manifest as a file, saved again after each edit of the spec:
 #
 #   kubectl get cdc shop -o yaml | kubectl create configmap shop-verify --from-file=pipeline.yaml=/dev/stdin
 apiVersion: v1

@@ -24,5 +24,9 @@ inline constexpr Cause kAnotherServer{"AnotherServer", Recovery::kNeedsPerson,
                                       "Point source.host at the server that has the slot."};
 inline constexpr Cause kNameTaken{"NameTaken", Recovery::kNeedsPerson,
                                   "Remove that object, or give the pipeline another name."};
+inline constexpr Cause kVerifyFailed{"VerifyFailed", Recovery::kNeedsPerson,
+                                     "See `kubectl describe pod` and the pod's log."};
+inline constexpr Cause kVerifyOutOfMemory{"VerifyOutOfMemory", Recovery::kNeedsPerson,
+                                          "Raise worker.resources.limits.memory."};
 
 }  // namespace vastcdc::op

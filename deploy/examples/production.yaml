@@ -31,6 +31,8 @@ spec:
       password: {secretKeyRef: {name: billing-kafka, key: password}}
     replicationFactor: 3
   timeZone: Asia/Shanghai
+  verify:
+    schedule: "0 19 * * 6"  # In UTC. This is Sunday at 03:00 in Shanghai.
   worker:
     spillLimit: 10Gi
     resources:

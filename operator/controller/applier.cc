@@ -24,13 +24,21 @@ void Applier::Take(Step step) {
     case Step::kCreateCheckpoint:
       return CreateCheckpoint();
     case Step::kApplyWorker:
-      return ApplyWorker();
+      return Apply(kWorkerResources);
     case Step::kStopWorker:
       return Store(OwnedResource::kDeployment,
                    client_.MergePatch(kube::kDeployment, OwnedKey(OwnedResource::kDeployment, key_),
                                       {{"spec", {{"replicas", 0}}}}, call_));
     case Step::kDeleteWorker:
       return Remove(OwnedResource::kDeployment);
+    case Step::kApplyCronJob:
+      return Apply(kVerifyResources);
+    case Step::kSuspendCronJob:
+      return Store(OwnedResource::kCronJob,
+                   client_.MergePatch(kube::kCronJob, OwnedKey(OwnedResource::kCronJob, key_),
+                                      {{"spec", {{"suspend", true}}}}, call_));
+    case Step::kDeleteCronJob:
+      return DeleteCronJob();
     case Step::kDeleteCheckpoint:
       return Remove(OwnedResource::kCheckpoint);
     case Step::kForgetClaim:
@@ -100,13 +108,19 @@ void Applier::CreateCheckpoint() {
   }
 }
 
-void Applier::ApplyWorker() {
-  for (const OwnedResource owned : kWorkerResources) {
+void Applier::Apply(std::span<const OwnedResource> resources) {
+  for (const OwnedResource owned : resources) {
     if (IsCurrent(owned, observed_, state_)) continue;
     if (!observed_.objects.resources.contains(owned)) RequireFreeName(owned);
     const Json& wanted = observed_.desired.resources.at(owned);
     Store(owned, client_.Apply(KindOf(owned), wanted, kManager, call_));
     state_.applied[owned] = {DigestOf(wanted), observed_.objects.owned(owned).digest};
+  }
+}
+
+void Applier::DeleteCronJob() {
+  for (const OwnedResource owned : kVerifyResources) {
+    if (observed_.objects.resources.contains(owned)) Remove(owned);
   }
 }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <span>
+
 #include "common/kube/client.h"
 #include "common/kube/events.h"
 #include "operator/controller/observed_state.h"
@@ -24,7 +26,8 @@ class Applier {
   void RecordClaim();
   void ForgetClaim();
   void CreateCheckpoint();
-  void ApplyWorker();
+  void Apply(std::span<const OwnedResource> resources);
+  void DeleteCronJob();
   void Remove(OwnedResource owned);
   void Release();
   void RequireFreeName(OwnedResource owned);

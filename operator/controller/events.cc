@@ -4,6 +4,7 @@
 
 #include "common/kube/encoding.h"
 #include "operator/controller/status.h"
+#include "operator/controller/verify_status.h"
 
 namespace vastcdc::op {
 namespace {
@@ -13,6 +14,14 @@ constexpr Duration kEventLifetime = 1h;
 
 kube::Event EventOf(const Json& entry, kube::Severity severity) {
   return {severity, kube::TextAt(entry, {"reason"}), kube::TextAt(entry, {"message"})};
+}
+
+// In the form of the worker's incidents. Null unless the last result is a difference.
+Json VerifyDifference(const Json& verify) {
+  if (ValueAt(verify, {"agrees"}) != false) return nullptr;
+  return {{"reason", "VerifyDiffers"},
+          {"message", DescribeDifferences(verify)},
+          {"time", ValueAt(verify, {"time"})}};
 }
 
 }  // namespace
@@ -38,20 +47,30 @@ std::vector<kube::Event> StatusEvents::Unrecorded(const Json& resource, const Js
       events.push_back(EventOf(condition, Severity::kWarning));
     }
   }
+  // Its other reasons are progress, or have events of their own.
+  const kube::Event diverged = EventOf(FindCondition(status, "InSync"), Severity::kWarning);
+  if (changed("InSync", "reason") &&
+      (diverged.reason == "NotRepaired" || diverged.reason == "NotStreamed")) {
+    events.push_back(diverged);
+  }
 
   // These can come and go between two reconciles, so they are recorded whatever the conditions say.
   const Json report = ValueAt(resource, {"status", "worker"});
-  const std::map<std::string, Json> incidents{{"error", ValueAt(report, {"lastError"})},
-                                              {"gap", ValueAt(report, {"lastGap"})},
-                                              {"columns", ValueAt(report, {"lastColumnChange"})},
-                                              {"loss", ValueAt(status, {"source", "lastLoss"})}};
+  const std::map<std::string, Json> incidents{
+      {"error", ValueAt(report, {"lastError"})},
+      {"gap", ValueAt(report, {"lastGap"})},
+      {"columns", ValueAt(report, {"lastColumnChange"})},
+      {"repair", ValueAt(report, {"lastRepair"})},
+      {"difference", VerifyDifference(ValueAt(status, {"verify"}))},
+      {"verify", ValueAt(status, {"verify", "error"})},
+      {"loss", ValueAt(status, {"source", "lastLoss"})}};
   for (const auto& [kind, incident] : incidents) {
     const auto time = kube::ParseTime(kube::TextAt(incident, {"time"}));
     if (!time || now - *time > kEventLifetime) continue;
     const std::string digest = DigestOf(incident);
     if (std::exchange(recorded_[kind], digest) == digest) continue;
-    kube::Event event =
-        EventOf(incident, kind == "columns" ? Severity::kNormal : Severity::kWarning);
+    const bool fine = kind == "columns" || kube::TextAt(incident, {"reason"}) == "TableRepaired";
+    kube::Event event = EventOf(incident, fine ? Severity::kNormal : Severity::kWarning);
     if (std::ranges::count(events, event.message, &kube::Event::message) == 0) {
       events.push_back(std::move(event));
     }

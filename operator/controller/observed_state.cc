@@ -31,6 +31,17 @@ void AddJobResults(const ObservedState& observed, const ReconcileState& state, P
   }
 }
 
+void AddCronJob(const ObservedState& observed, const ReconcileState& state, PlanInput& input) {
+  const ObservedObjects& objects = observed.objects;
+  input.wants_cron_job = VerifyScheduleOf(observed.resource()).has_value();
+  input.has_cron_job = std::ranges::any_of(
+      kVerifyResources, [&](OwnedResource owned) { return objects.resources.contains(owned); });
+  input.cron_job_active = objects.resources.contains(OwnedResource::kCronJob) &&
+                          !objects.owned(OwnedResource::kCronJob).suspended;
+  input.cron_job_current = std::ranges::all_of(
+      kVerifyResources, [&](OwnedResource owned) { return IsCurrent(owned, observed, state); });
+}
+
 }  // namespace
 
 std::int64_t ObservedState::generation() const {
@@ -40,6 +51,7 @@ std::int64_t ObservedState::generation() const {
 void TrackWorker(const ObservedState& observed, ReconcileState& state) {
   const std::string reported_at =
       kube::TextAt(observed.resource(), {"status", "worker", "reportedAt"});
+  bool measure_now = false;
   if (reported_at != state.reported_at) {
     state.report_received_at = observed.now;
     // The first that this process sees may be from long ago.
@@ -48,6 +60,9 @@ void TrackWorker(const ObservedState& observed, ReconcileState& state) {
       state.report_received_at -= observed.wall - *written;
     }
     state.reported_at = reported_at;
+    // The worker has made a new slot.
+    measure_now = state.usage && !state.usage->usable &&
+                  kube::TextAt(observed.resource(), {"status", "worker", "state"}) == "Streaming";
   }
 
   // A measurement also renews the copy of the credentials, and pods go first when a namespace does.
@@ -55,15 +70,14 @@ void TrackWorker(const ObservedState& observed, ReconcileState& state) {
   for (const ObservedPod& pod : observed.objects.pods) {
     pods += pod.uid + (pod.terminating() ? "-" : "+");
   }
+  if (std::exchange(state.pods, pods) != pods) measure_now = true;
   const auto measured = state.runs.find(Job::kMeasure);
-  if (std::exchange(state.pods, pods) != pods && measured != state.runs.end()) {
-    measured->second.due = observed.now;
-  }
+  if (measure_now && measured != state.runs.end()) measured->second.due = observed.now;
 }
 
 bool IsCurrent(OwnedResource owned, const ObservedState& observed, const ReconcileState& state) {
   const auto applied = state.applied.find(owned);
-  return applied != state.applied.end() && !observed.desired.refusal &&
+  return applied != state.applied.end() && observed.desired.resources.contains(owned) &&
          applied->second.sent == DigestOf(observed.desired.resources.at(owned)) &&
          applied->second.stored == observed.objects.owned(owned).digest;
 }
@@ -92,6 +106,7 @@ PlanInput PlanInputOf(const ObservedState& observed, const ReconcileState& state
                   .worker_current = std::ranges::all_of(kWorkerResources, [&](OwnedResource owned) {
                     return IsCurrent(owned, observed, state);
                   })};
+  AddCronJob(observed, state, input);
   AddJobResults(observed, state, input);
   return input;
 }

@@ -24,7 +24,8 @@ struct ObservedState {
   [[nodiscard]] std::int64_t generation() const;
 };
 
-// Notes a new report from the worker, and brings a measurement forward when its pods change.
+// Notes a new report from the worker, and brings a measurement forward when its pods or its slot
+// change.
 void TrackWorker(const ObservedState& observed, ReconcileState& state);
 
 [[nodiscard]] PlanInput PlanInputOf(const ObservedState& observed, const ReconcileState& state);

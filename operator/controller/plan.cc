@@ -23,10 +23,7 @@ std::optional<Step> NextDeletionStep(const PlanInput& input) {
   return input.claimed ? Step::kForgetClaim : Step::kRelease;
 }
 
-}  // namespace
-
-std::optional<Step> NextStep(const PlanInput& input) {
-  if (input.deleting) return NextDeletionStep(input);
+std::optional<Step> NextWorkerStep(const PlanInput& input) {
   if (!input.has_finalizer) return Step::kAddFinalizer;
   // Stopping needs neither a valid spec nor the database.
   if (input.scaled_up && (input.paused || input.over_wal_limit)) return Step::kStopWorker;
@@ -37,6 +34,26 @@ std::optional<Step> NextStep(const PlanInput& input) {
   if (input.over_wal_limit || input.running == Job::kEnforceWalLimit) return std::nullopt;
   if (!input.worker_current) return Step::kApplyWorker;
   return std::nullopt;
+}
+
+std::optional<Step> NextCronJobStep(const PlanInput& input) {
+  if (!input.wants_cron_job && input.has_cron_job) return Step::kDeleteCronJob;
+  if (input.paused && input.cron_job_active) return Step::kSuspendCronJob;
+  // verify must read the topics with the spec that the worker writes them with.
+  if (input.wants_cron_job && input.worker_current && input.verified && !input.cron_job_current) {
+    return Step::kApplyCronJob;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::optional<Step> NextStep(const PlanInput& input) {
+  // The CronJob goes with its owner.
+  if (input.deleting) return NextDeletionStep(input);
+  // The worker is first, so that a CronJob that the API server refuses cannot hold it up.
+  const std::optional<Step> step = NextWorkerStep(input);
+  return step ? step : NextCronJobStep(input);
 }
 
 std::optional<Job> AwaitedJob(const PlanInput& input) {

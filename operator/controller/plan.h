@@ -17,6 +17,9 @@ enum class Step {
   kApplyWorker,
   kStopWorker,
   kDeleteWorker,
+  kApplyCronJob,
+  kSuspendCronJob,
+  kDeleteCronJob,
   kDeleteCheckpoint,
   kForgetClaim,
   kRelease,
@@ -30,6 +33,7 @@ struct PlanInput {
   bool source_valid = false;  // Enough to measure and drop the slot, even if the rest is not.
   bool paused = false;
   bool retain = false;
+  bool wants_cron_job = false;  // verify.schedule is set.
   bool manages_source = false;  // The slot, the publication or both.
   bool claimed = false;         // The status has a claim...
   bool verified = false;        // ...made for the present spec.
@@ -40,7 +44,10 @@ struct PlanInput {
   bool has_deployment = false;
   bool scaled_up = false;
   bool has_pods = false;
-  bool worker_current = false;  // Account, rights and Deployment are as the spec asks.
+  bool worker_current = false;    // Account, rights and Deployment are as the spec asks.
+  bool has_cron_job = false;      // Or its account or rights.
+  bool cron_job_active = false;   // It exists, and is not suspended.
+  bool cron_job_current = false;  // It, its account and its rights are as the spec asks.
 
   // What jobs have found since the operator started.
   bool claim_granted = false;  // For the present spec.

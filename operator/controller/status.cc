@@ -2,18 +2,14 @@
 
 #include "common/base/text.h"
 #include "common/kube/encoding.h"
+#include "operator/controller/condition.h"
+#include "operator/controller/in_sync_condition.h"
+#include "operator/controller/verify_status.h"
 
 namespace vastcdc::op {
 namespace {
 
 constexpr std::uint64_t kMebibyte = 1 << 20U;
-
-struct Condition {
-  std::string type;
-  std::string status;
-  std::string reason;
-  std::string message;
-};
 
 const char* Truth(bool value) { return value ? "True" : "False"; }
 
@@ -26,11 +22,8 @@ Condition WalCondition(const ObservedState& observed, const ReconcileState& stat
     const Error& failure = *measured->second.failure;
     return {type, "Unknown", std::string(failure.cause().reason), std::string(failure.message())};
   }
-  if (pipeline && !state.usage && !before.is_null()) {
-    // What the last operator found stands until this one has measured.
-    return {type, kube::TextAt(before, {"status"}), kube::TextAt(before, {"reason"}),
-            kube::TextAt(before, {"message"})};
-  }
+  // What the last operator found stands until this one has measured.
+  if (pipeline && !state.usage && !before.is_null()) return ReadCondition(before);
   if (!pipeline || !state.usage) {
     return {type, "Unknown", "NotMeasured", "The slot has not been measured."};
   }
@@ -72,12 +65,13 @@ Json SourceStatus(const ObservedState& observed, const ReconcileState& state) {
 
 Json OwnStatus(const Json& resource) {
   Json status = Json::object();
-  for (const char* name : {"observedGeneration", "source"}) {
+  for (const char* name : {"observedGeneration", "source", "verify"}) {
     if (const Json* field = kube::FieldAt(resource, {"status", name})) status[name] = *field;
   }
   // Other controllers may add conditions of their own.
   const Json whole = ValueAt(resource, {"status"});
-  for (const char* type : {"Ready", "Reconciling", "Stalled", "WalWarning", "TableWarning"}) {
+  for (const char* type :
+       {"Ready", "Reconciling", "Stalled", "WalWarning", "TableWarning", "InSync"}) {
     Json condition = FindCondition(whole, type);
     if (!condition.is_null()) status["conditions"].push_back(std::move(condition));
   }
@@ -91,12 +85,14 @@ Json BuildStatus(const ObservedState& observed, const ReconcileState& state,
   const auto summary = [&](const char* type, bool holds) {
     return Condition{type, Truth(holds), ready.reason, holds ? ready.message : ""};
   };
+  const Json verify = VerifyStatus(observed);
   const std::array conditions{
       Condition{"Ready", Truth(ready.state == kReady), ready.reason, ready.message},
       summary("Reconciling", ready.state == kWorking || ready.state == kRetrying),
       summary("Stalled", ready.state == kStalled),
       WalCondition(observed, state, FindCondition(before, "WalWarning")),
-      TableCondition(observed.resource())};
+      TableCondition(observed.resource()),
+      InSyncCondition(observed, state, verify)};
 
   Json status{{"observedGeneration", observed.generation()}};
   for (const Condition& condition : conditions) {
@@ -114,6 +110,7 @@ Json BuildStatus(const ObservedState& observed, const ReconcileState& state,
   if (Json source = SourceStatus(observed, state); !source.is_null()) {
     status["source"] = std::move(source);
   }
+  if (!verify.is_null()) status["verify"] = verify;
   return status;
 }
 

@@ -7,6 +7,7 @@
 #include "common/spec/manifest.h"
 #include "common/state/worker_report.h"
 #include "operator/resources/checkpoint.h"
+#include "operator/resources/verify_run.h"
 #include "operator/source/claims.h"
 
 namespace vastcdc::op {
@@ -18,6 +19,10 @@ constexpr const char* kSecretsFolder = "/etc/vastcdc/secrets";
 constexpr int kMetricsPort = 9464;
 // The worker gives up draining after 20 s without progress.
 constexpr int kGraceSeconds = 30;
+// A verify that hangs must not hold up the later ones for good.
+constexpr int kVerifyDeadlineSeconds = 24 * 3600;
+// A run that was missed in a pause is skipped, not started beside a worker that is catching up.
+constexpr int kVerifyStartSeconds = 300;
 // All of a pod's annotations share 256 KiB.
 constexpr std::size_t kMaxManifestBytes = 200 << 10U;
 
@@ -54,7 +59,7 @@ void RefuseLocalSecrets(const Pipeline& pipeline) {
 // What only the operator reads is left out, so that editing it does not restart the worker.
 std::string RenderManifest(const Json& resource, const Pipeline& pipeline) {
   Json spec = resource.at("spec");
-  spec.erase("paused");
+  for (const char* field : {"paused", "verify"}) spec.erase(field);
   spec["worker"] = {{"logLevel", pipeline.log_level}, {"spillLimit", pipeline.spill_limit}};
   Json& slot = spec["source"]["slot"];
   slot["name"] = pipeline.source.slot.name;
@@ -78,31 +83,40 @@ std::string RenderManifest(const Json& resource, const Pipeline& pipeline) {
   return text;
 }
 
-Json BuildRole(const Pipeline& pipeline) {
-  const auto rule = [](const char* group, const char* resource, const std::string& name,
-                       const std::vector<std::string>& verbs) {
-    return Json{{"apiGroups", Json::array({group})},
-                {"resources", Json::array({resource})},
-                {"resourceNames", Json::array({name})},
-                {"verbs", verbs}};
-  };
-  const std::string checkpoint = OwnedKey(OwnedResource::kCheckpoint, KeyOfPipeline(pipeline)).name;
+Json RoleRule(const char* group, const char* resource, const std::string& name,
+              const std::vector<std::string>& verbs) {
+  return {{"apiGroups", Json::array({group})},
+          {"resources", Json::array({resource})},
+          {"resourceNames", Json::array({name})},
+          {"verbs", verbs}};
+}
+
+std::string CheckpointName(const Pipeline& pipeline) {
+  return OwnedKey(OwnedResource::kCheckpoint, KeyOfPipeline(pipeline)).name;
+}
+
+Json BuildWorkerRole(const Pipeline& pipeline) {
   Json role = OwnedObject(OwnedResource::kRole, pipeline);
   role["rules"] =
-      Json::array({rule("", "configmaps", checkpoint, {"get", "update"}),
-                   rule("vastcdc.io", "cdcpipelines/status", pipeline.name, {"patch"})});
+      Json::array({RoleRule("", "configmaps", CheckpointName(pipeline), {"get", "update"}),
+                   RoleRule("vastcdc.io", "cdcpipelines/status", pipeline.name, {"patch"})});
   return role;
 }
 
-Json BuildBinding(const Pipeline& pipeline) {
-  const ObjectKey key = KeyOfPipeline(pipeline);
-  Json binding = OwnedObject(OwnedResource::kBinding, pipeline);
-  binding["roleRef"] = {{"apiGroup", "rbac.authorization.k8s.io"},
-                        {"kind", "Role"},
-                        {"name", OwnedKey(OwnedResource::kRole, key).name}};
-  binding["subjects"] = Json::array({{{"kind", "ServiceAccount"},
-                                      {"namespace", key.ns},
-                                      {"name", OwnedKey(OwnedResource::kAccount, key).name}}});
+Json BuildVerifyRole(const Pipeline& pipeline) {
+  Json role = OwnedObject(OwnedResource::kVerifyRole, pipeline);
+  role["rules"] = Json::array({RoleRule("", "configmaps", CheckpointName(pipeline), {"get"})});
+  return role;
+}
+
+// A binding has the same name as its role and its account.
+Json BuildBinding(OwnedResource owned, const Pipeline& pipeline) {
+  const ObjectKey key = OwnedKey(owned, KeyOfPipeline(pipeline));
+  Json binding = OwnedObject(owned, pipeline);
+  binding["roleRef"] = {
+      {"apiGroup", "rbac.authorization.k8s.io"}, {"kind", "Role"}, {"name", key.name}};
+  binding["subjects"] =
+      Json::array({{{"kind", "ServiceAccount"}, {"namespace", key.ns}, {"name", key.name}}});
   return binding;
 }
 
@@ -140,16 +154,24 @@ Json Probe(const char* path, int period_seconds, int failures) {
           {"failureThreshold", failures}};
 }
 
+Json CommandArguments(const char* command, const Pipeline& pipeline, const std::string& option) {
+  return {command,
+          "-f",
+          fmt::format("{}/{}", kManifestFolder, kManifestFile),
+          "--secrets-dir",
+          kSecretsFolder,
+          "--checkpoint-configmap",
+          CheckpointName(pipeline),
+          option};
+}
+
 Json Container(const Pipeline& pipeline, const Json& worker, const Settings& settings) {
   return {{"name", "worker"},
           {"image", settings.worker_image},
           {"imagePullPolicy", settings.worker_pull_policy},
           {"command", Json::array({"vastcdc"})},
           {"args",
-           {"run", "-f", fmt::format("{}/{}", kManifestFolder, kManifestFile), "--secrets-dir",
-            kSecretsFolder, "--checkpoint-configmap",
-            OwnedKey(OwnedResource::kCheckpoint, KeyOfPipeline(pipeline)).name,
-            fmt::format("--metrics-address=:{}", kMetricsPort)}},
+           CommandArguments("run", pipeline, fmt::format("--metrics-address=:{}", kMetricsPort))},
           {"ports", Json::array({{{"name", "metrics"}, {"containerPort", kMetricsPort}}})},
           {"livenessProbe", Probe("/healthz", 20, 6)},
           {"readinessProbe", Probe("/readyz", 5, 2)},
@@ -198,6 +220,47 @@ Json BuildDeployment(const Pipeline& pipeline, const Json& pod) {
   return deployment;
 }
 
+// Made from the worker's, so that it has the same security, Secrets and scheduling.
+Json VerifyPodTemplate(const Pipeline& pipeline, Json pod) {
+  Json& labels = pod["metadata"]["labels"];
+  labels.erase(kPipelineLabel);
+  labels[kVerifyLabel] = NamePrefix(pipeline.name);
+  labels["app.kubernetes.io/component"] = "verify";
+  pod["metadata"]["annotations"].erase(kTemplateAnnotation);
+
+  Json& spec = pod["spec"];
+  spec["serviceAccountName"] =
+      OwnedKey(OwnedResource::kVerifyAccount, KeyOfPipeline(pipeline)).name;
+  spec["restartPolicy"] = "Never";
+  spec["activeDeadlineSeconds"] = kVerifyDeadlineSeconds;
+  spec["terminationGracePeriodSeconds"] = 1;  // It has nothing to drain.
+
+  Json& container = spec["containers"][0];
+  for (const char* field : {"ports", "livenessProbe", "readinessProbe"}) container.erase(field);
+  container["name"] = kVerifyContainer;
+  container["args"] = CommandArguments("verify", pipeline, "--summary=/dev/termination-log");
+  return pod;
+}
+
+Json BuildCronJob(const Pipeline& pipeline, const std::string& schedule, const Json& worker_pod) {
+  // The pod's deadline comes first, and leaves a pod that says so. The Job's is for a pod that
+  // never reaches a node.
+  const Json job{{"backoffLimit", 0},
+                 {"activeDeadlineSeconds", kVerifyDeadlineSeconds + 3600},
+                 {"template", VerifyPodTemplate(pipeline, worker_pod)}};
+  const Json labels{{kVerifyLabel, NamePrefix(pipeline.name)}};
+  Json cron_job = OwnedObject(OwnedResource::kCronJob, pipeline);
+  cron_job["spec"] = {{"schedule", schedule},
+                      {"timeZone", "UTC"},
+                      {"suspend", pipeline.paused},
+                      {"concurrencyPolicy", "Forbid"},
+                      {"startingDeadlineSeconds", kVerifyStartSeconds},
+                      {"successfulJobsHistoryLimit", 1},
+                      {"failedJobsHistoryLimit", 3},
+                      {"jobTemplate", {{"metadata", {{"labels", labels}}}, {"spec", job}}}};
+  return cron_job;
+}
+
 Pipeline ParseForCluster(const Json& resource, const Settings& settings) {
   Pipeline pipeline = ParseResource(resource, ClusterNameOf(resource, settings));
   RefuseLocalSecrets(pipeline);
@@ -225,9 +288,16 @@ DesiredState BuildOrThrow(const Json& resource, const Settings& settings) {
   DesiredState desired{.revision = ManifestRevision(manifest), .pod_template = DigestOf(pod)};
   pod["metadata"]["annotations"][kTemplateAnnotation] = desired.pod_template;
   desired.resources = {{OwnedResource::kAccount, OwnedObject(OwnedResource::kAccount, pipeline)},
-                       {OwnedResource::kRole, BuildRole(pipeline)},
-                       {OwnedResource::kBinding, BuildBinding(pipeline)},
+                       {OwnedResource::kRole, BuildWorkerRole(pipeline)},
+                       {OwnedResource::kBinding, BuildBinding(OwnedResource::kBinding, pipeline)},
                        {OwnedResource::kDeployment, BuildDeployment(pipeline, pod)}};
+  if (const std::optional<std::string> schedule = VerifyScheduleOf(resource)) {
+    using enum OwnedResource;
+    desired.resources.insert({{kVerifyAccount, OwnedObject(kVerifyAccount, pipeline)},
+                              {kVerifyRole, BuildVerifyRole(pipeline)},
+                              {kVerifyBinding, BuildBinding(kVerifyBinding, pipeline)},
+                              {kCronJob, BuildCronJob(pipeline, *schedule, pod)}});
+  }
   desired.pipeline = std::move(pipeline);
   return desired;
 }
@@ -242,6 +312,11 @@ std::string ClusterNameOf(const Json& resource, const Settings& settings) {
   // A new clusterName in the chart must not rename the slot of a pipeline that has one.
   const std::optional<Claim> claim = RecordedClaim(resource);
   return claim ? claim->cluster_name : settings.cluster_name;
+}
+
+std::optional<std::string> VerifyScheduleOf(const Json& resource) {
+  if (!ValueAt(resource, {"spec", "verify", "schedule"}).is_string()) return std::nullopt;
+  return kube::TextAt(resource, {"spec", "verify", "schedule"});
 }
 
 DesiredState BuildDesiredState(const Json& resource, const Settings& settings) {

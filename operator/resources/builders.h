@@ -17,15 +17,19 @@ struct DesiredState {
   // With a refusal it serves only to look after the slot: it has just the names, `paused` and the
   // source, and there is none if the source is at fault.
   std::optional<Pipeline> pipeline;
-  std::optional<Error> refusal;             // If set, the fields below are empty.
-  std::string revision;                     // What the worker reports when it runs this spec.
-  std::string pod_template;                 // What marks a pod of this spec.
-  std::map<OwnedResource, Json> resources;  // Those of kWorkerResources.
+  std::optional<Error> refusal;  // If set, the fields below are empty.
+  std::string revision;          // What the worker reports when it runs this spec.
+  std::string pod_template;      // What marks a pod of this spec.
+  std::map<OwnedResource, Json>
+      resources;  // Those of kWorkerResources, and any of kVerifyResources.
 };
 
 [[nodiscard]] ObjectKey KeyOfPipeline(const Pipeline& pipeline);
 // What the pipeline's names are derived from.
 [[nodiscard]] std::string ClusterNameOf(const Json& resource, const Settings& settings);
+
+// Nothing if verify.schedule is unset.
+[[nodiscard]] std::optional<std::string> VerifyScheduleOf(const Json& resource);
 
 [[nodiscard]] DesiredState BuildDesiredState(const Json& resource, const Settings& settings);
 

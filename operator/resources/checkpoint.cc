@@ -4,7 +4,6 @@
 
 #include "common/db/wal_limit.h"
 #include "common/kube/encoding.h"
-#include "common/state/checkpoint.h"
 
 namespace vastcdc::op {
 namespace {
@@ -44,6 +43,7 @@ CheckpointState ReadCheckpointState(const Json& config_map) {
       const auto& identity = checkpoint.progress->source.identity;
       if (identity.contains("slot")) state.slot = identity.at("slot");
     }
+    if (checkpoint.has_open_gap()) state.open_gap = checkpoint.gap->incident;
     if (const auto& gap = checkpoint.gap;
         gap && gap->incident.reason == db::kWalLimitExceeded.reason) {
       state.wal_loss = {gap->incident.message, kube::FormatTime(gap->incident.time)};

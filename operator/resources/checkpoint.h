@@ -4,6 +4,7 @@
 #include <string>
 
 #include "common/base/error.h"
+#include "common/state/checkpoint.h"
 #include "operator/resources/owned_resource.h"
 
 // The ConfigMap that holds a worker's checkpoint. No other part of the operator knows its format.
@@ -23,6 +24,7 @@ struct CheckpointState {
   bool stream_started = false;  // It holds a position, once held one, or cannot be read.
   std::string slot;             // That of the position, if known.
   std::optional<WalLoss> wal_loss;
+  std::optional<Incident> open_gap;  // One that has not been accepted.
 
   friend bool operator==(const CheckpointState&, const CheckpointState&) = default;
 };

@@ -31,6 +31,11 @@ ContainerState ObserveContainer(const Json& status) {
 
 }  // namespace
 
+void ObservedObjects::AddPod(const ObservedPod& pod) {
+  if (!pod.verifies) pods.push_back(pod);
+  if (pod.verify_run) verify_runs.push_back(*pod.verify_run);
+}
+
 const ObservedResource& ObservedObjects::owned(OwnedResource which) const {
   static const ObservedResource none;
   const auto found = resources.find(which);
@@ -70,6 +75,7 @@ ObservedResource ObserveResource(OwnedResource owned, Json object) {
     observed.deployment = {kube::IntegerAt(object, {"spec", "replicas"}).value_or(1),
                            ConditionMessage(object, "ReplicaFailure", "True")};
   }
+  observed.suspended = ValueAt(object, {"spec", "suspend"}) == true;
   object.erase("status");
   object["metadata"] = Json::array(
       {ValueAt(object, {"metadata", "labels"}), ValueAt(object, {"metadata", "ownerReferences"})});
@@ -78,6 +84,10 @@ ObservedResource ObserveResource(OwnedResource owned, Json object) {
 }
 
 ObservedPod ObservePod(const Json& pod) {
+  if (kube::FieldAt(pod, {"metadata", "labels", kPipelineLabel}) == nullptr &&
+      kube::FieldAt(pod, {"metadata", "labels", kVerifyLabel}) != nullptr) {
+    return {.pipeline = PipelineOf(pod), .verifies = true, .verify_run = ReadVerifyRun(pod)};
+  }
   const std::string phase = kube::TextAt(pod, {"status", "phase"});
   ObservedPod observed{
       .pipeline = PipelineOf(pod),

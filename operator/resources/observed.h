@@ -8,6 +8,7 @@
 
 #include "common/base/clock.h"
 #include "operator/resources/checkpoint.h"
+#include "operator/resources/verify_run.h"
 
 // What the operator reads of Kubernetes' objects. Keeping no more than this bounds its memory, and
 // spares it a reconcile when anything else changes, such as the position in a checkpoint.
@@ -26,6 +27,7 @@ struct ObservedResource {
   std::string digest;          // Of all that the operator sets. A checkpoint has none.
   DeploymentState deployment;  // Empty for the other kinds.
   CheckpointState checkpoint;  // Likewise.
+  bool suspended = false;      // Of a CronJob.
 
   friend bool operator==(const ObservedResource&, const ObservedResource&) = default;
 };
@@ -55,6 +57,8 @@ struct ObservedPod {
   std::optional<WallTime> grace_end;  // Set once it is being deleted.
   std::string unschedulable;          // Why no node fits.
   ContainerState worker;
+  bool verifies = false;  // It is no worker, and has only `pipeline` and `verify_run`.
+  std::optional<VerifyRun> verify_run;  // Set once it has ended.
 
   [[nodiscard]] bool terminating() const { return grace_end.has_value(); }
   friend bool operator==(const ObservedPod&, const ObservedPod&) = default;
@@ -63,9 +67,12 @@ struct ObservedPod {
 // One pipeline and its objects, as the API server had them.
 struct ObservedObjects {
   Object pipeline;  // Null if there is none.
-  // Those of kWatchedResources that exist and are this pipeline's.
+  // Those that exist and are this pipeline's, except the credentials.
   std::map<OwnedResource, ObservedResource> resources;
-  std::vector<ObservedPod> pods;
+  std::vector<ObservedPod> pods;  // The worker's.
+  std::vector<VerifyRun> verify_runs;
+
+  void AddPod(const ObservedPod& pod);
 
   // These three are empty if there is no such object.
   [[nodiscard]] const ObservedResource& owned(OwnedResource which) const;

@@ -23,15 +23,18 @@ std::string NamePrefix(const std::string& pipeline_name) {
 }
 
 const kube::Kind& KindOf(OwnedResource owned) {
-  static constexpr std::array kKinds{kube::kSecret, kube::kConfigMap,   kube::kServiceAccount,
-                                     kube::kRole,   kube::kRoleBinding, kube::kDeployment};
+  static constexpr std::array kKinds{
+      kube::kSecret,      kube::kConfigMap,  kube::kServiceAccount, kube::kRole,
+      kube::kRoleBinding, kube::kDeployment, kube::kServiceAccount, kube::kRole,
+      kube::kRoleBinding, kube::kCronJob};
   return kKinds.at(static_cast<std::size_t>(owned));
 }
 
 ObjectKey OwnedKey(OwnedResource owned, const ObjectKey& pipeline) {
-  const char* suffix = owned == OwnedResource::kCredentials  ? "-cdc-cleanup"
-                       : owned == OwnedResource::kCheckpoint ? "-cdc-checkpoint"
-                                                             : "-cdc-worker";
+  const char* suffix = owned == OwnedResource::kCredentials              ? "-cdc-cleanup"
+                       : owned == OwnedResource::kCheckpoint             ? "-cdc-checkpoint"
+                       : std::ranges::count(kVerifyResources, owned) > 0 ? "-cdc-verify"
+                                                                         : "-cdc-worker";
   return {pipeline.ns, NamePrefix(pipeline.name) + suffix};
 }
 

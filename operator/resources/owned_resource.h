@@ -13,12 +13,28 @@ using kube::Json;
 using kube::ObjectKey;
 using Object = std::shared_ptr<const Json>;
 
-enum class OwnedResource { kCredentials, kCheckpoint, kAccount, kRole, kBinding, kDeployment };
+enum class OwnedResource {
+  kCredentials,
+  kCheckpoint,
+  kAccount,
+  kRole,
+  kBinding,
+  kDeployment,
+  kVerifyAccount,
+  kVerifyRole,
+  kVerifyBinding,
+  kCronJob
+};
 
 // In the order in which they are made.
 inline constexpr std::array kWorkerResources{OwnedResource::kAccount, OwnedResource::kRole,
                                              OwnedResource::kBinding, OwnedResource::kDeployment};
-// Secrets are not among them: the right to watch one is the right to list all.
+// Likewise. They exist only while verify.schedule is set.
+inline constexpr std::array kVerifyResources{
+    OwnedResource::kVerifyAccount, OwnedResource::kVerifyRole, OwnedResource::kVerifyBinding,
+    OwnedResource::kCronJob};
+// With kVerifyResources, those that are watched. Secrets are not among them: the right to watch one
+// is the right to list all.
 inline constexpr std::array kWatchedResources{OwnedResource::kCheckpoint, OwnedResource::kAccount,
                                               OwnedResource::kRole, OwnedResource::kBinding,
                                               OwnedResource::kDeployment};
@@ -28,6 +44,8 @@ inline constexpr const char* kFinalizer = "vastcdc.io/cleanup";
 inline constexpr const char* kManagedByLabel = "app.kubernetes.io/managed-by";
 // As a label it holds NamePrefix, and as an annotation the pipeline's whole name.
 inline constexpr const char* kPipelineLabel = "vastcdc.io/pipeline";
+// Pods of verify have this label in its place, or `kubectl logs deploy/...` could pick one of them.
+inline constexpr const char* kVerifyLabel = "vastcdc.io/verify";
 inline constexpr const char* kManifestAnnotation = "vastcdc.io/manifest";
 inline constexpr const char* kTemplateAnnotation = "vastcdc.io/template";
 

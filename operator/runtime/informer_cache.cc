@@ -41,10 +41,14 @@ InformerCache::InformerCache(kube::Client& client, const std::vector<std::string
         client, {kube::kCdcPipeline, {.ns = ns}, ObservePipeline, pipeline_changed});
     informers.pods =
         NewInformer<ObservedPod>(client, {kube::kPod, managed, ObservePod, owned_changed});
-    for (const OwnedResource owned : kWatchedResources) {
-      informers.resources[owned] = NewInformer<ObservedResource>(
+    const auto watch = [&](OwnedResource owned) {
+      auto& informer = informers.resources[KindOf(owned).name];
+      if (informer) return;
+      informer = NewInformer<ObservedResource>(
           client, {KindOf(owned), managed, std::bind_front(ObserveResource, owned), owned_changed});
-    }
+    };
+    std::ranges::for_each(kWatchedResources, watch);
+    std::ranges::for_each(kVerifyResources, watch);
   }
 }
 
@@ -55,8 +59,9 @@ const InformerCache::Informers& InformerCache::InformersOf(const std::string& ns
 bool InformerCache::Synced(const std::string& ns) const {
   const Informers& informers = InformersOf(ns);
   return informers.pipelines->synced() && informers.pods->synced() &&
-         std::ranges::all_of(informers.resources,
-                             [](const auto& owned) { return owned.second->synced(); });
+         std::ranges::all_of(kWatchedResources, [&](OwnedResource owned) {
+           return informers.resources.at(KindOf(owned).name)->synced();
+         });
 }
 
 std::vector<Object> InformerCache::Pipelines(const std::string& ns) const {
@@ -77,22 +82,25 @@ ObservedObjects InformerCache::Cached(const ObjectKey& key) const {
   const Informers& informers = InformersOf(key.ns);
   ObservedObjects objects{.pipeline = informers.pipelines->Find(key)};
   for (const auto& pod : informers.pods->All()) {
-    if (pod->pipeline == key) objects.pods.push_back(*pod);
+    if (pod->pipeline == key) objects.AddPod(*pod);
   }
-  for (const auto& [owned, informer] : informers.resources) {
-    const auto object = informer->Find(OwnedKey(owned, key));
+  const auto add = [&](OwnedResource owned) {
+    const auto object = informers.resources.at(KindOf(owned).name)->Find(OwnedKey(owned, key));
     if (object && object->pipeline == key) objects.resources[owned] = *object;
-  }
+  };
+  std::ranges::for_each(kWatchedResources, add);
+  std::ranges::for_each(kVerifyResources, add);
   return objects;
 }
 
 ObservedObjects InformerCache::Live(const ObjectKey& key, const kube::Call& call) const {
-  ObservedObjects objects;
   std::optional<Json> pipeline = client_.Get(kube::kCdcPipeline, key, call);
-  if (!pipeline) return objects;
+  if (!pipeline) return {};
+  ObservedObjects objects = Cached(key);
   objects.pipeline = std::make_shared<const Json>(ObservePipeline(std::move(*pipeline)));
 
   for (const OwnedResource owned : kWatchedResources) {
+    objects.resources.erase(owned);
     std::optional<Json> object = client_.Get(KindOf(owned), OwnedKey(owned, key), call);
     if (!object || PipelineOf(*object) != key) continue;
     objects.resources[owned] = ObserveResource(owned, std::move(*object));
@@ -101,8 +109,9 @@ ObservedObjects InformerCache::Live(const ObjectKey& key, const kube::Call& call
                          .label_selector = fmt::format("{},{}={}", ManagedSelector(),
                                                        kPipelineLabel, NamePrefix(key.name))};
   const auto add = [&](const Json& pod) {
-    if (PipelineOf(pod) == key) objects.pods.push_back(ObservePod(pod));
+    if (PipelineOf(pod) == key) objects.AddPod(ObservePod(pod));
   };
+  objects.pods.clear();
   client_.List(kube::kPod, pods, add, call);
   return objects;
 }

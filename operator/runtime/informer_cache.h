@@ -27,14 +27,16 @@ class InformerCache {
 
   // Costs no request, but may be behind, even behind the operator's own writes.
   [[nodiscard]] ObservedObjects Cached(const ObjectKey& key) const;
-  // For decisions that change something.
+  // For decisions that change something. What concerns verify still comes from the cache, so that
+  // a pipeline streams even if the operator has no rights to CronJobs.
   [[nodiscard]] ObservedObjects Live(const ObjectKey& key, const kube::Call& call) const;
 
  private:
   struct Informers {
     std::unique_ptr<kube::Cache<Json>> pipelines;
     std::unique_ptr<kube::Cache<ObservedPod>> pods;
-    std::map<OwnedResource, std::unique_ptr<kube::Cache<ObservedResource>>> resources;
+    // By the name of the kind.
+    std::map<std::string_view, std::unique_ptr<kube::Cache<ObservedResource>>> resources;
   };
 
   [[nodiscard]] const Informers& InformersOf(const std::string& ns) const;

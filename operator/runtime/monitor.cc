@@ -4,6 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "common/kube/encoding.h"
 #include "operator/controller/status.h"
 
 namespace vastcdc::op {
@@ -22,6 +23,38 @@ constexpr metrics::Metric kConditionMetric{"vastcdc_operator_pipeline_condition"
                                            "1 if the pipeline's condition is True, else 0."};
 constexpr metrics::Metric kWalMetric{"vastcdc_operator_retained_wal_bytes", metrics::Type::kGauge,
                                      "WAL that the pipeline's slot holds."};
+constexpr metrics::Metric kVerifyTablesMetric{"vastcdc_operator_verify_differing_tables",
+                                              metrics::Type::kGauge,
+                                              "Tables that differed in the last result of verify."};
+constexpr metrics::Metric kVerifyRowsMetric{"vastcdc_operator_verify_rows", metrics::Type::kGauge,
+                                            "Missing, extra and differing rows in that result."};
+constexpr metrics::Metric kVerifyTimeMetric{"vastcdc_operator_verify_last_timestamp_seconds",
+                                            metrics::Type::kGauge,
+                                            "When verify last had a result."};
+constexpr metrics::Metric kVerifyNextMetric{"vastcdc_operator_verify_next_timestamp_seconds",
+                                            metrics::Type::kGauge, "When the next verify is due."};
+constexpr metrics::Metric kVerifyFailedMetric{
+    "vastcdc_operator_verify_failed", metrics::Type::kGauge,
+    "1 if the last verify ended without a result, else 0."};
+
+void MeasureVerify(const Json& verify, const std::string& pipeline, metrics::Page& page) {
+  page.Add(kVerifyFailedMetric, verify.contains("error"), {{"pipeline", pipeline}});
+  const auto add_time = [&](const metrics::Metric& metric, const char* field) {
+    if (const auto time = kube::ParseTime(kube::TextAt(verify, {field}))) {
+      page.Add(metric, time->time_since_epoch() / 1s, {{"pipeline", pipeline}});
+    }
+  };
+  add_time(kVerifyTimeMetric, "time");
+  add_time(kVerifyNextMetric, "nextTime");
+  if (const auto tables = kube::IntegerAt(verify, {"differingTableCount"})) {
+    page.Add(kVerifyTablesMetric, *tables, {{"pipeline", pipeline}});
+  }
+  for (const std::string kind : {"missing", "extra", "differing"}) {
+    if (const auto rows = kube::IntegerAt(verify, {kind + "Rows"})) {
+      page.Add(kVerifyRowsMetric, *rows, {{"pipeline", pipeline}, {"kind", kind}});
+    }
+  }
+}
 
 void MeasurePipeline(const Json& resource, metrics::Page& page) {
   const std::string pipeline = kube::KeyOf(resource).ToString();
@@ -35,6 +68,7 @@ void MeasurePipeline(const Json& resource, metrics::Page& page) {
   if (const auto bytes = kube::IntegerAt(status, {"source", "retainedWalBytes"})) {
     page.Add(kWalMetric, *bytes, {{"pipeline", pipeline}});
   }
+  if (status.contains("verify")) MeasureVerify(status["verify"], pipeline, page);
 }
 
 }  // namespace

@@ -14,6 +14,7 @@ from harness.source import Endpoint
 from harness.wait import wait_for
 
 Fields = Mapping[str, object]
+RARELY = "0 0 29 2 *"  # A verify.schedule for tests that start each run themselves.
 
 
 def nest(fields: Fields) -> Object:
@@ -131,7 +132,7 @@ class Cdc:
 
     def objects(self) -> set[str]:
         """The kinds of the objects that the operator has made for it."""
-        kinds = ["configmaps", "deployments", "pods", "secrets"]
+        kinds = ["configmaps", "cronjobs", "deployments", "pods", "secrets"]
         kinds += ["serviceaccounts", "roles", "rolebindings"]
         return {kind for kind in kinds if self.cluster.select(kind, self.namespace, self._label)}
 
@@ -163,6 +164,25 @@ class Cdc:
     def checkpoint(self) -> Object:
         config_map = self.cluster.get("configmaps", self.namespace, self.checkpoint_name)
         return dict(json.loads(config_map.get("data", {}).get("checkpoint.json", "{}")))
+
+    @property
+    def verify_name(self) -> str:
+        return f"{self.name}-cdc-verify"
+
+    def cron_job(self) -> Object:
+        return self.cluster.get("cronjobs", self.namespace, self.verify_name)
+
+    def verify(self) -> Object:
+        """Starts a run of verify.schedule now, and returns status.verify once it has ended."""
+        before = self.read()["status"]["verify"]
+        job = f"{self.verify_name}-{secrets.token_hex(3)}"
+        self.kubectl("create", "job", job, f"--from=cronjob/{self.verify_name}")
+
+        def changed() -> Object | None:
+            status = self.read()["status"]["verify"]
+            return None if status == before else dict(status)
+
+        return wait_for("the result of verify", changed)
 
     def delivered(self, table: str = "t") -> list[int]:
         """The id of each record that a read_committed consumer gets now, in stream order."""

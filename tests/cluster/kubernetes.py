@@ -19,6 +19,7 @@ from harness.wait import wait_for
 Object = dict[str, Any]
 API_GROUPS = {
     "cdcpipelines": "apis/vastcdc.io/v1",
+    "cronjobs": "apis/batch/v1",
     "deployments": "apis/apps/v1",
     "leases": "apis/coordination.k8s.io/v1",
     "rolebindings": "apis/rbac.authorization.k8s.io/v1",
@@ -125,6 +126,27 @@ class Cluster(Server):
         kubeconfig = yaml.safe_load((self.folder / "kubeconfig").read_text())
         address = kubeconfig["clusters"][0]["cluster"]["server"].removeprefix("https://")
         return HTTPSConnection(address, context=context, timeout=30)
+
+    def rights(self, account: str, namespace: str) -> set[tuple[str, str, str]]:
+        """Each verb, resource and name that the API server lists, beyond what anyone may do."""
+
+        def review(user: str) -> set[tuple[str, str, str]]:
+            request = {
+                "apiVersion": "authorization.k8s.io/v1",
+                "kind": "SelfSubjectRulesReview",
+                "spec": {"namespace": namespace},
+            }
+            command = ("create", "-f", "-", "--output=json", "--validate=false", "--as", user)
+            answer = json.loads(self.kubectl(*command, stdin=json.dumps(request)))
+            return {
+                (verb, resource, name)
+                for rule in answer["status"]["resourceRules"]
+                for verb in rule["verbs"]
+                for resource in rule["resources"]
+                for name in rule.get("resourceNames", ["*"])
+            }
+
+        return review(account) - review(f"system:serviceaccount:{namespace}:nobody")
 
     def writes(self, namespace: str) -> list[Write]:
         """From the audit log, so that writes which changed nothing are there too."""

@@ -139,7 +139,7 @@ def write_wal(db: Database, segments: int) -> None:
 @own_server
 @pytest.mark.slow
 def test_a_paused_pipeline_warns_of_wal_and_then_loses_its_slot(db: Database, cdc: Cdc) -> None:
-    cdc.start({"source.slot.walWarning": "24Mi", "source.slot.walLimit": "80Mi"})
+    cdc.start({"source.slot": {"walWarning": "24Mi", "walLimit": "80Mi", "onLoss": "Stop"}})
     cdc.edit({"paused": True})
     cdc.wait_for_reason("Paused")
     db.insert(1)
@@ -151,6 +151,7 @@ def test_a_paused_pipeline_warns_of_wal_and_then_loses_its_slot(db: Database, cd
     write_wal(db, 4)
     assert "walLimit" in cdc.wait_for_event("WalLimitExceeded")
     cdc.wait_for_reason("NoSlot", "WalWarning")
+    cdc.wait_for_reason("SlotLost", "InSync")
     cdc.edit({"paused": False})
     assert "Reset" in cdc.wait_for_reason("SlotLost")
     assert db.slots() == []

@@ -35,8 +35,8 @@ def test_rows_flow_after_one_apply(
     claim = cdc.read()["status"]["source"]
     assert (db.slot().name, db.publications()) == (claim["slot"], [claim["publication"]])
     header, row = cdc.kubectl("get", "cdc", cdc.name).splitlines()
-    assert header.split() == ["NAME", "READY", "REASON", "LAG", "POSITION", "AGE"]
-    assert re.fullmatch(r"\w+ +True +Streaming +\d+ +[0-9A-F]+/[0-9A-F]+ +\w+", row)
+    assert header.split() == ["NAME", "READY", "REASON", "LAG", "POSITION", "INSYNC", "AGE"]
+    assert re.fullmatch(r"\w+ +True +Streaming +\d+ +[0-9A-F]+/[0-9A-F]+ +\w+ +\w+", row)
 
 
 @on_one_server

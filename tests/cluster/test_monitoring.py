@@ -10,7 +10,7 @@ from pathlib import Path
 
 import yaml
 
-from cluster.cdc import Cdc
+from cluster.cdc import RARELY, Cdc
 from cluster.kubernetes import Cluster, Object, Pod
 from cluster.site import CHART, Release
 from harness.database import Database
@@ -47,7 +47,7 @@ def is_ready(pod: Pod) -> bool:
 
 
 def test_a_stalled_worker_is_unready_and_alive(db: Database, cdc: Cdc) -> None:
-    cdc.start()
+    cdc.start({"source.slot.onLoss": "Stop"})
     first = cdc.pod()
     wait_for("the pod to be ready", lambda: is_ready(first))
     cdc.edit({"paused": True})
@@ -55,6 +55,7 @@ def test_a_stalled_worker_is_unready_and_alive(db: Database, cdc: Cdc) -> None:
     db.drop_slots()
     cdc.edit({"paused": False})
     cdc.wait_for_reason("SlotLost")
+    assert cdc.condition("InSync")["status"] == "False"
     pod = cdc.pod()
     wait_for("the worker to stall", lambda: pod.running and "SlotLost" in pod.kubectl("logs"))
     with forwarded(pod) as address:
@@ -67,7 +68,8 @@ def test_a_stalled_worker_is_unready_and_alive(db: Database, cdc: Cdc) -> None:
 def test_every_query_about_the_operator_has_an_answer(
     cdc: Cdc, release: Release, tmp_path: Path
 ) -> None:
-    cdc.start()
+    cdc.start({"verify.schedule": RARELY})
+    assert cdc.verify()["agrees"]
     leader = release.leader()
     wait_for("the operator to be ready", lambda: is_ready(leader))
     assert json.loads(leader.kubectl("logs", "--tail=1"))["message"]

@@ -196,7 +196,8 @@ def test_deleted_objects_are_made_again(db: Database, cdc: Cdc) -> None:
 
 
 def test_a_deleted_checkpoint_hides_no_gap(db: Database, cdc: Cdc) -> None:
-    cdc.start({"kafka.delivery": "AtLeastOnce"})  # So that Kafka is no witness.
+    # With AtLeastOnce, Kafka is no witness.
+    cdc.start({"kafka.delivery": "AtLeastOnce", "source.slot.onLoss": "Stop"})
     cdc.edit({"paused": True})
     cdc.wait_for_reason("Paused")
     cdc.kubectl("delete", "configmap", cdc.checkpoint_name)

@@ -12,49 +12,27 @@ from cluster.site import Release, Site
 pytestmark = pytest.mark.only("postgres", "external", reason="one server is enough")
 
 
-def rights(cluster: Cluster, account: str, namespace: str) -> set[tuple[str, str, str]]:
-    """Each verb, resource and name, as the API server lists them, beyond what anyone may do."""
-
-    def review(user: str) -> set[tuple[str, str, str]]:
-        request = {
-            "apiVersion": "authorization.k8s.io/v1",
-            "kind": "SelfSubjectRulesReview",
-            "spec": {"namespace": namespace},
-        }
-        command = ("create", "-f", "-", "--output=json", "--validate=false", "--as", user)
-        answer = json.loads(cluster.kubectl(*command, stdin=json.dumps(request)))
-        return {
-            (verb, resource, name)
-            for rule in answer["status"]["resourceRules"]
-            for verb in rule["verbs"]
-            for resource in rule["resources"]
-            for name in rule.get("resourceNames", ["*"])
-        }
-
-    return review(account) - review(f"system:serviceaccount:{namespace}:nobody")
-
-
 def test_a_worker_can_touch_only_its_own_checkpoint_and_status(cluster: Cluster, cdc: Cdc) -> None:
     cdc.start()
     pod = cdc.pod()
     account = f"system:serviceaccount:{cdc.namespace}:{pod.read()['spec']['serviceAccountName']}"
-    assert rights(cluster, account, cdc.namespace) == {
+    assert cluster.rights(account, cdc.namespace) == {
         ("get", "configmaps", cdc.checkpoint_name),
         ("update", "configmaps", cdc.checkpoint_name),
         ("patch", "cdcpipelines/status", cdc.name),
     }
-    assert rights(cluster, account, "default") == set()
+    assert cluster.rights(account, "default") == set()
     assert pod.kubectl("exec", "--", "id", "-u").strip() == "65532"
 
 
 def test_the_operator_stays_in_its_namespace_and_cannot_list_secrets(
     cluster: Cluster, release: Release
 ) -> None:
-    own = rights(cluster, release.account, release.namespace)
+    own = cluster.rights(release.account, release.namespace)
     on_secrets = {verb for verb, resource, _ in own if resource == "secrets"}
     assert on_secrets == {"get", "create", "patch", "delete"}
     assert not [right for right in own if {"*", "escalate", "bind"} & set(right[:2])]
-    assert rights(cluster, release.account, "default") == set()
+    assert cluster.rights(release.account, "default") == set()
 
 
 def test_another_namespaces_secret_is_out_of_reach(

@@ -45,9 +45,9 @@ TEST(BuildersTest, TheProbesAskWhereTheWorkerListens) {
 
 TEST(BuildersTest, OnlyEditsThatConcernTheWorkerRestartIt) {
   const std::string before = DesiredFor("{}").pod_template;
-  for (const char* edit :
-       {R"({"paused": true})", R"({"source": {"slot": {"deletionPolicy": "Retain"}}})",
-        R"({"source": {"slot": {"walWarning": "1Gi", "walLimit": "2Gi"}}})"}) {
+  for (const char* edit : {R"({"paused": true})", R"({"verify": {"schedule": "@daily"}})",
+                           R"({"source": {"slot": {"deletionPolicy": "Retain"}}})",
+                           R"({"source": {"slot": {"walWarning": "1Gi", "walLimit": "2Gi"}}})"}) {
     EXPECT_EQ(DesiredFor(edit).pod_template, before) << edit;
   }
   for (const char* edit : {R"({"timeZone": "+08:00"})", R"({"worker": {"logLevel": "debug"}})",
@@ -117,6 +117,35 @@ TEST(BuildersTest, ThePipelinesResourcesWinOverTheCharts) {
   EXPECT_EQ(
       pod(R"({"worker": {"resources": {"limits": {"cpu": 1}}}})")["containers"][0]["resources"],
       Json::parse(R"({"limits": {"cpu": 1}})"));
+}
+
+TEST(BuildersTest, VerifyRunsLikeTheWorkerUnderItsOwnAccount) {
+  const DesiredState desired = DesiredFor(R"({"verify": {"schedule": "@daily"},
+      "worker": {"nodeSelector": {"disk": "ssd"}, "resources": {"limits": {"cpu": 1}}}})");
+  const Json cron_job = desired.resources.at(OwnedResource::kCronJob)["spec"];
+  EXPECT_EQ(cron_job.at("schedule"), "@daily");
+  EXPECT_EQ(cron_job.at("concurrencyPolicy"), "Forbid");
+  const Json& pod = cron_job.at("jobTemplate").at("spec").at("template");
+  for (const char* path : {"/metadata/annotations/vastcdc.io~1manifest", "/spec/securityContext",
+                           "/spec/volumes", "/spec/nodeSelector",
+                           "/spec/containers/0/securityContext", "/spec/containers/0/resources"}) {
+    EXPECT_EQ(pod.at(Json::json_pointer(path)), PodOf(desired).at(Json::json_pointer(path)));
+  }
+  EXPECT_FALSE(pod.at("spec").at("containers").at(0).contains("livenessProbe"));
+  EXPECT_FALSE(pod.at("metadata").at("labels").contains(kPipelineLabel));
+  EXPECT_EQ(pod.at("spec").at("serviceAccountName"), "orders-cdc-verify");
+  EXPECT_EQ(desired.resources.at(OwnedResource::kVerifyRole)["rules"], Json::parse(R"([
+      {"apiGroups": [""], "resources": ["configmaps"], "resourceNames": ["orders-cdc-checkpoint"],
+       "verbs": ["get"]}])"));
+}
+
+TEST(BuildersTest, TheCronJobNeedsAGoodScheduleAndIsSuspendedInAPause) {
+  EXPECT_EQ(DesiredFor(R"({"verify": {}})").resources.size(), kWorkerResources.size());
+  const DesiredState paused = DesiredFor(R"({"verify": {"schedule": "@daily"}, "paused": true})");
+  EXPECT_EQ(paused.resources.at(OwnedResource::kCronJob)["spec"]["suspend"], true);
+  const DesiredState bad = DesiredFor(R"({"verify": {"schedule": "nightly"}})");
+  ASSERT_TRUE(bad.refusal);
+  EXPECT_THAT(bad.refusal->what(), testing::HasSubstr("spec.verify.schedule: must be a cron"));
 }
 
 TEST(BuildersTest, TheCheckpointOutlivesItsPipeline) {

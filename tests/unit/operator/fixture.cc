@@ -1,6 +1,7 @@
 #include "tests/unit/operator/fixture.h"
 
 #include "common/kube/encoding.h"
+#include "worker/cli/verdict_summary.h"
 
 namespace vastcdc::op {
 
@@ -27,6 +28,12 @@ Claim SampleClaim() {
           .manages_publication = true,
           .cluster_name = "east",
           .generation = 1};
+}
+
+std::string SampleSummary(int missing_rows) {
+  return cli::SummaryOf(Verdict{
+      .tables = {{.table = {"public", "t"}, .missing = {static_cast<std::uint64_t>(missing_rows)}},
+                 {.table = {"public", "u"}}}});
 }
 
 Fixture::Fixture(const Json& spec) : resource(SampleResource(spec)) {
@@ -70,6 +77,19 @@ void Fixture::Finish(Job job, const JobResult& result) {
       result, now);
 }
 
+void Fixture::EndVerify(const std::string& message) {
+  Pass(1s);
+  Json pod = resources.at(OwnedResource::kCronJob)["spec"]["jobTemplate"]["spec"]["template"];
+  pod["metadata"].update({{"namespace", "shop"},
+                          {"name", "orders-cdc-verify-1"},
+                          {"creationTimestamp", kube::FormatTime(wall)}});
+  Json container{{"name", pod["spec"]["containers"][0]["name"]}};
+  container["state"]["terminated"] = {
+      {"finishedAt", kube::FormatTime(wall)}, {"exitCode", 1}, {"message", message}};
+  pod["status"] = {{"phase", "Failed"}, {"containerStatuses", Json::array({container})}};
+  pods.push_back(pod);
+}
+
 void Fixture::Pass(Duration time) {
   now += time;
   wall += time;
@@ -80,7 +100,7 @@ ObservedState Fixture::Observe() {
   for (const auto& [owned, object] : resources) {
     objects.resources[owned] = ObserveResource(owned, object);
   }
-  for (const Json& pod : pods) objects.pods.push_back(ObservePod(pod));
+  for (const Json& pod : pods) objects.AddPod(ObservePod(pod));
   ObservedState observed{.objects = std::move(objects),
                          .desired = BuildDesiredState(resource, SampleSettings()),
                          .now = now,
@@ -96,6 +116,7 @@ std::vector<std::string> Fixture::Publish() {
   for (const kube::Event& event : events_.Unrecorded(resource, status, ready, wall)) {
     reasons.push_back(event.reason);
   }
+  resource["status"].erase("verify");
   resource["status"].update(status);
   return reasons;
 }

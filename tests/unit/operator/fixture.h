@@ -11,6 +11,8 @@ namespace vastcdc::op {
 [[nodiscard]] Json SampleResource(const Json& spec = Json::object());
 [[nodiscard]] Settings SampleSettings();
 [[nodiscard]] Claim SampleClaim();
+// What verify writes if one of two tables lacks so many rows.
+[[nodiscard]] std::string SampleSummary(int missing_rows);
 
 // A pipeline that streams, with all its objects in place. A test changes one thing, and observes.
 class Fixture {
@@ -22,6 +24,8 @@ class Fixture {
   // The worker reports now, with `fields` merged in.
   void Report(const Json& fields = Json::object());
   void Finish(Job job, const JobResult& result);
+  // A second passes, and a pod of the CronJob ends with this termination message.
+  void EndVerify(const std::string& message);
   void Pass(Duration time);
 
   [[nodiscard]] ObservedState Observe();

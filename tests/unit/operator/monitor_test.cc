@@ -24,6 +24,22 @@ TEST(OperatorMonitorTest, OnlyTheLeaderShowsPipelines) {
   EXPECT_THAT(monitor.Measure().Text(), testing::Not(testing::HasSubstr("orders")));
 }
 
+TEST(OperatorMonitorTest, ShowsTheResultOfVerifyBesideALaterFailure) {
+  const Object pipeline = std::make_shared<const Json>(Json::parse(R"({
+    "metadata": {"namespace": "a", "name": "b"},
+    "status": {"verify": {"time": "1970-01-01T00:01:00Z", "nextTime": "1970-01-01T00:02:00Z",
+                          "differingTableCount": 2, "extraRows": 7, "error": {}}}})"));
+  Monitor monitor({});
+  monitor.SetLeading([&] { return std::vector{pipeline}; });
+  for (const char* line :
+       {R"(_verify_failed{pipeline="a/b"} 1)", R"(_verify_differing_tables{pipeline="a/b"} 2)",
+        R"(_verify_rows{kind="extra",pipeline="a/b"} 7)",
+        R"(_verify_last_timestamp_seconds{pipeline="a/b"} 60)",
+        R"(_verify_next_timestamp_seconds{pipeline="a/b"} 120)"}) {
+    EXPECT_THAT(monitor.Measure().Text(), testing::HasSubstr(line));
+  }
+}
+
 TEST(OperatorMonitorTest, AReconcileThatNeverEndsIsStuckAndOneThatFailsIsNot) {
   Monitor monitor({});
   const Instant long_ago = Now() - metrics::kStuckAfter - 1s;

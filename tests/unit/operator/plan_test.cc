@@ -26,9 +26,11 @@ class World {
 
   void RestartOperator() {
     input.claim_granted = input.provisioned = input.deprovisioned = input.worker_current = false;
+    input.cron_job_current = false;
   }
 
-  PlanInput input{.valid = true, .source_valid = true, .manages_source = true};
+  PlanInput input{
+      .valid = true, .source_valid = true, .wants_cron_job = true, .manages_source = true};
   bool slot = false;
   int slots_made = 0;
 
@@ -77,6 +79,16 @@ class World {
       case Step::kDeleteWorker:
         input.has_deployment = input.scaled_up = false;
         return;
+      case Step::kApplyCronJob:
+        EXPECT_TRUE(input.has_deployment) << "there is nothing to verify yet";
+        input.has_cron_job = input.cron_job_active = input.cron_job_current = true;
+        return;
+      case Step::kSuspendCronJob:
+        input.cron_job_active = false;
+        return;
+      case Step::kDeleteCronJob:
+        input.has_cron_job = input.cron_job_active = input.cron_job_current = false;
+        return;
       case Step::kDeleteCheckpoint:
         EXPECT_FALSE(slot);
         input.has_checkpoint = input.stream_started = false;
@@ -116,6 +128,7 @@ TEST(OperatorPlanTest, ARestartAtAnyPointStillEndsWithOneSlotAndAWorker) {
     const World world = RunUntilSettled(restart_at, -1);
     EXPECT_EQ(world.slots_made, 1) << restart_at;
     EXPECT_TRUE(world.input.has_pods && world.input.worker_current) << restart_at;
+    EXPECT_TRUE(world.input.cron_job_current) << restart_at;
   }
 }
 
@@ -148,7 +161,9 @@ TEST(OperatorPlanTest, FollowsEachRule) {
       {"and not before that is due", [](PlanInput& s) { s.not_due = {Job::kMeasure}; }, {}, {}},
       {"jobs run one at a time", [](PlanInput& s) { s.running = Job::kVerify; }, {}, {}},
       {"an edit is checked before the worker gets it",
-       [](PlanInput& s) { s.verified = s.claim_granted = s.worker_current = false; },
+       [](PlanInput& s) {
+         s.verified = s.claim_granted = s.worker_current = s.cron_job_current = false;
+       },
        {},
        Job::kVerify},
       {"WAL is measured while the checks fail",
@@ -165,6 +180,18 @@ TEST(OperatorPlanTest, FollowsEachRule) {
        },
        Step::kStopWorker,
        {}},
+      {"nor does suspending the CronJob",
+       [](PlanInput& s) {
+         s.paused = true;
+         s.valid = s.source_valid = s.verified = s.claim_granted = s.scaled_up = false;
+       },
+       Step::kSuspendCronJob,
+       {}},
+      {"the CronJob goes with the schedule", [](PlanInput& s) { s.wants_cron_job = false; },
+       Step::kDeleteCronJob, Job::kMeasure},
+      {"the worker gets an edit before the CronJob does",
+       [](PlanInput& s) { s.worker_current = s.cron_job_current = false; }, Step::kApplyWorker,
+       Job::kMeasure},
       {"a deleted worker is made again, but its slot is not",
        [](PlanInput& s) {
          s.has_deployment = s.has_pods = s.scaled_up = s.worker_current = s.provisioned = false;
