@@ -41,6 +41,41 @@ groups:
         annotations:
           summary: '{{ $labels.pipeline }} has set rows aside. Read its dead-letter topic.'
           runbook: docs/runbook.md#vastcdcdeadletters
+      - alert: VastCdcTablesDiverged
+        expr: max by (pipeline) (vastcdc_diverged_tables{reason=~"NotRepaired|NotStreamed"}) > 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: 'Some topics of {{ $labels.pipeline }} differ from their tables, and need a person.'
+          runbook: docs/runbook.md#vastcdctablesdiverged
+      # Not `for`, which each restart of the worker would reset.
+      - alert: VastCdcRepairSlow
+        expr: >-
+          max by (pipeline) (vastcdc_diverged_tables{reason="Repairing"}) > 0
+          and max by (pipeline) (vastcdc_diverged_tables{reason="Repairing"} offset 6h) > 0
+          and min by (pipeline) (min_over_time(vastcdc_diverged_tables{reason="Repairing"}[6h])) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: '{{ $labels.pipeline }} has been resyncing tables for 6 hours.'
+          runbook: docs/runbook.md#vastcdcrepairslow
+      - alert: VastCdcVerifyDiffers
+        expr: max by (pipeline) (vastcdc_operator_verify_differing_tables) > 0
+        labels: {severity: critical}
+        annotations:
+          summary: 'The scheduled verify of {{ $labels.pipeline }} found differences. See status.verify.'
+          runbook: docs/runbook.md#vastcdcverifydiffers
+      - alert: VastCdcVerifyFailed
+        expr: max by (pipeline) (vastcdc_operator_verify_failed) == 1
+        labels: {severity: warning}
+        annotations:
+          summary: 'The scheduled verify of {{ $labels.pipeline }} had no result. See status.verify.error.'
+          runbook: docs/runbook.md#vastcdcverifyfailed
+      - alert: VastCdcVerifyOverdue
+        expr: time() - max by (pipeline) (vastcdc_operator_verify_next_timestamp_seconds) > 6 * 3600
+        labels: {severity: warning}
+        annotations:
+          summary: 'The scheduled verify of {{ $labels.pipeline }} is 6 hours overdue.'
+          runbook: docs/runbook.md#vastcdcverifyoverdue
       - alert: VastCdcNotReady
         expr: >-
           max by (pipeline)

@@ -130,3 +130,90 @@ tests:
             exp_annotations:
               summary: No operator leads, so nothing watches the WAL that slots hold.
               runbook: docs/runbook.md#vastcdcnooperator
+  - interval: 1m
+    input_series:
+      - series: 'vastcdc_diverged_tables{pipeline="shop/a",reason="NotRepaired"}'
+        values: 0 1x10
+      - series: 'vastcdc_diverged_tables{pipeline="shop/b",reason="NotStreamed"}'
+        values: 0 1x10
+      - series: 'vastcdc_diverged_tables{pipeline="shop/c",reason="Repairing"}'
+        values: 1x11
+      - series: 'vastcdc_diverged_tables{pipeline="shop/c",reason="Copying"}'
+        values: 1x11
+    alert_rule_test:
+      - {alertname: VastCdcTablesDiverged, eval_time: 5m}
+      - alertname: VastCdcTablesDiverged
+        eval_time: 6m
+        exp_alerts:
+          - exp_labels: {severity: warning, pipeline: shop/a}
+            exp_annotations:
+              summary: Some topics of shop/a differ from their tables, and need a person.
+              runbook: docs/runbook.md#vastcdctablesdiverged
+          - exp_labels: {severity: warning, pipeline: shop/b}
+            exp_annotations:
+              summary: Some topics of shop/b differ from their tables, and need a person.
+              runbook: docs/runbook.md#vastcdctablesdiverged
+  - interval: 1m
+    input_series:
+      - series: 'vastcdc_diverged_tables{pipeline="shop/a",reason="Repairing"}'
+        values: 0 1x100 stale 1x300
+      - series: 'vastcdc_diverged_tables{pipeline="shop/b",reason="Repairing"}'
+        values: 1x100 0 1x300
+      - series: 'vastcdc_diverged_tables{pipeline="shop/c",reason="Copying"}'
+        values: 1x400
+    alert_rule_test:
+      - {alertname: VastCdcRepairSlow, eval_time: 360m}
+      - alertname: VastCdcRepairSlow
+        eval_time: 362m
+        exp_alerts:
+          - exp_labels: {severity: warning, pipeline: shop/a}
+            exp_annotations:
+              summary: shop/a has been resyncing tables for 6 hours.
+              runbook: docs/runbook.md#vastcdcrepairslow
+  - interval: 1m
+    input_series:
+      - series: 'vastcdc_operator_verify_differing_tables{pipeline="shop/a"}'
+        values: 0 2x5 0
+      - series: 'vastcdc_operator_verify_differing_tables{pipeline="shop/b"}'
+        values: 0x7
+    alert_rule_test:
+      - {alertname: VastCdcVerifyDiffers, eval_time: 0m}
+      - {alertname: VastCdcVerifyDiffers, eval_time: 7m}
+      - alertname: VastCdcVerifyDiffers
+        eval_time: 1m
+        exp_alerts:
+          - exp_labels: {severity: critical, pipeline: shop/a}
+            exp_annotations:
+              summary: The scheduled verify of shop/a found differences. See status.verify.
+              runbook: docs/runbook.md#vastcdcverifydiffers
+  - interval: 1m
+    input_series:
+      - series: 'vastcdc_operator_verify_failed{pipeline="shop/a"}'
+        values: 0 1x5 0
+      - series: 'vastcdc_operator_verify_failed{pipeline="shop/b"}'
+        values: 0x7
+    alert_rule_test:
+      - {alertname: VastCdcVerifyFailed, eval_time: 0m}
+      - {alertname: VastCdcVerifyFailed, eval_time: 7m}
+      - alertname: VastCdcVerifyFailed
+        eval_time: 1m
+        exp_alerts:
+          - exp_labels: {severity: warning, pipeline: shop/a}
+            exp_annotations:
+              summary: The scheduled verify of shop/a had no result. See status.verify.error.
+              runbook: docs/runbook.md#vastcdcverifyfailed
+  - interval: 1m
+    input_series:
+      - series: 'vastcdc_operator_verify_next_timestamp_seconds{pipeline="shop/a"}'
+        values: 60x370
+      - series: 'vastcdc_operator_verify_next_timestamp_seconds{pipeline="shop/b"}'
+        values: 60x30 86460x340
+    alert_rule_test:
+      - {alertname: VastCdcVerifyOverdue, eval_time: 361m}
+      - alertname: VastCdcVerifyOverdue
+        eval_time: 362m
+        exp_alerts:
+          - exp_labels: {severity: warning, pipeline: shop/a}
+            exp_annotations:
+              summary: The scheduled verify of shop/a is 6 hours overdue.
+              runbook: docs/runbook.md#vastcdcverifyoverdue
