@@ -2,11 +2,6 @@
 
 namespace vastcdc {
 
-const TableRule::Operations& RepairsFor(const Pipeline& pipeline, const TableName& table) {
-  const TableRule* rule = FindRule(pipeline.tables.rules, table);
-  return rule != nullptr && rule->repair ? *rule->repair : pipeline.snapshot.repair;
-}
-
 std::vector<SecretRef> SecretRefs(const Pipeline& pipeline) {
   const SourceSpec& source = pipeline.source;
   const TlsSpec kafka_tls = pipeline.kafka.tls.value_or(TlsSpec());

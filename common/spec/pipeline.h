@@ -148,10 +148,6 @@ struct Pipeline {
   std::uint64_t spill_limit = 0;
 };
 
-// What is sent unasked after DDL has changed the table's rows.
-[[nodiscard]] const TableRule::Operations& RepairsFor(const Pipeline& pipeline,
-                                                      const TableName& table);
-
 // Every secret that the pipeline refers to.
 [[nodiscard]] std::vector<SecretRef> SecretRefs(const Pipeline& pipeline);
 

@@ -15,4 +15,9 @@ namespace vastcdc {
   return kafka.wal2json.format_version != 1;
 }
 
+// Whether the tables' topics get Canal's DDL messages.
+[[nodiscard]] inline bool SendsDdl(const KafkaSpec& kafka) {
+  return kafka.format == MessageFormat::kCanal && kafka.canal.ddl;
+}
+
 }  // namespace vastcdc

@@ -198,9 +198,9 @@ class SpecReader {
     Require(read.state_topic != read.topic && read.state_topic != read.dead_letter_topic,
             "spec.kafka.stateTopic", "must be a topic of its own, since it is compacted.");
     const std::string& changes = read.schema_change_topic;
-    Require(changes != read.topic && changes != read.state_topic &&
-                changes != read.dead_letter_topic,
-            "spec.kafka.schemaChangeTopic", "must be a topic of its own.");
+    Require(
+        changes != read.topic && changes != read.state_topic && changes != read.dead_letter_topic,
+        "spec.kafka.schemaChangeTopic", "must be a topic of its own.");
     return read;
   }
 

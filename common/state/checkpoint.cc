@@ -35,6 +35,7 @@ std::string WriteProgress(const Progress& progress) {
       {"generation", progress.generation},
       {"offset", WriteOffset(progress.offset)},
       {"ordinalLimit", progress.ordinal_limit},
+      {"horizon", progress.horizon},
       {"requestId", progress.request_id}};
   if (const auto& commit = progress.last_commit) {
     object["lastCommit"] = {{"end", WriteOffset(commit->end)},
@@ -42,11 +43,11 @@ std::string WriteProgress(const Progress& progress) {
                             {"unixMicros", commit->time.time_since_epoch().count()}};
   }
   const std::string_view tables =
-      progress.tables ? std::string_view(progress.tables.ToJsonText()) : "{}";
+      progress.tables ? std::string_view(progress.tables.ToText()) : "{}";
   return WithMembers(object, tables.substr(1, tables.size() - 2));
 }
 
-Progress ReadProgress(const json& object) {
+Progress ReadProgress(const json& object, std::string_view definitions, std::string_view where) {
   const json& source = object.at("source");
   Progress progress{.source = {source.at("engine"), source.at("identity")},
                     .timeline = IntegerAt<std::uint32_t>(object, "timeline"),
@@ -54,6 +55,7 @@ Progress ReadProgress(const json& object) {
                     .generation = IntegerAt<std::uint32_t>(object, "generation"),
                     .offset = ReadOffset(object.at("offset")),
                     .ordinal_limit = IntegerAt<std::uint64_t>(object, "ordinalLimit"),
+                    .horizon = IntegerAt<Horizon>(object, "horizon"),
                     .request_id = object.at("requestId")};
   if (object.contains("lastCommit")) {
     const json& commit = object["lastCommit"];
@@ -61,7 +63,14 @@ Progress ReadProgress(const json& object) {
                             TimeAt(commit)};
   }
   if (object.contains("revision") || object.contains("tables")) {
-    progress.tables = SharedTables(ReadTrackedTables(object));
+    TrackedTables tables = ReadTrackedTables(object);
+    if (!definitions.empty()) tables.definitions = Shared(ParseDefinitions(definitions, where));
+    for (const auto& [id, snapshot] : tables.subscription().snapshots) {
+      if (tables.subscription().IsFormer(id) && !tables.definitions->tables.contains(id)) {
+        throw std::invalid_argument("a dropped table without its definition");
+      }
+    }
+    progress.tables = SharedTables(std::move(tables));
   }
   return progress;
 }
@@ -80,11 +89,16 @@ std::vector<TablePattern> ReadPatterns(const json& texts) {
   return patterns;
 }
 
-Checkpoint ReadCheckpoint(const json& object) {
+Checkpoint ReadCheckpoint(const json& object, std::string_view where) {
   Checkpoint checkpoint{.epoch = IntegerAt<std::uint64_t>(object, "epoch"),
                         .lost = object.value("lost", false)};
   // Always written, so that a damaged name cannot pass for a stream that has not begun.
-  if (!object.at("progress").is_null()) checkpoint.progress = ReadProgress(object["progress"]);
+  if (!object.at("progress").is_null()) {
+    checkpoint.progress = ReadProgress(object["progress"], object.value("definitions", ""), where);
+  }
+  for (const auto& [topic, end] : object.value("topicEnds", json::object_t())) {
+    checkpoint.topic_ends[topic] = IntegerOf<std::int64_t>(end, "end of a topic");
+  }
   if (object.contains("lastGap")) {
     const json& gap = object["lastGap"];
     checkpoint.gap = {{gap.at("reason"), gap.at("message"), TimeAt(gap)}, gap.at("open")};
@@ -127,6 +141,10 @@ std::string WriteCheckpoint(const Checkpoint& checkpoint) {
     object["selection"] = {{"include", state::WritePatterns(selection->include)},
                            {"exclude", state::WritePatterns(selection->exclude)}};
   }
+  if (!checkpoint.topic_ends.empty()) object["topicEnds"] = checkpoint.topic_ends;
+  if (checkpoint.progress && checkpoint.progress->tables) {
+    object["definitions"] = checkpoint.progress->tables->definitions.ToText();
+  }
   std::string members = R"("progress":)";
   members += checkpoint.progress ? state::WriteProgress(*checkpoint.progress) : "null";
   if (!checkpoint.source_state.empty()) members += R"(,"sourceState":)" + checkpoint.source_state;
@@ -135,7 +153,7 @@ std::string WriteCheckpoint(const Checkpoint& checkpoint) {
 
 Checkpoint ParseCheckpoint(std::string_view text, std::string_view where) {
   return state::ReadOrRefuse(text, where, [&](nlohmann::json object) {
-    return state::ReadCheckpoint(state::InCurrentVersion(std::move(object), where));
+    return state::ReadCheckpoint(state::InCurrentVersion(std::move(object), where), where);
   });
 }
 
@@ -144,9 +162,11 @@ std::string WriteStateRecord(const Progress& progress) {
                             R"("progress":)" + state::WriteProgress(progress));
 }
 
-Progress ParseStateRecord(std::string_view text, std::string_view where) {
+Progress ParseStateRecord(std::string_view text, std::string_view where,
+                          std::string_view definitions) {
   return state::ReadOrRefuse(text, where, [&](nlohmann::json object) {
-    return state::ReadProgress(state::InCurrentVersion(std::move(object), where).at("progress"));
+    return state::ReadProgress(state::InCurrentVersion(std::move(object), where).at("progress"),
+                               definitions, where);
   });
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -38,6 +39,9 @@ struct Checkpoint {
   // The patterns last put into effect: they tell a table that was asked for from a new one.
   std::optional<TableSelection> selection;
   std::string source_state;  // A JSON object that only the source reads, or nothing.
+  // By a digest of each topic's name, the sum of its partitions' end offsets. It never falls unless
+  // the topic loses records.
+  std::map<std::string, std::int64_t> topic_ends;
 
   [[nodiscard]] bool has_open_gap() const { return gap && gap->open; }
   friend bool operator==(const Checkpoint&, const Checkpoint&) = default;
@@ -49,7 +53,9 @@ inline constexpr const char* kCheckpointKey = "checkpoint.json";
 // The parsers throw CheckpointDamaged or CheckpointTooNew, naming `where`.
 [[nodiscard]] std::string WriteCheckpoint(const Checkpoint& checkpoint);
 [[nodiscard]] Checkpoint ParseCheckpoint(std::string_view text, std::string_view where);
+// The definitions seldom change, so they have a record of their own. It is empty if there is none.
 [[nodiscard]] std::string WriteStateRecord(const Progress& progress);
-[[nodiscard]] Progress ParseStateRecord(std::string_view text, std::string_view where);
+[[nodiscard]] Progress ParseStateRecord(std::string_view text, std::string_view where,
+                                        std::string_view definitions = "");
 
 }  // namespace vastcdc

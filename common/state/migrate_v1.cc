@@ -21,6 +21,7 @@ TableSnapshot MigrateSnapshot(const json& entry) {
   if (entry.value("resync", false)) {
     snapshot.kind = entry.value("wasCopy", false) ? TableSnapshot::Kind::kResyncForCopy
                                                   : TableSnapshot::Kind::kResync;
+    snapshot.repair = Repair::Of(Repair::Trigger::kRequest, 0, "is to be resynced");
   }
   if (entry.contains("bookmark")) snapshot.ranges.push_back({.after = entry["bookmark"]});
   return snapshot;
@@ -31,7 +32,7 @@ TrackedTables MigrateCopies(const json& copies) {
   for (const bool whole : {true, false}) {
     for (const json& id : copies.at(whole ? "whole" : "changesOnly").get<json::array_t>()) {
       const auto table = tables.fingerprints.try_emplace(IntegerOf<TableId>(id, "id")).first;
-      if (!whole) tables.subscription().changes_only.insert(table->first);
+      if (!whole) tables.subscription().changes_only[table->first] = 0;
     }
   }
   // PostgreSQL's fingerprints begin with this hash, so no table looks changed.
@@ -61,6 +62,7 @@ json MigrateProgress(const json& old) {
     progress["lastCommit"] = old["lastCommit"];
     progress["lastCommit"]["end"] = MigrateLsn(old["lastCommit"], "end");
   }
+  progress["horizon"] = 0;
   return progress;
 }
 
@@ -70,7 +72,6 @@ json MigrateV1(json stored) {
   if (!stored.at("progress").is_null()) stored["progress"] = MigrateProgress(stored["progress"]);
   for (const auto& [from, to] : {std::pair{"tables", "/selection"},
                                  {"keys", "/sourceState/keys"},
-                                 {"columnDigests", "/sourceState/columnDigests"},
                                  {"roster", "/sourceState/tableVersions"}}) {
     if (!stored.contains(from)) continue;
     json value = std::move(stored[from]);

@@ -39,6 +39,7 @@ struct Progress {
   std::uint64_t ordinal_limit = 0;  // The records at `offset` have lower ordinals.
   // The last one with changes. If the server sends it again, it must be the same.
   std::optional<Commit> last_commit;
+  Horizon horizon = 0;
   std::string request_id;  // The last request that was carried out.
   SharedTables tables;     // None if they have been lost.
 

@@ -12,10 +12,14 @@ bool HasChanged(const Fingerprint& before, const Fingerprint& now) {
   return false;
 }
 
-const std::string& SharedTables::ToJsonText() const {
-  std::call_once(revision_->serialized,
-                 [this] { revision_->text = state::Dump(state::ToJson(revision_->tables)); });
-  return revision_->text;
+const Repair* SubscriptionState::FindRepair(TableId table) const {
+  if (const auto found = snapshots.find(table); found != snapshots.end() && found->second.repair) {
+    return &*found->second.repair;
+  }
+  const auto found = unrepaired.find(table);
+  return found == unrepaired.end() ? nullptr : &found->second.repair;
 }
+
+std::string Serialize(const TrackedTables& tables) { return state::Dump(state::ToJson(tables)); }
 
 }  // namespace vastcdc

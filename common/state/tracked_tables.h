@@ -2,20 +2,18 @@
 
 #include <cstdint>
 #include <map>
-#include <memory>
-#include <mutex>
-#include <set>
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "common/state/definitions.h"
 #include "common/state/name_history.h"
+#include "common/state/repair.h"
+#include "common/state/shared.h"
 
 // What a pipeline stores about its tables. It travels with the progress, so that it always agrees
 // with the records that were delivered.
 namespace vastcdc {
-
-// The source's own id of a table, which outlasts a change of name.
-using TableId = std::uint32_t;
 
 // Numbers that change when the stream may have left out some of a table's changes. The source gives
 // each its meaning.
@@ -47,19 +45,38 @@ struct TableSnapshot {
 
   Phase phase = Phase::kPending;
   Kind kind = Kind::kCopy;
-  bool optional = false;         // Nobody asked for the table, so a failure must stall nothing.
+  bool optional = false;         // Nobody asked for it, so a failure must stall nothing.
   std::vector<KeyRange> ranges;  // What remains to be copied. None means the whole table.
   std::uint64_t rows = 0;
+  // A resync always has one. A copy with one is followed by a resync.
+  std::optional<Repair> repair;
 
   [[nodiscard]] bool pending() const { return phase == Phase::kPending; }
   [[nodiscard]] bool is_resync() const { return kind != Kind::kCopy; }
   friend bool operator==(const TableSnapshot&, const TableSnapshot&) = default;
 };
 
-struct SubscriptionState {
-  std::set<TableId> changes_only;  // The tables whose topics never got their earlier rows.
-  std::map<TableId, TableSnapshot> snapshots;
+// A resync has ended, and the topic still differs.
+struct Unrepaired {
+  Repair repair;
+  std::string obstacle;  // A sentence.
 
+  friend bool operator==(const Unrepaired&, const Unrepaired&) = default;
+};
+
+struct SubscriptionState {
+  // The tables whose topics never got their earlier rows, and from when on they got the changes.
+  std::map<TableId, Horizon> changes_only;
+  std::map<TableId, TableSnapshot> snapshots;
+  std::map<TableId, Unrepaired> unrepaired;
+
+  // Null unless one is under way or unrepaired.
+  [[nodiscard]] const Repair* FindRepair(TableId table) const;
+  // Whether the id is one that was made up for a FormerTable.
+  [[nodiscard]] bool IsFormer(TableId table) const {
+    const Repair* repair = FindRepair(table);
+    return repair != nullptr && repair->former;
+  }
   friend bool operator==(const SubscriptionState&, const SubscriptionState&) = default;
 };
 
@@ -72,6 +89,7 @@ struct TrackedTables {
   // Of the tables that hiding concerns. A table that is left out has no fingerprint.
   std::map<TableId, NameHistory> names;
   std::map<std::string, SubscriptionState> subscriptions{{kDefaultSubscription, {}}};
+  Shared<TableDefinitions> definitions{TableDefinitions()};
 
   [[nodiscard]] bool knows(TableId table) const { return fingerprints.contains(table); }
   [[nodiscard]] SubscriptionState& subscription() { return subscriptions.at(kDefaultSubscription); }
@@ -81,33 +99,9 @@ struct TrackedTables {
   friend bool operator==(const TrackedTables&, const TrackedTables&) = default;
 };
 
-// One revision, which is cheap to copy and is serialized once however many commits carry it.
-class SharedTables {
- public:
-  SharedTables() = default;
-  explicit SharedTables(TrackedTables tables)
-      : revision_(std::make_shared<Revision>(std::move(tables))) {}
+// As JSON, without the definitions.
+[[nodiscard]] std::string Serialize(const TrackedTables& tables);
 
-  explicit operator bool() const { return revision_ != nullptr; }
-  const TrackedTables& operator*() const { return revision_->tables; }
-  const TrackedTables* operator->() const { return &revision_->tables; }
-  // From any thread.
-  [[nodiscard]] const std::string& ToJsonText() const;
-
-  friend bool operator==(const SharedTables& a, const SharedTables& b) {
-    return a.revision_ == b.revision_ || (a && b && *a == *b);
-  }
-
- private:
-  struct Revision {
-    explicit Revision(TrackedTables value) : tables(std::move(value)) {}
-
-    const TrackedTables tables;
-    std::once_flag serialized;
-    std::string text;
-  };
-
-  std::shared_ptr<Revision> revision_;
-};
+using SharedTables = Shared<TrackedTables>;
 
 }  // namespace vastcdc

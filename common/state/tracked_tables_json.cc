@@ -12,6 +12,7 @@ using nlohmann::json;
 
 constexpr std::array<std::string_view, 2> kPhaseNames{"pending", "running"};
 constexpr std::array<std::string_view, 3> kKindNames{"copy", "resync", "resyncForCopy"};
+constexpr std::array<std::string_view, 3> kTriggerNames{"ddl", "loss", "request"};
 
 // The first value takes no room, since thousands of tables can be waiting for their copies.
 template <typename Enum>
@@ -56,10 +57,73 @@ NameHistory ReadNameHistory(const json& object) {
   return history;
 }
 
+json WriteScope(const RowScope& scope) {
+  json object = json::object();
+  if (scope.since) object["since"] = *scope.since;
+  if (!scope.parts.empty()) object["parts"] = scope.parts;
+  if (!scope.columns.empty()) object["columns"] = scope.columns;
+  return object;
+}
+
+RowScope ReadScope(const json& object) {
+  RowScope scope{.columns = object.value("columns", std::set<std::string>())};
+  if (object.contains("since")) scope.since = IntegerAt<Horizon>(object, "since");
+  for (const json& id : object.value("parts", json::array_t())) {
+    scope.parts.insert(IntegerOf<std::uint32_t>(id, "id"));
+  }
+  return scope;
+}
+
+json WriteRepair(const Repair& repair) {
+  json object{{"added", WriteScope(repair.added)},
+              {"changed", WriteScope(repair.changed)},
+              {"removed", repair.removed},
+              {"cause", repair.cause}};
+  PutEnum(object, "trigger", repair.trigger, kTriggerNames);
+  if (repair.topic_lost) object["topicLost"] = true;
+  if (const auto& former = repair.former) {
+    object["former"] = {{"generation", former->generation},
+                        {"sequence", former->sequence},
+                        {"deletedFrom", former->deleted_from}};
+  }
+  return object;
+}
+
+Repair ReadRepair(const json& object) {
+  Repair repair{.trigger = EnumAt<Repair::Trigger>(object, "trigger", kTriggerNames),
+                .added = ReadScope(object.at("added")),
+                .changed = ReadScope(object.at("changed")),
+                .removed = object.at("removed"),
+                .topic_lost = object.value("topicLost", false),
+                .cause = object.at("cause")};
+  if (object.contains("former")) {
+    const json& former = object["former"];
+    repair.former = {IntegerAt<std::uint32_t>(former, "generation"),
+                     IntegerAt<std::uint64_t>(former, "sequence"), former.at("deletedFrom")};
+  }
+  return repair;
+}
+
 json WriteSubscription(const SubscriptionState& subscription) {
-  json object{{"changesOnly", subscription.changes_only}, {"snapshots", json::object()}};
+  json object{{"changesOnly", json::object()}, {"snapshots", json::object()}};
+  for (const auto& [id, since] : subscription.changes_only) {
+    object["changesOnly"][std::to_string(id)] = since;
+  }
+  // After a gap, thousands of tables share one repair.
+  std::map<json, std::size_t> places;
+  const auto place_of = [&](json repair) {
+    const auto [entry, is_new] = places.try_emplace(std::move(repair), places.size());
+    if (is_new) object["repairs"].push_back(entry->first);
+    return entry->second;
+  };
+  for (const auto& [id, unrepaired] : subscription.unrepaired) {
+    json repair = WriteRepair(unrepaired.repair);
+    repair["obstacle"] = unrepaired.obstacle;
+    object["unrepaired"][std::to_string(id)] = place_of(std::move(repair));
+  }
   for (const auto& [id, snapshot] : subscription.snapshots) {
     json& entry = object["snapshots"][std::to_string(id)] = json::object();
+    if (snapshot.repair) entry["repair"] = place_of(WriteRepair(*snapshot.repair));
     PutEnum(entry, "phase", snapshot.phase, kPhaseNames);
     PutEnum(entry, "kind", snapshot.kind, kKindNames);
     if (snapshot.optional) entry["optional"] = true;
@@ -73,8 +137,15 @@ json WriteSubscription(const SubscriptionState& subscription) {
 
 SubscriptionState ReadSubscription(const json& object) {
   SubscriptionState subscription;
-  for (const json& id : object.at("changesOnly").get<json::array_t>()) {
-    subscription.changes_only.insert(IntegerOf<TableId>(id, "id"));
+  for (const auto& [id, since] : object.at("changesOnly").get<json::object_t>()) {
+    subscription.changes_only[IdOf(id)] = IntegerOf<Horizon>(since, "horizon");
+  }
+  const auto repair_at = [&](const json& place) -> const json& {
+    return object.at("repairs").at(IntegerOf<std::size_t>(place, "repair"));
+  };
+  for (const auto& [id, place] : object.value("unrepaired", json::object_t())) {
+    subscription.unrepaired[IdOf(id)] = {ReadRepair(repair_at(place)),
+                                         repair_at(place).at("obstacle")};
   }
   for (const auto& [id, entry] : object.at("snapshots").get<json::object_t>()) {
     TableSnapshot& snapshot = subscription.snapshots[IdOf(id)] = {
@@ -82,6 +153,9 @@ SubscriptionState ReadSubscription(const json& object) {
         .kind = EnumAt<TableSnapshot::Kind>(entry, "kind", kKindNames),
         .optional = entry.value("optional", false),
         .rows = IntegerOrZeroAt<std::uint64_t>(entry, "rows")};
+    if (entry.contains("repair") || snapshot.is_resync()) {
+      snapshot.repair = ReadRepair(repair_at(entry.at("repair")));
+    }
     for (const json& range : entry.value("ranges", json::array_t())) {
       snapshot.ranges.push_back({range.at("after"), range.at("until")});
     }

@@ -25,6 +25,30 @@ struct CopyReport {
   std::optional<std::uint64_t> seconds_left;
 };
 
+// A table whose topic is known to differ from it.
+struct DivergedTable {
+  enum class Reason { kNotRepaired, kNotStreamed, kRepairing, kCopying };
+
+  std::string table;
+  Reason reason = Reason::kRepairing;
+  std::string message;
+
+  friend bool operator==(const DivergedTable&, const DivergedTable&) = default;
+};
+
+inline constexpr std::array<std::string_view, 4> kDivergenceNames{"NotRepaired", "NotStreamed",
+                                                                  "Repairing", "Copying"};
+
+// The reason of a resync that has left no difference.
+inline constexpr std::string_view kTableRepaired = "TableRepaired";
+
+struct DivergenceReport {
+  std::array<std::uint64_t, kDivergenceNames.size()> counts{};  // By reason.
+  std::vector<DivergedTable> first;                             // In the order of the reasons.
+
+  friend bool operator==(const DivergenceReport&, const DivergenceReport&) = default;
+};
+
 // What the worker says of itself in status.worker. The CRD describes each field.
 struct WorkerReport {
   enum class State { kStarting, kStreaming, kRetrying, kStalled, kStopped };
@@ -44,10 +68,15 @@ struct WorkerReport {
   std::optional<Incident> last_error;
   std::optional<Incident> last_gap;
   std::optional<Incident> last_column_change;
+  std::optional<Incident> last_repair;
+  std::optional<DivergenceReport> divergence;
 
   // These are for the metrics alone.
   std::uint64_t bytes = 0;
   std::uint64_t gaps = 0;
+  std::uint64_t schema_changes = 0;
+  std::uint64_t resyncs = 0;
+  std::uint64_t repaired_rows = 0;
   std::uint64_t reconnects = 0;
   std::optional<std::uint64_t> retained_wal_bytes;
   std::optional<Instant> saved_at;

@@ -85,9 +85,13 @@ class Kafka:
         entries = admin.describe_configs([topic])[topic].result(PATIENCE)
         return {setting: entry.value for setting, entry in entries.items()}
 
-    def delete_topic(self, name: str) -> None:
+    def remove_topic(self, name: str) -> None:
+        """As `delete_topic`, for one that a worker may make again at once."""
         admin = AdminClient(self._settings)
         admin.delete_topics([name])[name].result(PATIENCE)
+
+    def delete_topic(self, name: str) -> None:
+        self.remove_topic(name)
         wait_for(f"the topic {name} to go", lambda: name not in self.topics())
 
     def write(self, topic: str, records: Iterable[tuple[str, str]]) -> None:

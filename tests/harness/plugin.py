@@ -21,7 +21,7 @@ from harness.kafka_relay import KafkaRelay
 from harness.pipeline import Pipeline
 from harness.relay import Relay
 from harness.secure_kafka import SecureKafka
-from harness.servers import KafkaServer, PostgresServer
+from harness.servers import KafkaServer, MysqlServer, PostgresServer
 from harness.source import ExternalSource, PostgresSource, Source, StandInSource
 
 EXTERNAL = os.environ.get("VASTCDC_TEST_SOURCE", "")
@@ -46,7 +46,7 @@ def pytest_configure(config: pytest.Config) -> None:
 
 def _remove_servers(folder: Path) -> None:
     """Done by the first process, so that a test process that dies leaves no server behind."""
-    for kind in (KafkaServer, PostgresServer):
+    for kind in (KafkaServer, MysqlServer, PostgresServer):
         for server in folder.glob(f"{kind.script}.*/"):
             kind(server).down()
     shutil.rmtree(folder)
@@ -108,6 +108,13 @@ def postgres(certificates: Certificates) -> PostgresServer:
     server = PostgresServer(server_folder("postgres"))
     server.up()
     server.secure(certificates)
+    return server
+
+
+@pytest.fixture(scope="session")
+def mysql() -> MysqlServer:
+    server = MysqlServer(server_folder("mysql"))
+    server.up()
     return server
 
 

@@ -73,6 +73,15 @@ class KafkaServer(Server):
             os.kill(pid, signal.SIGCONT)
 
 
+class MysqlServer(Server):
+    script = "mysql"
+    port: int
+
+    def up(self, *settings: str) -> str:
+        self.port = int(super().up(*settings))
+        return f"127.0.0.1:{self.port}"
+
+
 class PostgresServer(Server):
     script = "postgres"
     conninfo: str

@@ -1,4 +1,4 @@
-vastcdc_library(cli vastcdc_postgres vastcdc_canal vastcdc_debezium vastcdc_wal2json vastcdc_verify
+vastcdc_library(cli vastcdc_postgres vastcdc_ddl vastcdc_debezium vastcdc_wal2json vastcdc_verify
                 vastcdc_check vastcdc_import CLI11::CLI11)
 
 add_executable(vastcdc main.cc)

@@ -5,6 +5,7 @@
 #include "common/db/postgres/admin/postgres_admin.h"
 #include "common/db/postgres/admin/preflight.h"
 #include "worker/format/canal/canal_format.h"
+#include "worker/format/ddl/schema_change_encoder.h"
 #include "worker/format/debezium/debezium_format.h"
 #include "worker/format/wal2json/wal2json_format.h"
 #include "worker/sink/encoding_sink.h"
@@ -34,6 +35,10 @@ std::unique_ptr<const Format> ManifestConnectors::NewFormat() {
   if (pipeline_.kafka.format == MessageFormat::kDebezium) return MakeDebeziumFormat(pipeline_);
   if (pipeline_.kafka.format == MessageFormat::kWal2json) return MakeWal2jsonFormat(pipeline_);
   return MakeCanalFormat(pipeline_);
+}
+
+std::unique_ptr<const SchemaChangeEncoder> ManifestConnectors::NewSchemaChangeEncoder() {
+  return MakeSchemaChangeEncoder(pipeline_);
 }
 
 std::unique_ptr<RecordSink> ManifestConnectors::OpenRecordSink(const std::set<std::string>& topics,

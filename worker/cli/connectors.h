@@ -16,6 +16,7 @@ class ManifestConnectors : public Connectors {
   std::unique_ptr<Source> OpenSource(const WaitContext& wait) override;
   std::unique_ptr<db::SourceAdmin> OpenSourceAdmin(const WaitContext& wait) override;
   std::unique_ptr<const Format> NewFormat() override;
+  std::unique_ptr<const SchemaChangeEncoder> NewSchemaChangeEncoder() override;
   std::unique_ptr<RecordSink> OpenRecordSink(const std::set<std::string>& topics,
                                              const WaitContext& wait) override;
   std::unique_ptr<SinkReader> OpenSinkReader(const WaitContext& wait) override;

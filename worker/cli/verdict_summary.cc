@@ -20,12 +20,6 @@ std::string SummaryLine(const nlohmann::json& summary) {
   return summary.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace) + '\n';
 }
 
-bool RanWithoutWorker(const Verdict& verdict) {
-  return std::ranges::any_of(verdict.notes, [](const std::string& note) {
-    return note.starts_with("No worker is streaming");
-  });
-}
-
 }  // namespace
 
 std::string SummaryOf(const Verdict& verdict) {
@@ -48,7 +42,7 @@ std::string SummaryOf(const Verdict& verdict) {
     return SummaryOf(Error(kVerifyIncomplete, "{} of {} tables could not be compared, such as {}",
                            not_compared.size(), verdict.tables.size(), not_compared.front()));
   }
-  if (!differing.empty() && RanWithoutWorker(verdict)) {
+  if (!differing.empty() && !verdict.worker_seen) {
     return SummaryOf(Error(kVerifyIncomplete,
                            "no worker was streaming, so the differences may be changes that wait "
                            "in the slot"));

@@ -82,6 +82,7 @@ std::string VerdictAsJson(const Verdict& verdict) {
       }
       entry[name] = {{"count", finding->count}, {"keys", keys}};
     }
+    entry["unconfirmed"] = table.unconfirmed;
     entry["notes"] = table.notes;
     tables.push_back(std::move(entry));
   }

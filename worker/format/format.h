@@ -46,6 +46,16 @@ class RecordOutput {
   virtual void Write(const Record& record) = 0;
 };
 
+// One statement in MySQL's dialect, with Canal's word for it.
+struct DdlStatement {
+  enum class Type { kCreate, kAlter, kErase, kTruncate, kRename, kCreateIndex, kDropIndex };
+
+  Type type = Type::kAlter;
+  TableName table;
+  std::string topic;
+  std::string sql;
+};
+
 // What a format has worked out for one version of a table. Immutable.
 class PreparedTable {
  public:
@@ -90,9 +100,26 @@ class Encoder {
     for (const Record& record : records) output.Write(record);
   }
 
+  // Sends the statement after all that has been emitted, if the format has such messages.
+  virtual void EmitDdl(const DdlStatement& /*statement*/, const ChangeContext& /*context*/,
+                       RecordOutput& /*output*/) {}
+
   // Ends a batch, of which nothing may have been emitted. The context has the position after the
   // last change's.
   virtual void Finish(const ChangeContext& /*context*/, RecordOutput& /*output*/) {}
+};
+
+// Tells consumers of schema changes, in the ways that the manifest asks for. Immutable.
+class SchemaChangeEncoder {
+ public:
+  virtual ~SchemaChangeEncoder() = default;
+
+  // For changes that come together, at the context's position. `rows` is the encoder of the tables'
+  // topics. Returns how many positions they take there.
+  virtual std::uint64_t Write(std::span<const SchemaChange> changes, const ChangeContext& context,
+                              Encoder& rows, RecordOutput& output) const = 0;
+  // How many positions are left free before each streamed change, whether or not DDL comes there.
+  [[nodiscard]] virtual std::uint64_t lead() const = 0;
 };
 
 // Reads a format's records back, in terms of their tables' current columns. For one thread.
@@ -125,6 +152,8 @@ class Format {
   // Whether it must be given a change of key as a delete and an insert, so that the partition of
   // each key gets a record.
   [[nodiscard]] virtual bool splits_key_changes() const { return false; }
+  // Whether consumers may take from an update only the columns that it names as changed.
+  [[nodiscard]] virtual bool updates_by_column() const { return false; }
   // Those that it writes to besides the tables'.
   [[nodiscard]] virtual std::vector<std::string> side_topics() const { return {}; }
 };

@@ -51,6 +51,7 @@ Imported ImportCanal(const std::vector<CanalFile>& files,
   spec["source"] = SourceSection(name, comments);
   spec["tables"] = TablesSection(settings, comments);
   spec["snapshot"]["mode"] = "Never";
+  spec["snapshot"]["repair"] = Fields::array();  // Canal sends no rows after DDL.
   spec["kafka"] = KafkaSection(settings, name);
   NoteStartingPoint(settings);
   spec["timeZone"] = time_zone();

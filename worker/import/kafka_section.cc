@@ -132,11 +132,10 @@ class KafkaImporter {
   void AddMessages() {
     canal_["nullKey"] = true;
     if (!settings_.Flag("canal.mq.flatMessage", true)) canal_["flatMessage"] = false;
-    const std::string ddl = "canal.instance.filter.query.ddl";
-    if (settings_.Flag(ddl, false)) {
+    if (settings_.Flag("canal.instance.filter.query.ddl", false)) {
       canal_["truncate"] = false;
     } else {
-      settings_.Note(ddl, "let DDL through. Of that, only TRUNCATE is sent now");
+      canal_["ddl"] = true;
     }
     if (settings_.Flag("canal.instance.gtidon", false)) {
       settings_.Note("canal.instance.gtidon", "has no counterpart: gtid is always empty");

@@ -2,9 +2,11 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 
 #include "common/base/clock.h"
 #include "common/state/offset.h"
+#include "worker/model/schema_change.h"
 #include "worker/model/transaction.h"
 
 namespace vastcdc {
@@ -39,7 +41,12 @@ struct Batch {
   // Borrowed from whoever hands out the batch, until the next one. Never null with `info`.
   const Transaction* changes = nullptr;
   Origin origin = Origin::kStream;
-  CopyMarks marks;  // Of its first and its last row.
+  CopyMarks marks;                               // Of its first and its last row.
+  std::span<const SchemaChange> schema_changes;  // In their order.
+
+  // Traces of DDL that the catalog may no longer show. They are borrowed like `changes`.
+  std::span<const TableId> unselected;  // Tables whose changes were left out for their names.
+  std::span<const std::pair<TableId, std::uint32_t>> partitions;  // That it newly writes to.
 
   [[nodiscard]] bool empty() const { return changes == nullptr || changes->size() == 0; }
 };

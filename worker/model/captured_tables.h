@@ -1,9 +1,11 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -18,6 +20,10 @@ struct CapturedTable {
   bool has_key = false;
   Fingerprint fingerprint;
   bool misses_changes = false;  // This very stream may leave some out. It is then not ready.
+  // Either is null if DDL came while it was being read.
+  std::shared_ptr<const TableDefinition> definition;
+  std::shared_ptr<const TableStorage> storage;
+  std::set<std::string> filled_columns;  // Rows that are older than these have their default.
 };
 
 // A table as it is named today.
@@ -31,10 +37,19 @@ struct CapturedTables {
   std::map<TableId, CapturedTable> tables;
   // While a rule hides anything: of `tables`, and of the others with a NameHistory that exist.
   std::map<TableId, std::shared_ptr<const TableNames>> names;
-  Offset read_by;  // The catalog was read before the log reached it.
+  // The other tables of the source, but for the partitions of captured ones.
+  std::map<TableId, TableName> others;
+  std::set<TableId> not_streamed;  // Those of `others` that the manifest includes.
+  // The catalog was read while the log went from the one to the other. If it has changed, the
+  // stream will reach `read_by` even if nothing follows.
+  Offset read_after;
+  Offset read_by;
+  Horizon horizon = 0;  // All earlier transactions had ended by then.
+  // What DDL has done to the rows of a table that has its storage, since it had the given one. The
+  // transactions before the horizon had ended by that time.
+  std::function<Repair(TableId, const TableStorage&, const CapturedTable&, Horizon)> find_repair;
   std::vector<std::string> warnings;
   std::vector<std::string> stream_warnings;  // Each starts with its reason.
-  std::vector<std::string> column_changes;   // Since the last poll, a sentence or two for a table.
   // The source can be told no more than the last poll allows, so a stop should poll once more.
   bool limits_acknowledgement = false;
   // For the checkpoint.

@@ -5,8 +5,8 @@
 #include <string_view>
 
 #include "common/base/error.h"
+#include "common/state/schema.h"
 #include "worker/model/position.h"
-#include "worker/model/schema.h"
 
 namespace vastcdc {
 

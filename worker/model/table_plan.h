@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "worker/model/schema.h"
+#include "common/state/schema.h"
 
 namespace vastcdc {
 

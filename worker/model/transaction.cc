@@ -83,6 +83,7 @@ void Transaction::Add(const std::shared_ptr<const TableSchema>& schema, const Ch
   spool_.Append(pieces_);
   ++size_;
   has_row_error_ = has_row_error_ || change.row_error != RowError::kNone;
+  if (change.operation == Operation::kTruncate) truncated_.insert(schema->id);
   largest_change_bytes_ = std::max(largest_change_bytes_, bytes);
 }
 
@@ -92,6 +93,7 @@ void Transaction::Clear() {
   if (!indexes_.empty()) indexes_.clear();
   size_ = replaced_ = 0;
   has_row_error_ = false;
+  truncated_.clear();
   largest_change_bytes_ = 0;
 }
 

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <set>
 #include <string>
 #include <unordered_map>
 #include <vector>
@@ -27,6 +28,7 @@ class Transaction {
   [[nodiscard]] std::uint64_t size() const { return size_; }
   [[nodiscard]] bool has_row_error() const { return has_row_error_; }
   [[nodiscard]] std::size_t largest_change_bytes() const { return largest_change_bytes_; }
+  [[nodiscard]] const std::set<TableId>& truncated() const { return truncated_; }
   // Each version of each table that it changes.
   [[nodiscard]] const std::vector<std::shared_ptr<const TableSchema>>& schemas() const {
     return schemas_;
@@ -64,6 +66,7 @@ class Transaction {
   mutable std::vector<Value> spare_values_;  // Lent to each cursor, which then allocates nothing.
   std::string item_;                         // Without its long texts.
   std::vector<std::string_view> pieces_;
+  std::set<TableId> truncated_;
   std::uint64_t replaced_ = 0;
   std::uint64_t size_ = 0;
   bool has_row_error_ = false;

@@ -7,7 +7,7 @@
 #include <optional>
 #include <string_view>
 
-#include "worker/model/schema.h"
+#include "common/state/schema.h"
 
 // Readers of the texts that the servers print with DateStyle=ISO, bytea_output=hex and
 // lc_monetary=C. None allocates or throws, and their results borrow from the text.

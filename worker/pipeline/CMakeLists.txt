@@ -1,1 +1,1 @@
-vastcdc_library(pipeline vastcdc_db vastcdc_sink vastcdc_checkpoint vastcdc_snapshot)
+vastcdc_library(pipeline vastcdc_db vastcdc_sink vastcdc_checkpoint vastcdc_schema)

@@ -17,6 +17,7 @@ namespace {
 constexpr Duration kHoldPause = 5ms;
 constexpr Duration kCatchUpInterval = 100ms;
 constexpr Duration kSalvageTimeout = 5s;
+constexpr int kPollsPerTopicCheck = 3;
 constexpr Duration kLongestStart = 10s;
 // With nothing to read for this long, what stalled the last attempt is taken to be gone.
 constexpr Duration kCalmPeriod = 2s;
@@ -69,13 +70,11 @@ void Attempt::SetUp(Instant now) {
     NoteIfGap(context_, error);
     throw;
   }
-  const auto topics = connectors.OpenSinkReader(context_.WaitsUntil(interrupt_.get_token()));
-  const auto in_use = [&](const TableName& table) {
-    return topics && std::ranges::any_of(topics->ExtentOf(TopicFor(pipeline, table)),
-                                         [](const auto& entry) { return entry.second.high > 0; });
-  };
-  const Checkpoint checkpoint =
-      TakeOver(context_, *source_, *sink_, stream_->start().offset, captured, in_use);
+  // Its waits end with the attempt, and the sink reports the trouble that they have.
+  topics_ = connectors.OpenSinkReader({interrupt_.get_token()});
+  const Checkpoint checkpoint = TakeOver(context_, *source_, *sink_, stream_->start().offset,
+                                         captured, topics_.get(), topic_watch_);
+  check_period_ = kPollsPerTopicCheck * PollPeriod(pipeline, captured.tables.size());
   if (catches_up) goal_ = source_->ReachableEnd();
 
   const snapshot::Comparer comparer{
@@ -89,8 +88,9 @@ void Attempt::SetUp(Instant now) {
       [this](const Subscription& of, std::shared_ptr<const TableSchema> schema) {
         return context_.connectors.NewRowFormatter(of, *format_, std::move(schema));
       }};
-  committer_.emplace(context_, *source_, *stream_, checkpoint, std::move(captured), interrupt_,
-                     new_executor_);
+  committer_.emplace(context_, *source_, *stream_, checkpoint, std::move(captured), topic_watch_,
+                     interrupt_, new_executor_);
+  if (topics_) topic_checker_ = new_executor_([this](Instant at) { return CheckTopics(at); });
   dispatcher_.emplace(context_, *checkpoint.progress, subscription, *stream_, *sink_, *committer_,
                       snapshot::Snapshotter::Parts{*source_, new_executor_, comparer, limits_});
   start_ = checkpoint.progress->offset;
@@ -100,6 +100,7 @@ void Attempt::SetUp(Instant now) {
 bool Attempt::Step(Instant now) {
   context_.watchdog.Reset();
   committer_->ThrowIfFailed();
+  ThrowIfTopicLost();
   const bool went_on = dispatcher_->Step(now);
   if (announce_by_ || on_probation_until_) Announce(now);
   return went_on;
@@ -117,8 +118,34 @@ void Attempt::OpenSink(const CapturedTables& captured) {
   std::set<std::string> topics = SideTopics(pipeline, *format_);
   for (const auto& [id, table] : captured.tables) topics.insert(TopicFor(pipeline, table.name));
   const WaitContext wait = context_.WaitsUntil(sink_interrupt_.get_token());
-  sink_ = std::make_unique<EncodingSink>(
-      pipeline, *format_, context_.connectors.OpenRecordSink(topics, wait), context_.tracker, wait);
+  std::unique_ptr<RecordSink> records = context_.connectors.OpenRecordSink(topics, wait);
+  records->Listen([this](const Acknowledged& run) {
+    if (!topic_watch_.Note(run)) topic_lost_ = true;
+  });
+  sink_ = std::make_unique<EncodingSink>(pipeline, *format_, std::move(records), context_.tracker,
+                                         wait, context_.connectors.NewSchemaChangeEncoder());
+}
+
+Instant Attempt::CheckTopics(Instant now) {
+  if (check_at_ && now >= *check_at_) {
+    try {
+      topic_watch_.Check(std::bind_front(&SinkReader::EndsOf, topics_.get()));
+    } catch (const std::exception& error) {
+      log::Debug("the topics could not be checked: {}", error.what());
+    }
+  }
+  if (topic_watch_.lost()) {
+    topic_lost_ = true;
+    sink_interrupt_.request_stop();  // It may be waiting for that very topic.
+  }
+  if (!check_at_ || now >= *check_at_) check_at_ = now + check_period_;
+  return *check_at_;
+}
+
+// The next attempt makes the topic again, and finds in the checkpoint that it needs a resync.
+void Attempt::ThrowIfTopicLost() const {
+  if (!topic_lost_) return;
+  throw Error(kReconnecting, "the topic {} has lost records", topic_watch_.lost().value());
 }
 
 void Attempt::Announce(Instant now) {
@@ -141,7 +168,7 @@ void Attempt::Announce(Instant now) {
 
 bool Attempt::CaughtUp() const {
   return goal_ && dispatcher_->replayed() && dispatcher_->progress().offset >= *goal_ &&
-         dispatcher_->snapshotter().settled();
+         dispatcher_->settled();
 }
 
 void Attempt::EndAfter(const Error& error) {
@@ -151,11 +178,13 @@ void Attempt::EndAfter(const Error& error) {
     // Being fenced has interrupted whatever failed here.
     if (committer_->fenced()) committer_->ThrowIfFailed();
     salvaged = Salvage();
-  } catch (const Error& fenced) {
-    failure = fenced;
+    ThrowIfTopicLost();
+  } catch (const Error& cause) {
+    failure = cause;
   }
   dispatcher_.reset();
   committer_.reset();
+  topic_checker_.reset();
   NoteIfGap(context_, failure);
   if (context_.shutdown.stop_requested() && !salvaged && failure.cause() != kReconnecting) {
     throw Error(kDrainFailed, "stopping with no last checkpoint, after {}", failure.what());

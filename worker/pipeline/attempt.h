@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <memory>
 #include <optional>
 
@@ -28,6 +29,8 @@ class Attempt {
   using OnStop = std::stop_callback<std::function<void()>>;
 
   void OpenSink(const CapturedTables& captured);
+  Instant CheckTopics(Instant now);
+  void ThrowIfTopicLost() const;
   void Announce(Instant now);
   [[nodiscard]] bool CaughtUp() const;
   bool Salvage();
@@ -46,11 +49,18 @@ class Attempt {
   std::optional<Instant> on_probation_until_;
   const std::uint64_t rows_at_start_ = context_.tracker.rows();
 
+  TopicWatch topic_watch_;
+  std::unique_ptr<SinkReader> topics_;  // After the start, it is the checker's.
+  Duration check_period_{};
+  std::optional<Instant> check_at_;
+  std::atomic<bool> topic_lost_ = false;
+
   // The sink goes before the stream: nothing may be sent once another worker can take the lock.
   std::unique_ptr<const Format> format_;
   std::unique_ptr<Source> source_;
   std::unique_ptr<ChangeStream> stream_;
   std::unique_ptr<Sink> sink_;
+  std::unique_ptr<Executor> topic_checker_;
   std::optional<Committer> committer_;
   std::optional<Dispatcher> dispatcher_;
 };

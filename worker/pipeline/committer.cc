@@ -11,16 +11,25 @@ namespace {
 
 constexpr Duration kShortestPollPeriod = 1s;
 constexpr Duration kLongestPollPeriod = 10s;
+// So that a poll takes the server about a hundredth of its period.
+constexpr Duration kPollPeriodPerTable = 1ms;
 constexpr Duration kMeasurePeriod = 1s;
 
 }  // namespace
 
+Duration PollPeriod(const Pipeline& pipeline, std::size_t tables) {
+  const Duration by_size = kPollPeriodPerTable * static_cast<std::int64_t>(tables);
+  return std::clamp(std::max(pipeline.checkpoint_interval, by_size), kShortestPollPeriod,
+                    kLongestPollPeriod);
+}
+
 Committer::Committer(WorkerContext& context, Source& source, ChangeStream& stream,
-                     Checkpoint checkpoint, CapturedTables tables, std::stop_source interrupt,
-                     const ExecutorFactory& new_executor)
+                     Checkpoint checkpoint, CapturedTables tables, const TopicWatch& topics,
+                     std::stop_source interrupt, const ExecutorFactory& new_executor)
     : context_(context),
       source_(source),
       stream_(stream),
+      topics_(topics),
       interrupt_(std::move(interrupt)),
       stored_(std::move(checkpoint)),
       tables_(std::make_shared<const CapturedTables>(std::move(tables))),
@@ -47,6 +56,7 @@ bool Committer::Save() {
   const bool offered = offered_.has_value();
   if (offered) next.progress = offered_;
   lock.unlock();
+  next.topic_ends = topics_.sums();
   // Even with nothing new: this is how a worker learns that it has been replaced.
   context_.store.Save(next);
   context_.tracker.NoteSaved(next);
@@ -68,7 +78,6 @@ void Committer::PollTables() {
   lock.unlock();
   auto tables = std::make_shared<const CapturedTables>(source_.PollTables(stored));
   context_.tracker.SetTableWarnings(tables->warnings);
-  context_.tracker.NoteColumnChanges(tables->column_changes);
   lock.lock();
   tables_ = std::move(tables);
 }
@@ -79,7 +88,9 @@ void Committer::ThrowIfFailed() const {
 
 Instant Committer::Tick(Instant now) {
   const Duration save_period = context_.pipeline.checkpoint_interval;
-  const Duration poll_period = std::clamp(save_period, kShortestPollPeriod, kLongestPollPeriod);
+  const std::shared_ptr<const CapturedTables> last = tables();
+  const Duration poll_period =
+      PollPeriod(context_.pipeline, last->tables.size() + last->others.size());
   const auto is_due = [&](Instant& at, Duration period) {
     if (now < at) return false;
     at = now + period;

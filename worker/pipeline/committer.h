@@ -7,8 +7,12 @@
 
 #include "common/base/executor.h"
 #include "worker/pipeline/context.h"
+#include "worker/pipeline/topic_watch.h"
 
 namespace vastcdc {
+
+// The time between two polls of a catalog of so many tables.
+[[nodiscard]] Duration PollPeriod(const Pipeline& pipeline, std::size_t tables);
 
 // On a thread of its own, it stores what the sink has made durable and only then tells the source,
 // and it polls the source's catalog. While it lives, it alone uses the store and the source.
@@ -18,13 +22,16 @@ class Committer {
   // destruction, and when another worker has taken over: then not even the batch in hand may be
   // finished.
   Committer(WorkerContext& context, Source& source, ChangeStream& stream, Checkpoint checkpoint,
-            CapturedTables tables, std::stop_source interrupt, const ExecutorFactory& new_executor);
+            CapturedTables tables, const TopicWatch& topics, std::stop_source interrupt,
+            const ExecutorFactory& new_executor);
   ~Committer();
 
   // It does not wait.
   void Offer(const Progress& durable);
   // Stores what has been offered and tells the source, now. False if nothing has been offered.
   bool Save();
+  // The same, but it only reports a store that is away. True if it has stored.
+  bool TrySave();
 
   // As last found. Each poll gives another object.
   [[nodiscard]] std::shared_ptr<const CapturedTables> tables() const;
@@ -36,13 +43,13 @@ class Committer {
 
  private:
   Instant Tick(Instant now);
-  bool TrySave();
   void TryToPoll();
   void MeasureLog();
 
   WorkerContext& context_;
   Source& source_;
   ChangeStream& stream_;
+  const TopicWatch& topics_;
   std::stop_source interrupt_;
 
   // For the committer's thread.

@@ -26,6 +26,8 @@ class Connectors {
       const WaitContext& wait) = 0;
   // Throws UnknownTimeZone.
   [[nodiscard]] virtual std::unique_ptr<const Format> NewFormat() = 0;
+  // Null if the manifest asks for no schema changes.
+  [[nodiscard]] virtual std::unique_ptr<const SchemaChangeEncoder> NewSchemaChangeEncoder() = 0;
   // `topics` are those that are known to be needed.
   [[nodiscard]] virtual std::unique_ptr<RecordSink> OpenRecordSink(
       const std::set<std::string>& topics, const WaitContext& wait) = 0;

@@ -1,7 +1,11 @@
 #include "worker/pipeline/dispatcher.h"
 
+#include <algorithm>
+
 #include "common/base/log.h"
-#include "worker/snapshot/plan.h"
+#include "worker/pipeline/divergence.h"
+#include "worker/schema/storage.h"
+#include "worker/snapshot/schedule.h"
 
 namespace vastcdc {
 namespace {
@@ -17,13 +21,16 @@ constexpr Duration kLongestChunkWait = 100ms;
 Dispatcher::Dispatcher(WorkerContext& context, Progress progress, const Subscription& subscription,
                        ChangeStream& stream, Sink& sink, Committer& committer,
                        snapshot::Snapshotter::Parts snapshots)
-    : stream_(stream),
+    : pipeline_(context.pipeline),
+      stream_(stream),
       sink_(sink),
       committer_(committer),
       tracker_(context.tracker),
-      writer_(std::move(progress), subscription, sink, stream, committer, context.tracker),
+      writer_(pipeline_, std::move(progress), subscription, sink, stream, committer,
+              context.tracker),
       replay_(writer_.progress(), stream.start()),
       follower_(context.pipeline, context.tracker),
+      schemas_(pipeline_),
       snapshotter_(context.pipeline, writer_, std::move(snapshots)) {}
 
 bool Dispatcher::Step(Instant now) {
@@ -31,6 +38,7 @@ bool Dispatcher::Step(Instant now) {
   bool held = false;
   if (replay_.over()) {
     if (now >= upkeep_at_) FollowTables(now);
+    FollowSchemas(now);
     // The stream's time begins when the chunks have gone, however long they took.
     if (sent_chunks_) chunks_due_at_ = now + kLongestChunkWait;
     const auto is_held = [&] { return batch_ && snapshotter_.Holds(batch_->end); };
@@ -66,12 +74,16 @@ void Dispatcher::Deliver(Instant now) {
   const Batch batch = *std::exchange(batch_, std::nullopt);
   if (!batch.empty()) {
     for (const auto& schema : batch.changes->schemas()) {
+      if (schemas_.NeedsPoll(schema, batch.end, Present())) PollNow(now);
       if (!follower_.NeedsPoll(schema, *progress().tables)) continue;
       // Whether its changes are sent or left to a copy must be settled before the first.
-      committer_.PollTables();
-      FollowTables(now);
+      PollNow(now);
       follower_.NotePolled(schema, writer_.subscription());
     }
+  }
+  if (batch.info) {
+    const CapturedTables& poll = *follower_.captured();
+    Write(progress().offset, schema::FollowTraces(pipeline_, poll, batch, progress()), now);
   }
   for (const TableId table : snapshotter_.Observe(batch)) {
     log::Warn("a copy starts over, since a row changed its key and came without its large values");
@@ -80,18 +92,56 @@ void Dispatcher::Deliver(Instant now) {
       snapshot = snapshot::StartedOver(snapshot);
     });
   }
-  writer_.Write(batch);
+  std::optional<schema::Outcome> ddl;
+  if (!batch.empty()) ddl = schemas_.Compare(batch, Present());
+  ddl ? writer_.Write(batch, *std::move(ddl)) : writer_.Write(batch);
   writer_.Mark();
+  snapshotter_.TakeRestarted(now);
 }
 
 void Dispatcher::FollowTables(Instant now) {
   const std::shared_ptr<const CapturedTables> captured = committer_.tables();
   if (captured == follower_.captured()) return;
   const auto follow = [&](TrackedTables& tracked) {
-    follower_.Follow(captured, tracked, progress().offset);
+    follower_.Follow(captured, tracked, progress());
   };
   if (writer_.EditTables(follow)) writer_.Mark();
   snapshotter_.Follow(captured, now);
+  Write(progress().offset,
+        schema::FollowStorage(pipeline_, writer_.subscription(), *captured, progress()), now);
+  schemas_.NotePoll(captured);
+  if (captured->read_by > progress().offset) stream_.RequestOffset();
+}
+
+void Dispatcher::PollNow(Instant now) {
+  committer_.PollTables();
+  FollowTables(now);
+}
+
+void Dispatcher::FollowSchemas(Instant now) {
+  const Offset* upcoming = batch_ ? &batch_->end : nullptr;
+  while (const auto poll = schemas_.TakeReached(progress().offset, upcoming)) {
+    Write(poll->read_by, schemas_.Compare(*poll, Present()), now);
+    // All that committed before it has been written, also if the offset does not say so yet.
+    writer_.SetHorizon(poll->horizon);
+  }
+  while (const auto view = snapshotter_.TakeReachedView(upcoming)) {
+    const auto needs_poll = [&](const auto& table) {
+      return schemas_.NeedsPoll(table.second, view->end, Present());
+    };
+    if (std::ranges::any_of(view->tables, needs_poll)) PollNow(now);
+    Write(view->end, schemas_.Compare(view->tables, view->end, Present()), now);
+  }
+}
+
+void Dispatcher::Write(const Offset& offset, std::optional<schema::Outcome> ddl, Instant now) {
+  if (!ddl) return;
+  writer_.Write(offset, *std::move(ddl));
+  snapshotter_.TakeRestarted(now);
+}
+
+SchemaFollower::Now Dispatcher::Present() const {
+  return {progress(), writer_.subscription(), *follower_.captured()};
 }
 
 void Dispatcher::Report(Instant now) {
@@ -101,6 +151,8 @@ void Dispatcher::Report(Instant now) {
   std::vector<std::string> warnings = follower_.Warnings(*progress().tables);
   for (std::string& warning : snapshotter_.Warnings(now)) warnings.push_back(std::move(warning));
   tracker_.SetCopyWarnings(warnings);
+  if (!schemas_.has_compared()) return;
+  tracker_.SetDivergence(FindDivergence(*progress().tables, *follower_.captured(), snapshotter_));
 }
 
 }  // namespace vastcdc

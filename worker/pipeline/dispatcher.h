@@ -4,6 +4,7 @@
 
 #include "worker/pipeline/progress_writer.h"
 #include "worker/pipeline/replay.h"
+#include "worker/pipeline/schema_follower.h"
 #include "worker/pipeline/table_follower.h"
 #include "worker/snapshot/snapshotter.h"
 
@@ -25,6 +26,8 @@ class Dispatcher {
 
   [[nodiscard]] const Progress& progress() const { return writer_.progress(); }
   [[nodiscard]] bool replayed() const { return replay_.over(); }
+  // Whether no snapshot is left that can be made, after the DDL from before the start.
+  [[nodiscard]] bool settled() const { return schemas_.has_compared() && snapshotter_.settled(); }
   [[nodiscard]] bool idle() const { return !batch_ && !stream_.HasInput(); }
   [[nodiscard]] const snapshot::Snapshotter& snapshotter() const { return snapshotter_; }
 
@@ -32,8 +35,14 @@ class Dispatcher {
   void Receive();
   void Deliver(Instant now);
   void FollowTables(Instant now);
+  void PollNow(Instant now);
+  // Tells consumers of the DDL that the stream has reached.
+  void FollowSchemas(Instant now);
+  void Write(const Offset& offset, std::optional<schema::Outcome> ddl, Instant now);
+  [[nodiscard]] SchemaFollower::Now Present() const;
   void Report(Instant now);
 
+  const Pipeline& pipeline_;
   ChangeStream& stream_;
   Sink& sink_;
   Committer& committer_;
@@ -41,6 +50,7 @@ class Dispatcher {
   ProgressWriter writer_;
   Replay replay_;
   TableFollower follower_;
+  SchemaFollower schemas_;
   snapshot::Snapshotter snapshotter_;
 
   std::optional<Batch> batch_;  // The next to deliver.

@@ -1,11 +1,14 @@
 #include "worker/pipeline/fencing.h"
 
+#include <algorithm>
 #include <thread>
 
 #include "common/base/log.h"
+#include "common/spec/names.h"
 #include "worker/model/causes.h"
 #include "worker/pipeline/first_start.h"
 #include "worker/pipeline/recovery.h"
+#include "worker/snapshot/plan.h"
 #include "worker/source/causes.h"
 
 namespace vastcdc {
@@ -34,7 +37,8 @@ void CarryOut(WorkerContext& context, const Decision& decision, Checkpoint& chec
 }
 
 TrackedTables PlanSnapshots(WorkerContext& context, const Decision& decision,
-                            const CapturedTables& captured, const snapshot::InUse& in_use) {
+                            const CapturedTables& captured, const snapshot::InUse& in_use,
+                            const std::set<std::string>& lost_topics, bool atomic) {
   using enum RequestSpec::Action;
   const Pipeline& pipeline = context.pipeline;
   const std::optional<Progress>& latest = decision.latest;
@@ -44,6 +48,7 @@ TrackedTables PlanSnapshots(WorkerContext& context, const Decision& decision,
     tracked = snapshot::FirstTables(pipeline.snapshot, captured, in_use);
   } else if (latest->tables && latest->source == decision.next.source) {
     tracked = *latest->tables;
+    if (!atomic) snapshot::ResyncKeylessCopies(tracked, captured);
   } else {
     tracked = snapshot::AdoptTables(pipeline.snapshot, captured, in_use,
                                     latest->tables ? &latest->tables->names : nullptr);
@@ -52,11 +57,15 @@ TrackedTables PlanSnapshots(WorkerContext& context, const Decision& decision,
   for (auto& [id, fingerprint] : tracked.fingerprints) {
     if (after_gap) fingerprint.clear();
   }
-  if (const auto gap = snapshot::FollowTables(tracked, pipeline, captured, decision.next.offset)) {
-    context.tracker.NoteRepairedGap(*gap);
+  for (const auto& gap :
+       {snapshot::FollowTables(tracked, pipeline, captured, decision.next, in_use),
+        snapshot::RefillTopics(tracked, pipeline, captured, lost_topics)}) {
+    if (gap) context.tracker.NoteRepairedGap(*gap);
   }
-  if (after_gap && pipeline.source.slot.on_loss == OnLoss::kResync) {
-    snapshot::ApplyRequest(tracked, {.action = kResync}, captured, in_use);
+  if (after_gap && PolicyFor(pipeline, decision.error->cause().reason) == OnLoss::kResync) {
+    const Repair repair =
+        Repair::Of(Repair::Trigger::kLoss, decision.next.horizon, "may have changed during a gap");
+    snapshot::RepairAll(tracked, repair, captured, in_use);
   }
   // A new stream's manifest can still have the Resync of an earlier life, which Never would refuse.
   const bool requested = latest ? HasNewRequest(pipeline, latest)
@@ -93,12 +102,11 @@ CapturedTables Provision(WorkerContext& context, Source& source) {
       source.Provision(other_source ? Checkpoint() : checkpoint, decision.renew_log);
   context.log_renewed = checkpoint.has_open_gap();
   context.tracker.SetTableWarnings(captured.warnings);
-  context.tracker.NoteColumnChanges(captured.column_changes);
   return captured;
 }
 
 Checkpoint TakeOver(WorkerContext& context, Source& source, Sink& sink, const Offset& earliest,
-                    const CapturedTables& captured, const snapshot::InUse& in_use) {
+                    const CapturedTables& captured, SinkReader* topics, TopicWatch& watch) {
   RecoveryInput input{.checkpoint = context.store.TakeOver(),
                       .in_sink = sink.Recover(),
                       .source = {.identity = source.identity(),
@@ -111,9 +119,26 @@ Checkpoint TakeOver(WorkerContext& context, Source& source, Sink& sink, const Of
   CarryOut(context, decision, checkpoint);
   if (decision.error) log::Warn("going on after a gap, which was: {}", decision.error->what());
 
+  std::set<std::string> names;
+  for (const auto& [id, table] : captured.tables)
+    names.insert(TopicFor(context.pipeline, table.name));
+  const TopicEnds ends = topics != nullptr ? topics->EndsOf(names) : TopicEnds();
+  const std::set<std::string> lost = watch.Begin(names, checkpoint.topic_ends, ends);
+  checkpoint.topic_ends = watch.sums();
+  const auto in_use = [&](const TableName& table) {
+    const std::string topic = TopicFor(context.pipeline, table);
+    if (ends.contains(topic)) {
+      return std::ranges::any_of(ends.at(topic), [](const auto& end) { return end.second > 0; });
+    }
+    return topics != nullptr && std::ranges::any_of(topics->ExtentOf(topic), [](const auto& one) {
+             return one.second.high > 0;
+           });
+  };
+
   std::this_thread::sleep_for(decision.not_before - input.now);
   checkpoint.progress = decision.next;
-  checkpoint.progress->tables = SharedTables(PlanSnapshots(context, decision, captured, in_use));
+  checkpoint.progress->tables =
+      SharedTables(PlanSnapshots(context, decision, captured, in_use, lost, sink.atomic()));
   checkpoint.lost = false;
   if (checkpoint.gap) checkpoint.gap->open = false;
   checkpoint.selection = captured.selection;
@@ -131,7 +156,7 @@ void NoteIfGap(WorkerContext& context, const Error& error) {
   context.log_renewed = false;
   StoreCheckpoint(context, checkpoint);
   const bool can_repair = !needs_log || context.pipeline.source.slot.manage;
-  if (can_repair && AcceptsGap(context.pipeline, checkpoint.progress)) {
+  if (can_repair && AcceptsGap(context.pipeline, checkpoint.progress, error.cause().reason)) {
     throw Error(kReconnecting, "the stream has a gap: {}", error.cause().reason);
   }
 }

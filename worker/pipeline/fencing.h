@@ -1,8 +1,8 @@
 #pragma once
 
 #include "worker/pipeline/context.h"
+#include "worker/pipeline/topic_watch.h"
 #include "worker/sink/sink.h"
-#include "worker/snapshot/plan.h"
 
 // The steps by which an attempt comes to own a stream: they gather the facts for recovery.h, and
 // carry out its decisions. Each throws for a gap that is not accepted.
@@ -12,10 +12,11 @@ namespace vastcdc {
 [[nodiscard]] CapturedTables Provision(WorkerContext& context, Source& source);
 
 // For the holder of the source's lock: fences earlier workers, and stores where the stream goes on.
-// The checkpoint that it returns has a progress with tables.
+// The checkpoint that it returns has a progress with tables. It begins the watch, unless `topics`
+// is null.
 [[nodiscard]] Checkpoint TakeOver(WorkerContext& context, Source& source, Sink& sink,
                                   const Offset& earliest, const CapturedTables& captured,
-                                  const snapshot::InUse& in_use);
+                                  SinkReader* topics, TopicWatch& watch);
 
 // For an error from the stream itself. If it means a gap, stores that, so that it can be accepted
 // and cannot be forgotten, and throws Reconnecting if the next attempt will accept it.

@@ -2,11 +2,15 @@
 
 #include <algorithm>
 
+#include "common/spec/sends_truncate.h"
+
 namespace vastcdc {
 
-ProgressWriter::ProgressWriter(Progress progress, const Subscription& subscription, Sink& sink,
-                               ChangeStream& stream, Committer& committer, StatusTracker& tracker)
-    : progress_(std::move(progress)),
+ProgressWriter::ProgressWriter(const Pipeline& pipeline, Progress progress,
+                               const Subscription& subscription, Sink& sink, ChangeStream& stream,
+                               Committer& committer, StatusTracker& tracker)
+    : pipeline_(pipeline),
+      progress_(std::move(progress)),
       subscription_(subscription.With(progress_.tables)),
       sink_(sink),
       stream_(stream),
@@ -37,6 +41,38 @@ void ProgressWriter::Write(Batch batch) {
   }
   progress_.offset = std::move(batch.end);
   progress_.ordinal_limit = next_ordinal;
+}
+
+void ProgressWriter::Write(Batch batch, schema::Outcome ddl) {
+  batch.schema_changes = ddl.changes;
+  Write(std::move(batch));
+  Adopt(std::move(ddl));
+}
+
+void ProgressWriter::Write(const Offset& offset, schema::Outcome ddl) {
+  MoveTo(offset);
+  const Subscription* subscription = &subscription_;
+  progress_.ordinal_limit =
+      sink_
+          .Write({.end = progress_.offset, .schema_changes = ddl.changes},
+                 {progress_.generation, progress_.offset.sequence, progress_.ordinal_limit},
+                 {&subscription, 1})
+          .next_ordinal;
+  Adopt(std::move(ddl));
+  Mark();
+}
+
+void ProgressWriter::Adopt(schema::Outcome ddl) {
+  EditTables([&](TrackedTables& tracked) { tracked = std::move(ddl.tables); });
+  restarted_.merge(ddl.restarted);
+  tracker_.NoteColumnChanges(ddl.column_changes);
+  tracker_.CountSchemaChanges(std::ranges::count_if(ddl.changes, [](const SchemaChange& change) {
+    return change.kind != SchemaChange::Kind::kExisting;
+  }));
+  if (sink_.atomic() || ddl.changes.empty() || !SendsDdl(pipeline_.kafka)) return;
+  // After a crash, the DDL would come again at another position, and consumers would run it twice.
+  FlushAt(progress_.offset);
+  committer_.TrySave();
 }
 
 std::uint64_t ProgressWriter::Write(const Offset& offset, std::span<const snapshot::Chunk> chunks) {
@@ -130,7 +166,12 @@ void ProgressWriter::Complete(std::span<const snapshot::Chunk> chunks) {
   EditTables([&](TrackedTables& tracked) {
     auto& snapshots = tracked.subscription().snapshots;
     for (const snapshot::Chunk& chunk : chunks) {
-      chunk.rest ? void(snapshots[chunk.table] = *chunk.rest) : void(snapshots.erase(chunk.table));
+      if (!chunk.rest) {
+        restarted_.merge(snapshot::FinishSnapshot(tracked, pipeline_, chunk.table, chunk.obstacle));
+        continue;
+      }
+      if (snapshots.at(chunk.table).kind != chunk.rest->kind) restarted_.insert(chunk.table);
+      snapshots.at(chunk.table) = *chunk.rest;
     }
   });
 }

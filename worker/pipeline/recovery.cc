@@ -44,6 +44,10 @@ Progress NextProgress(const Pipeline& pipeline, const RecoveryInput& input,
   const bool anew = decision.action == Decision::Action::kStartAnew;
   Progress next = anew ? fresh : *decision.latest;
   if (decision.latest) next.tables = decision.latest->tables;
+  // On a server that has gone back in time, no row is too old to differ.
+  if (anew && decision.latest && NeedsNewLog(decision.error->cause().reason)) {
+    next.horizon = decision.latest->horizon;
+  }
   if (anew || WantsReset(pipeline, decision.latest)) {
     next.generation = NextGeneration(input, decision.not_before);
   }
@@ -81,7 +85,8 @@ Decision Decide(const Pipeline& pipeline, const RecoveryInput& input) {
 
   Decision decision;
   if (gap && !checkpoint.has_open_gap()) {
-    if (gap->cause() == db::kSlotLost && latest && !AcceptsGap(pipeline, latest)) {
+    if (gap->cause() == db::kSlotLost && latest &&
+        !AcceptsGap(pipeline, latest, gap->cause().reason)) {
       return Stop({.reports_gap = true}, *gap);
     }
     // Without a progress, a request that was carried out long ago would look new.
@@ -91,7 +96,7 @@ Decision Decide(const Pipeline& pipeline, const RecoveryInput& input) {
   }
   if (checkpoint.has_open_gap()) {
     const Incident& open = checkpoint.gap->incident;
-    if (!AcceptsGap(pipeline, latest)) return Stop(decision, ErrorOfGap(open));
+    if (!AcceptsGap(pipeline, latest, open.reason)) return Stop(decision, ErrorOfGap(open));
     decision.error = ErrorOfGap(open);
     decision.renew_log = source.log_problem ||
                          (NeedsNewLog(open.reason) && (decision.with_gap || !input.log_renewed));
@@ -127,8 +132,15 @@ bool HasNewRequest(const Pipeline& pipeline, const std::optional<Progress>& prog
   return !pipeline.request.id.empty() && (!progress || progress->request_id != pipeline.request.id);
 }
 
-bool AcceptsGap(const Pipeline& pipeline, const std::optional<Progress>& progress) {
-  return pipeline.source.slot.on_loss.value_or(OnLoss::kStop) != OnLoss::kStop ||
+OnLoss PolicyFor(const Pipeline& pipeline, std::string_view reason) {
+  // To stop would bring no log back, and the gap would grow.
+  return pipeline.source.slot.on_loss.value_or(NeedsNewLog(reason) ? OnLoss::kResync
+                                                                   : OnLoss::kStop);
+}
+
+bool AcceptsGap(const Pipeline& pipeline, const std::optional<Progress>& progress,
+                std::string_view reason) {
+  return PolicyFor(pipeline, reason) != OnLoss::kStop ||
          (HasNewRequest(pipeline, progress) && pipeline.request.tables.empty());
 }
 

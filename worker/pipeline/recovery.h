@@ -75,7 +75,10 @@ struct Decision {
 
 // Whether the manifest has a request that has not been carried out.
 [[nodiscard]] bool HasNewRequest(const Pipeline& pipeline, const std::optional<Progress>& progress);
-[[nodiscard]] bool AcceptsGap(const Pipeline& pipeline, const std::optional<Progress>& progress);
+// These two are for a gap with that reason.
+[[nodiscard]] OnLoss PolicyFor(const Pipeline& pipeline, std::string_view reason);
+[[nodiscard]] bool AcceptsGap(const Pipeline& pipeline, const std::optional<Progress>& progress,
+                              std::string_view reason);
 
 [[nodiscard]] std::optional<Error> FindSourceChange(const std::optional<Progress>& progress,
                                                     const SourceIdentity& source);

@@ -10,19 +10,21 @@
 namespace vastcdc {
 
 void TableFollower::Follow(std::shared_ptr<const CapturedTables> captured, TrackedTables& tracked,
-                           const Offset& delivered) {
+                           const Progress& delivered) {
   const auto before = std::exchange(captured_, std::move(captured));
   for (const auto& [id, snapshot] : tracked.subscription().snapshots) {
-    if (!before || captured_->tables.contains(id)) continue;
+    if (!before || captured_->tables.contains(id) || snapshot.is_resync()) continue;
     log::Warn("{} was dropped or left out before its copy was finished",
               before->tables.at(id).name.ToString());
   }
   if (const auto gap = snapshot::FollowTables(tracked, pipeline_, *captured_, delivered)) {
     tracker_.NoteRepairedGap(*gap);
   }
-  for (auto& [id, snapshot] : tracked.subscription().snapshots) {
+  for (const TableId id : uncaptured_) {
+    if (!snapshot::IsPending(tracked, id)) continue;
     // It has had changes sent, so none may be dropped.
-    if (uncaptured_.contains(id)) snapshot.phase = TableSnapshot::Phase::kRunning;
+    snapshot::ScheduleResync(tracked, id,
+                             Repair::Of(Repair::Trigger::kLoss, 0, "has returned to the stream"));
   }
   std::erase_if(schemas_, [&](const auto& entry) {
     return !captured_->tables.contains(entry.first) && !uncaptured_.contains(entry.first);

@@ -19,7 +19,7 @@ class TableFollower {
   // The poll that was last taken in. Null before the first.
   [[nodiscard]] const std::shared_ptr<const CapturedTables>& captured() const { return captured_; }
   void Follow(std::shared_ptr<const CapturedTables> captured, TrackedTables& tracked,
-              const Offset& delivered);
+              const Progress& delivered);
 
   // Whether the catalog must be polled before a change to this version of a table is sent: for a
   // new table, or for new names, under which it may have another rule.

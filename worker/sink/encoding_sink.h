@@ -23,8 +23,10 @@ namespace vastcdc {
 // numbers a batch from the same first position. Its arguments must outlive it.
 class EncodingSink final : public Sink {
  public:
+  // Without `schema_encoder`, it sends no schema changes.
   EncodingSink(const Pipeline& pipeline, const Format& format, std::unique_ptr<RecordSink> records,
-               StatusTracker& tracker, WaitContext wait);
+               StatusTracker& tracker, WaitContext wait,
+               std::unique_ptr<const SchemaChangeEncoder> schema_encoder = nullptr);
 
   std::optional<Progress> Recover() override;
   Written Write(const Batch& batch, const Position& first,
@@ -42,6 +44,7 @@ class EncodingSink final : public Sink {
 
   const Pipeline& pipeline_;
   const Format& format_;
+  const std::unique_ptr<const SchemaChangeEncoder> schema_encoder_;
   const std::unique_ptr<RecordSink> records_;
   StatusTracker& tracker_;
   const WaitContext wait_;

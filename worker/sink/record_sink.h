@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <optional>
 #include <string>
 
@@ -10,6 +11,15 @@
 
 namespace vastcdc {
 
+// Offsets of one partition that the sink's records have been given.
+struct Acknowledged {
+  std::string_view topic;
+  std::int32_t partition = 0;
+  std::int64_t first = 0;
+  std::int64_t end = 0;
+};
+using AckListener = std::function<void(const Acknowledged&)>;
+
 // Where records go, for one thread. What it shares with Sink means the same. After an error,
 // discard it.
 class RecordSink {
@@ -17,6 +27,9 @@ class RecordSink {
   virtual ~RecordSink() = default;
 
   virtual std::optional<Progress> Recover() = 0;
+
+  // It hears of records in each partition's order, at the latest within Durable.
+  virtual void Listen(const AckListener& /*listener*/) {}
 
   // Makes the topic ready if it is not. Returns the largest Record::size() that it takes.
   virtual std::size_t Open(const std::string& topic) = 0;

@@ -19,6 +19,9 @@ struct PartitionExtent {
 // By partition.
 using TopicExtent = std::map<std::int32_t, PartitionExtent>;
 
+// By topic and partition, the offset past the last record.
+using TopicEnds = std::map<std::string, std::map<std::int32_t, std::int64_t>>;
+
 struct StoredRecord {
   Record record;
   std::int64_t offset = 0;
@@ -33,6 +36,9 @@ class SinkReader {
 
   // Empty if there is no such topic.
   [[nodiscard]] virtual TopicExtent ExtentOf(const std::string& topic) = 0;
+  // With few requests, and without waiting for a broker that is away. A topic that does not exist
+  // has no partitions, and one that cannot be asked now is left out.
+  [[nodiscard]] virtual TopicEnds EndsOf(const std::set<std::string>& topics) = 0;
   // Hands out the records within `extent`, each partition's in order. It waits for open
   // transactions that hide any of them.
   virtual void Read(const std::string& topic, const TopicExtent& extent,

@@ -19,9 +19,11 @@ bool HasRuleKey(const TableRule& rule) { return !rule.key.empty(); }
 }  // namespace
 
 SubscriptionWriter::SubscriptionWriter(const Pipeline& pipeline, const Format& format,
-                                       RecordOutput& output, StatusTracker& tracker,
+                                       const SchemaChangeEncoder* schema_encoder,
+                                       CountingOutput& output, StatusTracker& tracker,
                                        const WaitContext& wait)
     : pipeline_(pipeline),
+      schema_encoder_(schema_encoder),
       output_(output),
       tracker_(tracker),
       wait_(wait),
@@ -36,11 +38,12 @@ SubscriptionWriter::SubscriptionWriter(const Pipeline& pipeline, const Format& f
 
 void SubscriptionWriter::Check(const Batch& batch, const Position& first,
                                const Subscription& subscription) {
-  const Transaction& changes = *batch.changes;
   batch_ = &batch;
   first_ = {.position = first,
             .source = batch.info ? *batch.info : SourceInfo{.committed_at = WallNow()},
             .origin = batch.origin};
+  if (batch.empty()) return;
+  const Transaction& changes = *batch.changes;
   // No change takes more than two strides.
   first_.position.ordinal += 2 * stride_ * changes.replaced();
   targets_.clear();
@@ -59,7 +62,7 @@ void SubscriptionWriter::Check(const Batch& batch, const Position& first,
     large = large || !table.SurelyFits(changes.largest_change_bytes());
   }
   if (!(doubtful || large) || pipeline_.dead_letters) return;
-  Walk([&](RoutedChange change) {
+  Walk({}, [&](RoutedChange change) {
     std::optional<Error> refusal = checker_.CheckValues(change);
     std::span<const Record> unused;
     if (!refusal && large) refusal = checker_.EncodeToFit(change, unused);
@@ -68,19 +71,31 @@ void SubscriptionWriter::Check(const Batch& batch, const Position& first,
 }
 
 Sink::Written SubscriptionWriter::Write() {
+  if (batch_->empty()) {
+    first_.sent_at = WallNow();
+    return {first_.position.ordinal +
+            schema_encoder_->Write(batch_->schema_changes, first_, *encoder_, output_)};
+  }
   Sink::Written written;
-  written.next_ordinal = Walk([&](RoutedChange change) {
+  const auto schema_changes =
+      schema_encoder_ != nullptr ? batch_->schema_changes : std::span<const SchemaChange>();
+  written.next_ordinal = Walk(schema_changes, [&](RoutedChange change) {
     if (!Send(change)) ++written.dead_letters;
     tracker_.CountRows(1);
   });
   ChangeContext end = first_;
   end.position.ordinal = written.next_ordinal;
+  // A format may end a batch with a record past its last change.
+  std::ignore = output_.TakeNextOrdinal();
   encoder_->Finish(end, output_);
+  written.next_ordinal = std::max(written.next_ordinal, output_.TakeNextOrdinal());
   return written;
 }
 
 template <typename Visit>
-std::uint64_t SubscriptionWriter::Walk(Visit visit) {
+std::uint64_t SubscriptionWriter::Walk(std::span<const SchemaChange> schema_changes, Visit visit) {
+  const bool has_lead = schema_encoder_ != nullptr && first_.origin == Origin::kStream;
+  const std::uint64_t lead = has_lead ? schema_encoder_->lead() : 0;
   const Transaction& changes = *batch_->changes;
   ChangeContext context = first_;
   Transaction::Cursor cursor(changes);
@@ -89,6 +104,12 @@ std::uint64_t SubscriptionWriter::Walk(Visit visit) {
       if (count > 0) wait_.Check();
       first_.sent_at = context.sent_at = WallNow();
     }
+    if (!schema_changes.empty() && schema_changes.front().at == count) {
+      const auto later = std::ranges::upper_bound(schema_changes, count, {}, &SchemaChange::at);
+      schema_encoder_->Write({schema_changes.begin(), later}, context, *encoder_, output_);
+      schema_changes = {later, schema_changes.end()};
+    }
+    context.position.ordinal += lead;
     const Target& target = targets_[cursor.schema_index()];
     context.marks = MarksOfRow(batch_->marks, count == 0, count + 1 == changes.size());
     if (target.table != nullptr && change->row_error != RowError::kMisread) {

@@ -6,6 +6,7 @@
 #include "common/base/wait_context.h"
 #include "worker/format/dead_letter.h"
 #include "worker/sink/change_checker.h"
+#include "worker/sink/counting_output.h"
 #include "worker/sink/route_cache.h"
 #include "worker/sink/sink.h"
 #include "worker/status/status_tracker.h"
@@ -16,12 +17,14 @@ namespace vastcdc {
 // arguments must outlive it.
 class SubscriptionWriter {
  public:
-  SubscriptionWriter(const Pipeline& pipeline, const Format& format, RecordOutput& output,
+  // `schema_encoder` may be null.
+  SubscriptionWriter(const Pipeline& pipeline, const Format& format,
+                     const SchemaChangeEncoder* schema_encoder, CountingOutput& output,
                      StatusTracker& tracker, const WaitContext& wait);
 
-  // Throws if any change would stop the pipeline. It writes nothing. The batch must have changes.
+  // Throws if any change would stop the pipeline. It writes nothing.
   void Check(const Batch& batch, const Position& first, const Subscription& subscription);
-  // Writes the batch that was checked last. The ordinal is past those that its changes took.
+  // Writes the batch that was checked last. The ordinal is past those that it took.
   Sink::Written Write();
 
  private:
@@ -30,9 +33,10 @@ class SubscriptionWriter {
     bool being_copied = false;
   };
 
-  // Calls `visit` with each RoutedChange that is to be sent, and returns the next ordinal.
+  // Calls `visit` with each RoutedChange that is to be sent, and returns the next ordinal. On the
+  // way, it writes `schema_changes`.
   template <typename Visit>
-  std::uint64_t Walk(Visit visit);
+  std::uint64_t Walk(std::span<const SchemaChange> schema_changes, Visit visit);
   // The same for one change, which may be visited twice.
   template <typename Visit>
   void Expand(const Target& target, const Change& change, ChangeContext context, Visit& visit);
@@ -43,7 +47,8 @@ class SubscriptionWriter {
   void SendDeadLetter(const RoutedChange& change, const Error& why);
 
   const Pipeline& pipeline_;
-  RecordOutput& output_;
+  const SchemaChangeEncoder* const schema_encoder_;
+  CountingOutput& output_;
   StatusTracker& tracker_;
   const WaitContext& wait_;
   const std::uint64_t stride_;

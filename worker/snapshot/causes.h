@@ -9,10 +9,9 @@ inline constexpr Cause kRequestMatchesNothing{
     "Correct request.tables, which can only narrow tables.include, or remove the request."};
 inline constexpr Cause kTableRepublished{
     "TableRepublished", Recovery::kNeedsPerson,
-    "It is copied again. To have the rows deleted that went meanwhile, request a Resync."};
-inline constexpr Cause kHistoryIncomplete{
-    "HistoryIncomplete", Recovery::kNeedsPerson,
-    "A resync needs a topic's whole history. Set request to a Snapshot with a new id, which sends "
-    "every row but no deletes, or to a Reset, which sends nothing."};
+    "A resync sends what its topic lacks. Nothing needs to be done."};
+inline constexpr Cause kTopicLost{
+    "TopicLost", Recovery::kNeedsPerson,
+    "A resync fills it again. Consumers may have to be reset to its new offsets."};
 
 }  // namespace vastcdc::snapshot

@@ -2,8 +2,10 @@
 
 #include <memory>
 #include <optional>
+#include <set>
 #include <span>
 
+#include "common/state/checkpoint.h"
 #include "worker/model/batch.h"
 #include "worker/subscription/subscription.h"
 
@@ -27,6 +29,7 @@ struct Chunk {
   Origin origin = Origin::kCopy;
   bool first = false;                 // Of a copy.
   std::optional<TableSnapshot> rest;  // Nothing if the snapshot is finished.
+  std::string obstacle;  // At the end of a resync, as in Unrepaired. Empty if there is none.
 };
 
 // What the snapshotter needs of the dispatcher. Each `offset` is one that the stream has reached;
@@ -42,6 +45,10 @@ class ChunkWriter {
   // Makes all records so far durable, and returns the position past them.
   virtual Position FlushAt(const Offset& offset) = 0;
   virtual void RequestOffset() = 0;
+  // For the status, once a resync has ended and its records are durable.
+  virtual void NoteResync(const Incident& outcome, std::uint64_t changes) = 0;
+  // The tables whose open views have become useless since the last call.
+  [[nodiscard]] virtual std::set<TableId> TakeRestarted() = 0;
 
   [[nodiscard]] const std::map<TableId, TableSnapshot>& snapshots() const {
     return progress().tables->subscription().snapshots;

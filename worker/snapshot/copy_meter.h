@@ -4,8 +4,8 @@
 #include <optional>
 #include <string>
 
+#include "common/state/schema.h"
 #include "common/state/worker_report.h"
-#include "worker/model/schema.h"
 
 namespace vastcdc::snapshot {
 

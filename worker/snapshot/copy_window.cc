@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "common/base/log.h"
-#include "worker/snapshot/plan.h"
+#include "worker/snapshot/schedule.h"
 
 namespace vastcdc::snapshot {
 namespace {

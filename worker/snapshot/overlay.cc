@@ -62,7 +62,7 @@ void Overlay::TakeSeenRow(const Change& seen, const Take& take) {
   }
 }
 
-bool Overlay::Rebase(const Change& repair, const Take& take) {
+bool Overlay::Rebase(const Change& repair, const Take& take, bool by_column) {
   const auto found = entries_.find(IdentityOf(repair.after.empty() ? repair.before : repair.after));
   if (found == entries_.end()) {
     take(repair);
@@ -76,6 +76,10 @@ bool Overlay::Rebase(const Change& repair, const Take& take) {
   Change now = repair;
   now.after = Merge(entry, repair.after, after_);
   if (!repair.before.empty()) now.before = Merge(entry, repair.before, before_);
+  for (std::size_t i = 0; by_column && i < repair.before.size(); ++i) {
+    // No later update has named this column.
+    if (repair.before[i].known() && now.after[i] == repair.after[i]) before_[i] = repair.before[i];
+  }
   if (!std::ranges::equal(now.before, now.after)) take(now);
   return true;
 }

@@ -50,8 +50,8 @@ class Overlay {
   void TakeSeenRow(const Change& seen, const Take& take);
 
   // For an overlay that began when `repair` was right: hands out what is left of it now. False if
-  // that cannot be told.
-  [[nodiscard]] bool Rebase(const Change& repair, const Take& take);
+  // that cannot be told. `by_column` is as Format::updates_by_column.
+  [[nodiscard]] bool Rebase(const Change& repair, const Take& take, bool by_column = false);
 
  private:
   struct Cell {

@@ -3,21 +3,31 @@
 #include <algorithm>
 
 #include "common/base/text.h"
+#include "common/spec/names.h"
 #include "worker/snapshot/causes.h"
 #include "worker/subscription/hiding.h"
 
 namespace vastcdc::snapshot {
 namespace {
 
-std::set<TableId> TablesOfRequest(const RequestSpec& request, const CapturedTables& captured) {
+using enum Repair::Trigger;
+
+std::set<TableId> TablesOfRequest(const RequestSpec& request, const TrackedTables& tracked,
+                                  const CapturedTables& captured) {
+  std::map<TableId, const TableName*> names;
+  for (const auto& [id, table] : captured.tables) names[id] = &table.name;
+  for (const auto& [id, table] : tracked.definitions->tables) {
+    const bool is_resync = request.action == RequestSpec::Action::kResync;
+    if (is_resync && tracked.subscription().IsFormer(id)) names[id] = &table.schema->name;
+  }
   std::set<TableId> ids;
-  if (request.tables.empty()) {
-    for (const auto& [id, table] : captured.tables) ids.insert(id);
+  for (const auto& [id, name] : names) {
+    if (request.tables.empty()) ids.insert(id);
   }
   for (const TablePattern& pattern : request.tables) {
     bool matched = false;
-    for (const auto& [id, table] : captured.tables) {
-      if (!pattern.Matches(table.name)) continue;
+    for (const auto& [id, name] : names) {
+      if (!pattern.Matches(*name)) continue;
       matched = true;
       ids.insert(id);
     }
@@ -33,32 +43,64 @@ bool IsLeftOut(const TrackedTables& tracked, TableId id) {
   return history != tracked.names.end() && !history->second.admitted();
 }
 
-const TableSnapshot* FindSnapshot(const TrackedTables& tracked, TableId id) {
-  const auto& snapshots = tracked.subscription().snapshots;
-  const auto snapshot = snapshots.find(id);
-  return snapshot == snapshots.end() ? nullptr : &snapshot->second;
-}
-
-void ScheduleCopy(TrackedTables& tracked, TableId id) {
-  // A copy that is still pending will bring every row.
-  const TableSnapshot* earlier = FindSnapshot(tracked, id);
-  const auto phase = earlier != nullptr ? earlier->phase : TableSnapshot::Phase::kRunning;
-  tracked.subscription().snapshots[id] = {phase};
-  tracked.subscription().changes_only.erase(id);
-}
-
-void ScheduleResync(TrackedTables& tracked, TableId id) {
-  using enum TableSnapshot::Kind;
-  const TableSnapshot* earlier = FindSnapshot(tracked, id);
-  const auto kind = earlier != nullptr && earlier->kind != kResync ? kResyncForCopy : kResync;
-  tracked.subscription().snapshots[id] = {TableSnapshot::Phase::kRunning, kind};
-}
-
 void ForgetTables(TrackedTables& tracked, const std::predicate<TableId> auto& is_gone) {
-  const auto by_key = [&](const auto& entry) { return is_gone(entry.first); };
+  SubscriptionState& state = tracked.subscription();
+  const auto by_key = [&](const auto& entry) {
+    return is_gone(entry.first) && !state.IsFormer(entry.first);
+  };
   std::erase_if(tracked.fingerprints, by_key);
-  std::erase_if(tracked.subscription().snapshots, by_key);
-  std::erase_if(tracked.subscription().changes_only, is_gone);
+  std::erase_if(state.snapshots, by_key);
+  std::erase_if(state.unrepaired, by_key);
+  // A table can return while it has a definition.
+  std::erase_if(state.changes_only, [&](const auto& entry) {
+    return is_gone(entry.first) && !tracked.definitions->tables.contains(entry.first);
+  });
+}
+
+void TakeInTable(TrackedTables& tracked, const Pipeline& pipeline, TableId id,
+                 const CapturedTables& captured, const InUse& in_use) {
+  const CapturedTable& table = captured.tables.at(id);
+  SubscriptionState& state = tracked.subscription();
+  const auto& definitions = tracked.definitions->tables;
+  if (definitions.contains(id)) {
+    if (pipeline.snapshot.initial) state.changes_only.erase(id);
+    return ScheduleResync(tracked, id, Repair::Of(kLoss, 0, "has returned to the stream"));
+  }
+  if (pipeline.snapshot.initial || !table.asked_for) {
+    // A table that was created later had rows before it was published, which only a copy has.
+    state.snapshots[id] = {.optional = !table.asked_for};
+  } else {
+    state.changes_only[id] = captured.horizon;
+  }
+  // In a topic that several tables share, records say nothing of this one.
+  const auto shares_topic = [&](const auto& other) {
+    return other.first != id &&
+           TopicFor(pipeline, other.second.name) == TopicFor(pipeline, table.name);
+  };
+  if ((table.asked_for || definitions.empty()) && in_use && in_use(table.name) &&
+      std::ranges::none_of(captured.tables, shares_topic)) {
+    ScheduleResync(tracked, id, Repair::Of(kLoss, 0, "has come to a topic that has records"));
+  }
+}
+
+// True unless it was known already.
+bool RepairMissedChanges(TrackedTables& tracked, TableId id, Horizon since) {
+  const TableSnapshot* snapshot = FindSnapshot(tracked, id);
+  const std::optional<TableSnapshot> before =
+      snapshot != nullptr ? std::optional(*snapshot) : std::nullopt;
+  ScheduleRepair(tracked, id, Repair::Of(kLoss, since, "may have been out of the stream"));
+  return before != *FindSnapshot(tracked, id);
+}
+
+void Reset(TrackedTables& tracked) {
+  auto& snapshots = tracked.subscription().snapshots;
+  for (auto& [id, snapshot] : snapshots) {
+    if (snapshot.kind == TableSnapshot::Kind::kResyncForCopy) snapshot = {snapshot.phase};
+    snapshot.repair.reset();
+  }
+  std::erase_if(snapshots, [](const auto& entry) { return entry.second.is_resync(); });
+  tracked.subscription().unrepaired.clear();
+  tracked.definitions = Shared(TableDefinitions());
 }
 
 }  // namespace
@@ -70,7 +112,7 @@ TrackedTables FirstTables(const SnapshotSpec& spec, const CapturedTables& captur
   for (const auto& [id, table] : captured.tables) {
     tracked.fingerprints[id] = table.fingerprint;
     if (!spec.initial) {
-      tracked.subscription().changes_only.insert(id);
+      tracked.subscription().changes_only[id] = captured.horizon;
       continue;
     }
     // The records may be ours, from before a checkpoint was deleted. Then a dropped delete would
@@ -92,7 +134,8 @@ TrackedTables AdoptTables(const SnapshotSpec& spec, const CapturedTables& captur
 }
 
 std::optional<Error> FollowTables(TrackedTables& tracked, const Pipeline& pipeline,
-                                  const CapturedTables& captured, const Offset& delivered) {
+                                  const CapturedTables& captured, const Progress& delivered,
+                                  const InUse& in_use) {
   ForgetTables(tracked, [&](TableId id) { return !captured.tables.contains(id); });
   for (const auto& [id, table] : captured.tables) {
     // Under rules that hide columns, a table that nobody asked for must be admitted first.
@@ -100,56 +143,79 @@ std::optional<Error> FollowTables(TrackedTables& tracked, const Pipeline& pipeli
       tracked.names.try_emplace(id);
     }
   }
-  FollowNames(tracked.names, pipeline.tables.rules, captured, delivered);
+  FollowNames(tracked.names, pipeline.tables.rules, captured, delivered.offset,
+              *tracked.definitions);
+  for (auto& [id, since] : tracked.subscription().changes_only) {
+    if (since == 0) since = captured.horizon;  // Version 1 stored none.
+  }
 
   std::vector<std::string> republished;
   for (const auto& [id, table] : captured.tables) {
     if (IsLeftOut(tracked, id)) continue;
-    const bool is_new = !tracked.knows(id);
+    if (!tracked.knows(id)) TakeInTable(tracked, pipeline, id, captured, in_use);
     const Fingerprint before = std::exchange(tracked.fingerprints[id], table.fingerprint);
-    const TableSnapshot* snapshot = FindSnapshot(tracked, id);
-    const bool awaits_all_rows = snapshot != nullptr && snapshot->ranges.empty();
-    if (HasChanged(before, table.fingerprint) || (table.misses_changes && !awaits_all_rows)) {
+    // An edit of the publication can also bring rows that are old.
+    const bool edited = HasChanged(before, table.fingerprint);
+    if (!edited && !table.misses_changes) continue;
+    if (RepairMissedChanges(tracked, id, edited ? 0 : delivered.horizon) || edited) {
       republished.push_back(table.name.ToString());
-      ScheduleCopy(tracked, id);
-    } else if (is_new && (pipeline.snapshot.initial || !table.asked_for)) {
-      // A table that was created later had rows before it was published, which only a copy has.
-      tracked.subscription().snapshots[id] = {.optional = !table.asked_for};
-    } else if (is_new) {
-      tracked.subscription().changes_only.insert(id);
     }
   }
   if (republished.empty()) return std::nullopt;
-  return Error(kTableRepublished,
-               "{} has been renamed, was or may have been out of the stream for a while, or has "
-               "changed in a way that the plugin does not send",
+  return Error(kTableRepublished, "{} was or may have been out of the stream for a while",
                Join(republished, ", "));
+}
+
+void RepairAll(TrackedTables& tracked, const Repair& repair, const CapturedTables& captured,
+               const InUse& in_use) {
+  for (const auto& [id, table] : captured.tables) {
+    if (IsLeftOut(tracked, id)) continue;
+    (IsPending(tracked, id) && in_use(table.name) ? ScheduleResync : ScheduleRepair)(tracked, id,
+                                                                                     repair);
+  }
+}
+
+std::optional<Error> RefillTopics(TrackedTables& tracked, const Pipeline& pipeline,
+                                  const CapturedTables& captured,
+                                  const std::set<std::string>& topics) {
+  if (topics.empty()) return std::nullopt;
+  Repair repair = Repair::Of(kLoss, 0, "has a topic that was deleted or has lost records");
+  repair.topic_lost = true;
+  TableDefinitions definitions = *tracked.definitions;
+  std::set<std::string> refilled;
+  for (const auto& [id, table] : captured.tables) {
+    const std::string topic = TopicFor(pipeline, table.name);
+    if (!topics.contains(topic) || IsLeftOut(tracked, id)) continue;
+    ScheduleRepair(tracked, id, repair);
+    if (definitions.tables.contains(id)) definitions.tables.at(id).unsent = true;
+    refilled.insert(topic);
+  }
+  tracked.definitions = Shared(std::move(definitions));
+  if (refilled.empty()) return std::nullopt;
+  return Error(kTopicLost, "the topic {} was deleted, or has lost records that it had acknowledged",
+               Join(std::vector(refilled.begin(), refilled.end()), ", "));
+}
+
+void ResyncKeylessCopies(TrackedTables& tracked, const CapturedTables& captured) {
+  for (const auto& [id, table] : captured.tables) {
+    const TableSnapshot* copy = FindSnapshot(tracked, id);
+    if (table.has_key || copy == nullptr || copy->pending() || copy->is_resync()) continue;
+    ScheduleResync(tracked, id,
+                   {.trigger = kLoss, .cause = "has no key, and its copy was interrupted"});
+  }
 }
 
 void ApplyRequest(TrackedTables& tracked, const RequestSpec& request,
                   const CapturedTables& captured, const InUse& in_use) {
-  if (request.action == RequestSpec::Action::kReset) {
-    auto& snapshots = tracked.subscription().snapshots;
-    for (auto& [id, snapshot] : snapshots) {
-      if (snapshot.kind == TableSnapshot::Kind::kResyncForCopy) snapshot = {snapshot.phase};
-    }
-    std::erase_if(snapshots, [](const auto& entry) { return entry.second.is_resync(); });
-    return;
-  }
-  for (const TableId id : TablesOfRequest(request, captured)) {
+  if (request.action == RequestSpec::Action::kReset) return Reset(tracked);
+  for (const TableId id : TablesOfRequest(request, tracked, captured)) {
     if (IsLeftOut(tracked, id)) continue;
-    const TableSnapshot* snapshot = FindSnapshot(tracked, id);
     if (request.action == RequestSpec::Action::kSnapshot) {
       ScheduleCopy(tracked, id);
-    } else if (snapshot == nullptr || !snapshot->pending() || in_use(captured.tables.at(id).name)) {
-      // Only in an empty topic does a copy leave nothing to delete.
-      ScheduleResync(tracked, id);
+    } else if (!IsPending(tracked, id) || in_use(captured.tables.at(id).name)) {
+      ScheduleResync(tracked, id, Repair::Of(kRequest, 0, "is to be resynced on request"));
     }
   }
-}
-
-TableSnapshot StartedOver(const TableSnapshot& snapshot) {
-  return {snapshot.phase, snapshot.kind, snapshot.optional};
 }
 
 }  // namespace vastcdc::snapshot

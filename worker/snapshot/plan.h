@@ -5,6 +5,7 @@
 
 #include "common/spec/pipeline.h"
 #include "worker/model/captured_tables.h"
+#include "worker/snapshot/schedule.h"
 
 // Which tables need a copy or a resync. No I/O.
 namespace vastcdc::snapshot {
@@ -22,17 +23,25 @@ using InUse = std::function<bool(const TableName&)>;
                                         const std::map<TableId, NameHistory>* names);
 
 // Takes in new names and tables, and forgets those that are no longer captured. Returns a gap for a
-// table that has been out of the stream since the last call, which is copied again. No change up to
-// `delivered` will be sent again.
+// table that has been out of the stream since the last call, which is resynced. No change up to the
+// progress will be sent again. Without `in_use`, only the definitions tell what a topic holds.
 [[nodiscard]] std::optional<Error> FollowTables(TrackedTables& tracked, const Pipeline& pipeline,
                                                 const CapturedTables& captured,
-                                                const Offset& delivered);
+                                                const Progress& delivered,
+                                                const InUse& in_use = {});
 
-// Throws RequestMatchesNothing for a pattern of the request that matches no captured table.
+// For all tables. Only in an empty topic does a copy leave nothing to delete.
+void RepairAll(TrackedTables& tracked, const Repair& repair, const CapturedTables& captured,
+               const InUse& in_use);
+// Returns a gap, unless no captured table has one of these topics.
+[[nodiscard]] std::optional<Error> RefillTopics(TrackedTables& tracked, const Pipeline& pipeline,
+                                                const CapturedTables& captured,
+                                                const std::set<std::string>& topics);
+// After a crash of a sink that is not atomic, it is not known which rows of such a copy were sent.
+void ResyncKeylessCopies(TrackedTables& tracked, const CapturedTables& captured);
+
+// Throws RequestMatchesNothing for a pattern of the request that matches no table.
 void ApplyRequest(TrackedTables& tracked, const RequestSpec& request,
                   const CapturedTables& captured, const InUse& in_use);
-
-// The same copy with all of its rows still to send.
-[[nodiscard]] TableSnapshot StartedOver(const TableSnapshot& snapshot);
 
 }  // namespace vastcdc::snapshot

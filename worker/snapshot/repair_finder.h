@@ -4,6 +4,7 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <string>
 
 #include "worker/model/table_plan.h"
 #include "worker/model/transaction.h"
@@ -17,8 +18,12 @@ struct Repairs {
   struct Table {
     std::uint64_t rows = 0;
     std::uint64_t repairs = 0;
-    std::uint64_t withheld = 0;    // Differences that need an operation which the rule leaves out.
+    std::uint64_t withheld =
+        0;  // Differences that need an operation which the manifest leaves out.
     std::uint64_t unsendable = 0;  // Rows that are too large, or have a value that does not fit.
+    bool refill = false;           // Its one repair is a TRUNCATE, which a copy must follow.
+    bool rows_unknown = false;     // Rows can have gone that no record names any more.
+    std::string obstacle;          // A sentence, if it still differs for another reason.
   };
 
   // In the order in which to send them. The schemas are the source's, but the rows have the columns
@@ -32,8 +37,7 @@ class RepairFinder {
  public:
   virtual ~RepairFinder() = default;
 
-  // `go_on` gets the rows read so far before each further read. False if it said no. Throws
-  // HistoryIncomplete if the topic cannot tell what it lacks.
+  // `go_on` gets the rows read so far before each further read. False if it said no.
   [[nodiscard]] virtual bool AddTable(const std::shared_ptr<const TableSchema>& schema,
                                       TableScan& scan,
                                       const std::function<bool(std::uint64_t)>& go_on) = 0;
@@ -49,6 +53,7 @@ class RowFormatter {
   virtual ~RowFormatter() = default;
 
   [[nodiscard]] virtual const TablePlan& plan() const = 0;
+  [[nodiscard]] virtual bool updates_by_column() const = 0;  // As in Format.
   // For an insert, update or delete, whether or not the rule sends it. Values that are not known
   // stay so. Null if it has no such form. It lasts until the next call.
   [[nodiscard]] virtual const Change* Format(const Change& change) = 0;

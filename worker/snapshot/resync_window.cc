@@ -1,6 +1,8 @@
 #include "worker/snapshot/resync_window.h"
 
-#include "common/base/log.h"
+#include <algorithm>
+
+#include "worker/snapshot/resync_outcome.h"
 
 namespace vastcdc::snapshot {
 namespace {
@@ -14,42 +16,61 @@ class OverlaidScan : public TableScan {
       : overlay_(overlay), scan_(std::move(scan)) {}
 
   std::size_t Read(std::size_t count, const Overlay::Take& take) override {
-    if (!std::exchange(begun_, true)) overlay_.TakeNewRows(take);
+    if (!scanning_) overlay_.TakeNewRows(take);
+    scanning_ = true;
     return scan_->Read(count, [&](const Change& seen) { overlay_.TakeSeenRow(seen, take); });
+  }
+  [[nodiscard]] RowOrigin origin() const override {
+    return scanning_ ? scan_->origin() : RowOrigin();
   }
   [[nodiscard]] std::string last_key() const override { return scan_->last_key(); }
 
  private:
   Overlay& overlay_;
   std::unique_ptr<TableScan> scan_;
-  bool begun_ = false;
+  bool scanning_ = false;
 };
 
-void LogRepairs(const std::string& name, const Repairs::Table& found, std::uint64_t sent,
-                std::uint64_t dead_letters) {
-  if (found.unsendable + dead_letters + found.withheld == 0) {
-    return log::Info("the resync of {} sent {} changes", name, sent);
-  }
-  log::Warn("ResyncIncomplete: the resync of {} sent {} changes, and the table still differs", name,
-            sent - dead_letters);
-  if (dead_letters > 0) {
-    log::Warn("{} still differs by {} rows, which became dead letters", name, dead_letters);
-  }
-  if (found.unsendable > 0) {
-    log::Warn(
-        "{} still differs, since it has rows that are too large, or values that do not fit "
-        "their type, their encoding or the format",
-        name);
-  }
-  if (found.withheld > 0) {
-    log::Warn("{} still differs by {} rows, which need operations that its rule leaves out", name,
-              found.withheld);
-  }
-}
+struct NoRows : TableScan {
+  std::size_t Read(std::size_t /*count*/, const Overlay::Take& /*take*/) override { return 0; }
+  [[nodiscard]] std::string last_key() const override { return ""; }
+};
 
 }  // namespace
 
+ResyncWindow::ResyncWindow(WindowContext& context, Reader& reader, const std::vector<Task>& tasks,
+                           Instant now, const Comparer& comparer)
+    : Window(context, reader, tasks, now),
+      comparer_(comparer),
+      of_former_tables_(
+          context.writer.progress().tables->subscription().IsFormer(tasks.front().table)) {
+  if (!of_former_tables_) return;
+  // They have no rows, so the source has nothing to show.
+  const Progress& progress = context.writer.progress();
+  view_.emplace().end = progress.offset;
+  for (const Task& task : tasks) {
+    const SchemaPtr& schema = progress.tables->definitions->tables.at(task.table).schema;
+    view_->tables[task.table] = schema;
+    overlays_.emplace(task.table, schema);
+  }
+}
+
 bool ResyncWindow::Work(const Turn& turn, bool reached) {
+  try {
+    Compare(turn, reached);
+  } catch (const Error& error) {
+    const auto is_optional = [&](const auto& range) {
+      return context_.writer.snapshots().at(range.first).optional;
+    };
+    if (error.retryable() || !std::ranges::all_of(ranges_, is_optional)) throw;
+    for (const auto& [id, range] : std::exchange(ranges_, {})) context_.given_up.emplace(id, error);
+  }
+  if (!repairs_ || !turn.may_send || !context_.limiter.Allows(turn.now)) return false;
+  next_ != nullptr ? SendRepairs(turn.now) : Finish();
+  return true;
+}
+
+void ResyncWindow::Compare(const Turn& turn, bool reached) {
   if (tables_.empty() && reached) StartComparison();
   if (comparing_.valid() && turn.now >= count_at_) {
     count_at_ = turn.now + kCountPeriod;
@@ -63,9 +84,6 @@ bool ResyncWindow::Work(const Turn& turn, bool reached) {
     if (repairs_) next_ = cursor_.emplace(repairs_->changes).Next();
     if (!repairs_) ranges_.clear();
   }
-  if (!repairs_ || !turn.may_send || !context_.limiter.Allows(turn.now)) return false;
-  next_ != nullptr ? SendRepairs(turn.now) : Finish();
-  return true;
 }
 
 void ResyncWindow::Keep(const Change& change) {
@@ -94,7 +112,7 @@ void ResyncWindow::Keep(const Change& change) {
 }
 
 void ResyncWindow::StartComparison() {
-  const Position until = context_.writer.FlushAt(view_->end);
+  until_ = context_.writer.FlushAt(view_->end);
   const Subscription& subscription = context_.writer.subscription();
   for (const auto& [id, range] : ranges_) {
     Table& table = tables_[id];
@@ -107,17 +125,19 @@ void ResyncWindow::StartComparison() {
   }
   auto sealed = std::make_shared<std::map<TableId, Overlay>>(std::exchange(overlays_, {}));
   comparing_ =
-      reader_.Run([until, subscription, sealed, &comparer = comparer_, read = rows_read_,
+      reader_.Run([until = until_, former = of_former_tables_, schemas = view_->tables,
+                   subscription, sealed, &comparer = comparer_, read = rows_read_,
                    stop = stop_.get_token()](Session& session) -> std::unique_ptr<Repairs> {
         const auto finder = comparer.new_finder(subscription, stop);
         for (auto& [id, overlay] : *sealed) {
           const auto go_on = [&, &count = read->at(id)](std::uint64_t rows) {
             count = rows;
-            return !stop.stop_requested() && session.CanRead();
+            return !stop.stop_requested() && (former || session.CanRead());
           };
           if (!go_on(0)) return nullptr;
-          OverlaidScan scan(overlay, session.view->Scan(id, {}));
-          if (!finder->AddTable(session.view->tables().at(id), scan, go_on)) return nullptr;
+          OverlaidScan scan(
+              overlay, former ? std::make_unique<NoRows>() : session.view->ScanWithOrigins(id));
+          if (!finder->AddTable(schemas.at(id), scan, go_on)) return nullptr;
         }
         sealed->clear();
         session.CloseView();
@@ -135,28 +155,55 @@ void ResyncWindow::SendRepairs(Instant now) {
   };
   for (std::size_t left = context_.limiter.ChunkRows(context_.limits.chunk_rows), bytes = 0;
        left > 0 && bytes < kChunkBytes && next_ != nullptr && next_->schema->id == id; --left) {
-    if (ranges_.contains(id) && !(table.overlay && table.overlay->Rebase(*next_, add))) Fail(id);
+    if (ranges_.contains(id) &&
+        !(table.overlay &&
+          table.overlay->Rebase(*next_, add, table.formatter->updates_by_column()))) {
+      Fail(id);
+    }
     bytes += BytesOf(*next_);
     next_ = cursor_->Next();
   }
   if (!ranges_.contains(id) || chunk.rows->size() == 0) return;
   chunk.rest = context_.writer.snapshots().at(id);
+  if (auto& former = chunk.rest->repair->former; former && former->deleted_from.empty()) {
+    const Position::Text text = until_.ToText();
+    former->deleted_from.assign(text.begin(), text.end());
+  }
   table.sent += chunk.rows->size();
   table.dead_letters += context_.writer.Write(view_->end, {&chunk, 1});
   context_.limiter.Charge(chunk.rows->size(), now);
 }
 
+Chunk ResyncWindow::EndOf(TableId id) const {
+  const Repairs::Table& found = repairs_->tables.at(id);
+  Chunk end{.table = id, .origin = Origin::kRepair};
+  if (!found.refill) {
+    end.obstacle = ObstacleOf(found, tables_.at(id).dead_letters);
+    return end;
+  }
+  end.rows = std::make_unique<Transaction>(context_.spool);
+  end.rows->Add(view_->tables.at(id), {.operation = Operation::kTruncate});
+  end.rest = {.optional = context_.writer.snapshots().at(id).optional};
+  return end;
+}
+
 void ResyncWindow::Finish() {
   std::vector<Chunk> ends;
-  ends.reserve(ranges_.size());
-  for (const auto& [id, range] : ranges_) ends.push_back({.table = id, .origin = Origin::kRepair});
+  std::map<TableId, Repair> purposes;
+  for (const auto& [id, range] : std::exchange(ranges_, {})) {
+    ends.push_back(EndOf(id));
+    purposes[id] = context_.writer.snapshots().at(id).repair.value();
+  }
   context_.writer.Write(view_->end, ends);
   context_.writer.FlushAt(view_->end);  // What the log says next must be true of the topics.
-  for (const auto& [id, range] : std::exchange(ranges_, {})) {
-    const TableSchema& schema = *view_->tables.at(id);
-    const Repairs::Table& found = repairs_->tables.at(id);
-    LogRepairs(schema.name.ToString(), found, tables_.at(id).sent, tables_.at(id).dead_letters);
-    context_.failures.erase(id);
+  for (const Chunk& end : ends) {
+    const TableSchema& schema = *view_->tables.at(end.table);
+    const Repairs::Table& found = repairs_->tables.at(end.table);
+    const Table& table = tables_.at(end.table);
+    const std::uint64_t sent = table.sent - table.dead_letters;
+    context_.writer.NoteResync(
+        LogOutcome(schema.name, purposes.at(end.table), found, sent, end.obstacle), sent);
+    context_.failures.erase(end.table);
     context_.meter.Note(schema, found.rows);
     context_.meter.Finish(schema);
   }

@@ -21,10 +21,9 @@ struct Comparer {
 // crash the comparison is made anew, and finds only what was not yet sent.
 class ResyncWindow : public Window {
  public:
-  // `comparer` must outlive the reader.
+  // `comparer` must outlive the reader. If one task is of a FormerTable, all must be.
   ResyncWindow(WindowContext& context, Reader& reader, const std::vector<Task>& tasks, Instant now,
-               const Comparer& comparer)
-      : Window(context, reader, tasks, now), comparer_(comparer) {}
+               const Comparer& comparer);
   ~ResyncWindow() override { stop_.request_stop(); }
 
  private:
@@ -39,12 +38,16 @@ class ResyncWindow : public Window {
 
   bool Work(const Turn& turn, bool reached) override;
   void Keep(const Change& change) override;
+  void Compare(const Turn& turn, bool reached);
   void StartComparison();
   void SendRepairs(Instant now);
   void Finish();
+  [[nodiscard]] Chunk EndOf(TableId id) const;
 
   const Comparer& comparer_;
+  const bool of_former_tables_;
   std::stop_source stop_;
+  Position until_;
   std::map<TableId, Table> tables_;  // Empty until the overlays are sealed.
   std::size_t later_bytes_ = 0;
   std::shared_ptr<RowCounts> rows_read_ = std::make_shared<RowCounts>();

@@ -5,6 +5,7 @@
 
 #include "common/base/file.h"
 #include "worker/snapshot/copy_window.h"
+#include "worker/snapshot/schedule.h"
 
 namespace vastcdc::snapshot {
 namespace {
@@ -12,6 +13,8 @@ namespace {
 constexpr Duration kSurveyPeriod = 100ms;
 constexpr Duration kBusyTableRetry = 1s;
 constexpr Duration kUnreadableTableRetry = 5s;
+// Such a try can have read a whole table and its topic.
+constexpr Duration kFailedResyncRetry = 10min;
 constexpr Duration kWarnOfWaitAfter = 10s;
 // Small tables share a window, since each view waits for the stream.
 constexpr std::size_t kMostTablesPerWindow = 100;
@@ -20,7 +23,8 @@ constexpr std::uint64_t kRowsPerSharedWindow = 200'000;
 }  // namespace
 
 Snapshotter::Snapshotter(const Pipeline& pipeline, ChunkWriter& writer, Parts parts)
-    : parallelism_(static_cast<std::size_t>(pipeline.snapshot.parallelism)),
+    : pipeline_(pipeline),
+      parallelism_(static_cast<std::size_t>(pipeline.snapshot.parallelism)),
       parts_(std::move(parts)),
       context_{writer,
                parts_.limits,
@@ -29,17 +33,36 @@ Snapshotter::Snapshotter(const Pipeline& pipeline, ChunkWriter& writer, Parts pa
 
 void Snapshotter::Follow(std::shared_ptr<const CapturedTables> captured, Instant now) {
   const auto before = std::exchange(captured_, std::move(captured));
+  for (const TableId id : context_.barrier.tables()) {
+    if (!before->tables.contains(id) || !captured_->tables.contains(id)) continue;
+    // The stream may have left out changes, which no overlay has then.
+    if (HasChanged(before->tables.at(id).fingerprint, captured_->tables.at(id).fingerprint)) {
+      Drop(id);
+      context_.barrier.Reset();
+    }
+  }
+  Refresh(now);
+}
+
+void Snapshotter::TakeRestarted(Instant now) {
+  const std::set<TableId> tables = context_.writer.TakeRestarted();
+  if (tables.empty()) return;
+  for (const TableId id : tables) {
+    Drop(id);
+    blocked_.erase(id);
+  }
+  Refresh(now);
+}
+
+void Snapshotter::Refresh(Instant now) {
   const auto& snapshots = context_.writer.snapshots();
   std::set<TableId> ready;
   for (const auto& [id, snapshot] : snapshots) {
-    if (captured_->tables.at(id).ready) ready.insert(id);
+    const auto table = captured_->tables.find(id);
+    if (table == captured_->tables.end() || table->second.ready) ready.insert(id);
   }
   for (const TableId id : context_.barrier.tables()) {
-    // The stream may have left out changes, which no overlay has then.
-    const bool changed = ready.contains(id) && HasChanged(before->tables.at(id).fingerprint,
-                                                          captured_->tables.at(id).fingerprint);
-    if (changed || !ready.contains(id)) Drop(id);
-    if (changed) context_.barrier.Reset();
+    if (!ready.contains(id)) Drop(id);
   }
   const auto is_over = [&](const auto& entry) { return !snapshots.contains(entry.first); };
   std::erase_if(blocked_, is_over);
@@ -72,6 +95,20 @@ std::set<TableId> Snapshotter::Observe(const Batch& batch) {
   return tables;
 }
 
+std::optional<Window::View> Snapshotter::TakeReachedView(const Offset* upcoming) {
+  for (Lane& lane : lanes_) {
+    const Window::View* view = lane.window ? lane.window->TakeReached(upcoming) : nullptr;
+    if (view == nullptr) continue;
+    Window::View due{.tables = view->tables, .end = view->end};
+    std::erase_if(due.tables, [&](const auto& table) {
+      return !lane.window->ranges().contains(table.first) ||
+             !captured_->tables.contains(table.first);
+    });
+    return due;
+  }
+  return std::nullopt;
+}
+
 bool Snapshotter::Advance(Turn turn) {
   if (context_.barrier.tables().empty() && lanes_.empty()) return false;
   bool sent = false;
@@ -84,6 +121,10 @@ bool Snapshotter::Advance(Turn turn) {
       survey_at_ = turn.now;  // A table may have been split.
     }
     if (lane.window->over()) lane.window.reset();
+    for (const auto& [id, why] : std::exchange(context_.given_up, {})) {
+      Block(id, why, kFailedResyncRetry, turn.now);
+    }
+    TakeRestarted(turn.now);
   }
   if (sent) lanes_.splice(lanes_.end(), lanes_, lanes_.begin());  // Each is first in its turn.
   if (context_.writer.snapshots().empty()) context_.barrier.Watch({});
@@ -122,6 +163,11 @@ std::vector<std::string> Snapshotter::Warnings(Instant now) const {
     }
   }
   return warnings;
+}
+
+const std::string* Snapshotter::ObstacleOf(TableId table) const {
+  const auto blocked = blocked_.find(table);
+  return blocked != blocked_.end() && blocked->second.lasting ? &blocked->second.warning : nullptr;
 }
 
 void Snapshotter::Schedule(Instant now) {
@@ -171,24 +217,54 @@ std::vector<Task> Snapshotter::UnclaimedTasks(Instant now) const {
     const std::size_t parts = context_.meter.RowsLeft(id) / context_.limits.least_range_rows;
     tasks.push_back({id, ranges.front(), whole ? std::min(parts, parallelism_) : 1});
   }
+  OrderByFormerTables(tasks);
   return tasks;
+}
+
+void Snapshotter::OrderByFormerTables(std::vector<Task>& tasks) const {
+  const SubscriptionState& state = context_.writer.progress().tables->subscription();
+  std::map<Destination, TableId> first;
+  for (const auto& [id, snapshot] : state.snapshots) {
+    if (!state.IsFormer(id) || ObstacleOf(id) != nullptr) continue;
+    // One that has begun must be finished, or it would take another's deletes for its own.
+    TableId& holder = first.emplace(DestinationOf(pipeline_, NameOf(id)), id).first->second;
+    const auto has_it = [&](const Lane& lane) {
+      return lane.window && lane.window->ranges().contains(id);
+    };
+    if (!snapshot.repair->former->deleted_from.empty() || std::ranges::any_of(lanes_, has_it)) {
+      holder = id;
+    }
+  }
+  if (first.empty()) return;
+  std::erase_if(tasks, [&](const Task& task) {
+    const auto former = first.find(DestinationOf(pipeline_, NameOf(task.table)));
+    return former != first.end() && former->second != task.table;
+  });
+}
+
+const TableName& Snapshotter::NameOf(TableId table) const {
+  const auto found = captured_->tables.find(table);
+  if (found != captured_->tables.end()) return found->second.name;
+  return context_.writer.progress().tables->definitions->tables.at(table).schema->name;
 }
 
 // The smallest first, since a table's changes are held back until its copy begins.
 std::vector<Task> Snapshotter::Choose(Instant now) const {
-  const auto is_resync = [&](const Task& task) {
-    return context_.writer.snapshots().at(task.table).is_resync();
+  // Only tasks of one kind share a window.
+  const auto kind_of = [&](const Task& task) {
+    const SubscriptionState& state = context_.writer.progress().tables->subscription();
+    return std::pair(state.snapshots.at(task.table).is_resync(), state.IsFormer(task.table));
   };
   std::vector<Task> tasks = UnclaimedTasks(now);
   std::erase_if(tasks, [&](const Task& task) { return context_.barrier.HasWriter(task.table); });
   std::ranges::sort(tasks, {}, [&](const Task& task) {
-    return std::tuple(is_resync(task), context_.meter.RowsLeft(task.table), task.table);
+    return std::tuple(kind_of(task), context_.meter.RowsLeft(task.table), task.table);
   });
   std::size_t count = 0;
   for (std::uint64_t rows = 0; count < std::min(tasks.size(), kMostTablesPerWindow); ++count) {
     rows += context_.meter.RowsLeft(tasks[count].table);
     if (count > 0 && rows > kRowsPerSharedWindow) break;
-    if (is_resync(tasks[count]) != is_resync(tasks.front())) break;
+    if (kind_of(tasks[count]) != kind_of(tasks.front())) break;
   }
   tasks.resize(count);
   return tasks;
@@ -204,7 +280,7 @@ void Snapshotter::NoteWriters(Instant now) {
     if (blocked.lasting) continue;
     blocked.warning = fmt::format(
         "CopyWaiting: the copy of {} waits for the end of a transaction that writes to it.",
-        captured_->tables.at(task.table).name.ToString());
+        NameOf(task.table).ToString());
   }
 }
 
@@ -214,11 +290,15 @@ void Snapshotter::NoteView(const Window::View& view, Instant now) {
     const auto snapshot = context_.writer.snapshots().find(id);
     if (snapshot == context_.writer.snapshots().end()) continue;
     if (!why.retryable() && !snapshot->second.optional) throw Error(why);
-    Blocked& blocked = blocked_.try_emplace(id, Blocked{now}).first->second;
-    blocked.retry_at = now + (why.retryable() ? kBusyTableRetry : kUnreadableTableRetry);
-    blocked.warning = why.what();
-    blocked.lasting = !why.retryable();
+    Block(id, why, why.retryable() ? kBusyTableRetry : kUnreadableTableRetry, now);
   }
+}
+
+void Snapshotter::Block(TableId table, const Error& why, Duration pause, Instant now) {
+  Blocked& blocked = blocked_.try_emplace(table, Blocked{now}).first->second;
+  blocked.retry_at = now + pause;
+  blocked.warning = why.what();
+  blocked.lasting = !why.retryable();
 }
 
 void Snapshotter::Drop(TableId table) {

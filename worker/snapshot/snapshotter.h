@@ -24,9 +24,14 @@ class Snapshotter {
 
   // After the progress has taken in a poll of the catalog.
   void Follow(std::shared_ptr<const CapturedTables> captured, Instant now);
+  // After any other edit of the tracked tables.
+  void TakeRestarted(Instant now);
   // For each new transaction of the stream. Returns the tables whose copies must start over, since
   // a row may have moved out of the ranges that are left.
   [[nodiscard]] std::set<TableId> Observe(const Batch& batch);
+  // Before each call of Advance, until there is none: a view that the stream has reached, with the
+  // tables that are still to be sent from it. Former tables are left out.
+  [[nodiscard]] std::optional<Window::View> TakeReachedView(const Offset* upcoming);
   // Before each batch, and when there is none. True if it has sent something.
   bool Advance(Turn turn);
   // Lets go of the source.
@@ -44,6 +49,8 @@ class Snapshotter {
     return context_.meter.Read(now);
   }
   [[nodiscard]] std::vector<std::string> Warnings(Instant now) const;
+  // Why the table's snapshot cannot be made, if that will not pass by itself.
+  [[nodiscard]] const std::string* ObstacleOf(TableId table) const;
 
  private:
   struct Lane {
@@ -60,14 +67,21 @@ class Snapshotter {
     bool lasting = false;
   };
 
+  // For a change of the snapshots that no window has made.
+  void Refresh(Instant now);
   void Schedule(Instant now);
   Lane* FindIdleLane();
   [[nodiscard]] std::vector<Task> UnclaimedTasks(Instant now) const;
   [[nodiscard]] std::vector<Task> Choose(Instant now) const;
+  // Takes out the tasks that must wait for the deletes of a former table of the same name.
+  void OrderByFormerTables(std::vector<Task>& tasks) const;
+  void Block(TableId table, const Error& why, Duration pause, Instant now);
+  [[nodiscard]] const TableName& NameOf(TableId table) const;
   void NoteWriters(Instant now);
   void NoteView(const Window::View& view, Instant now);
   void Drop(TableId table);
 
+  const Pipeline& pipeline_;
   const std::size_t parallelism_;
   const Parts parts_;
   WindowContext context_;

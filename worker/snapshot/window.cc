@@ -86,15 +86,20 @@ const Window::View* Window::TryToOpen(Instant now) {
   return &*view_;
 }
 
+const Window::View* Window::TakeReached(const Offset* upcoming) {
+  if (!view_ || reached_) return nullptr;
+  reached_ = context_.writer.progress().offset >= view_->end ||
+             (upcoming != nullptr && *upcoming > view_->end);
+  return reached_ ? &*view_ : nullptr;
+}
+
 bool Window::Advance(const Turn& turn) {
   if (!view_ || over()) return false;
-  const bool reached = context_.writer.progress().offset >= view_->end ||
-                       (turn.upcoming != nullptr && *turn.upcoming > view_->end);
-  if (!reached && turn.now >= ask_at_) {
+  if (!reached_ && turn.now >= ask_at_) {
     context_.writer.RequestOffset();
     ask_at_ = turn.now + kAskPeriod;
   }
-  return Work(turn, reached);
+  return Work(turn, reached_);
 }
 
 void Window::Drop(TableId table) {

@@ -43,6 +43,8 @@ struct WindowContext {
   CopyMeter meter;
   // For each table, how often in a row its overlay has failed before anything could be sent.
   std::map<TableId, int> failures;
+  // Resyncs that nobody asked for, and that have failed for a lasting reason.
+  std::map<TableId, Error> given_up;
 };
 
 // One view of some tables, and the streamed changes that it does not see. It lives on the
@@ -64,6 +66,9 @@ class Window {
   void Observe(const Batch& batch);
   // The view, on the turn on which it has opened.
   const View* TryToOpen(Instant now);
+  // The view, once, when the stream has passed its end. Nothing is sent before this has returned
+  // it, so that consumers can first be told of its schemas.
+  const View* TakeReached(const Offset* upcoming);
   // True if it has sent something.
   bool Advance(const Turn& turn);
   // Gives the table up. Another window will go on from what was sent.
@@ -92,6 +97,7 @@ class Window {
  private:
   const Instant began_at_;
   Instant ask_at_;
+  bool reached_ = false;
   std::shared_ptr<VisibilityWait> wait_;
   std::future<std::optional<View>> opening_;
   // Until the view tells which changes it sees, all are kept, each with its commit id.

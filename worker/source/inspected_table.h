@@ -4,8 +4,8 @@
 #include <optional>
 
 #include "common/base/checklist.h"
+#include "common/state/schema.h"
 #include "common/state/tracked_tables.h"
-#include "worker/model/schema.h"
 
 namespace vastcdc {
 

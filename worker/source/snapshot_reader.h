@@ -24,6 +24,12 @@ using Writers = std::set<std::pair<TableId, std::string>>;
 
 using TableSchemas = std::map<TableId, std::shared_ptr<const TableSchema>>;
 
+// Zero is for what is not known.
+struct RowOrigin {
+  Horizon written_by = 0;
+  std::uint32_t part = 0;
+};
+
 // One table's rows as inserts, in key order if it has a key.
 class TableScan {
  public:
@@ -33,6 +39,8 @@ class TableScan {
   virtual std::size_t Read(std::size_t count, const std::function<void(const Change&)>& take) = 0;
   // As a KeyRange's `after`, it leaves out the rows so far. Empty without a key.
   [[nodiscard]] virtual std::string last_key() const = 0;
+  // Of the row that is being handed out.
+  [[nodiscard]] virtual RowOrigin origin() const { return {}; }
 };
 
 // Some tables at one moment, locked against changes to their definition until it is closed.
@@ -53,6 +61,10 @@ class ReadView {
   // For use only while the view is open, and once for a table. Null if the range's keys have lost
   // their meaning, as they do when the table is rewritten.
   [[nodiscard]] virtual std::unique_ptr<TableScan> Scan(TableId table, const KeyRange& range) = 0;
+  // The same for a whole table. It knows the origins of the rows, if the source does.
+  [[nodiscard]] virtual std::unique_ptr<TableScan> ScanWithOrigins(TableId table) {
+    return Scan(table, {});
+  }
   // Closes the view if someone waits for its locks. True if it is closed. Cheap to call often.
   virtual bool YieldLocks() = 0;
   virtual void Close() = 0;

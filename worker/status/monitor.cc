@@ -23,6 +23,12 @@ constexpr Metric kRetainedWal{"vastcdc_retained_wal_bytes", kGauge, "WAL that th
 constexpr Metric kCheckpointAge{"vastcdc_checkpoint_age_seconds", kGauge,
                                 "Time since the checkpoint was stored."};
 constexpr Metric kTableWarnings{"vastcdc_table_warnings", kGauge, "Tables that need attention."};
+constexpr Metric kDiverged{"vastcdc_diverged_tables", kGauge,
+                           "Tables whose topics are known to differ from them."};
+constexpr Metric kSchemaChanges{"vastcdc_schema_changes_total", kCounter, "Schema changes found."};
+constexpr Metric kResyncs{"vastcdc_resyncs_total", kCounter, "Resyncs of tables that have ended."};
+constexpr Metric kRepairedRows{"vastcdc_repaired_rows_total", kCounter,
+                               "Changes that those resyncs sent."};
 constexpr Metric kCopyTables{"vastcdc_copy_tables_left", kGauge, "Tables to copy or resync."};
 constexpr Metric kCopyRows{"vastcdc_copy_rows", kGauge, "Rows that the copy has read."};
 constexpr Metric kCopyEstimate{"vastcdc_copy_estimated_rows", kGauge,
@@ -52,7 +58,14 @@ metrics::Page WorkerMonitor::Measure() const {
   add(kReconnects, report.reconnects);
   add(kGaps, report.gaps);
   add(kTableWarnings, report.table_warnings.size());
+  add(kSchemaChanges, report.schema_changes);
+  add(kResyncs, report.resyncs);
+  add(kRepairedRows, report.repaired_rows);
   // What is not known is left out, since a zero would read as good news.
+  for (std::size_t i = 0; report.divergence && i < kDivergenceNames.size(); ++i) {
+    add(kDiverged, report.divergence->counts.at(i),
+        {{"reason", std::string(kDivergenceNames.at(i))}});
+  }
   if (report.last_gap) add(kLastGap, InSeconds(report.last_gap->time.time_since_epoch()));
   if (report.lag_bytes) add(kLagBytes, *report.lag_bytes);
   if (report.lag_seconds) add(kLagSeconds, *report.lag_seconds);

@@ -1,6 +1,7 @@
 #include "worker/status/status_reporter.h"
 
 #include <nlohmann/json.hpp>
+#include <numeric>
 
 #include "common/base/log.h"
 #include "common/kube/encoding.h"
@@ -51,6 +52,16 @@ kube::Json ReportJson(WorkerReport report) {
   if (report.last_gap) json["lastGap"] = IncidentJson(*report.last_gap);
   if (const auto& change = report.last_column_change)
     json["lastColumnChange"] = IncidentJson(*change);
+  if (report.last_repair) json["lastRepair"] = IncidentJson(*report.last_repair);
+  if (const auto& divergence = report.divergence) {
+    json["divergedTableCount"] = std::reduce(divergence->counts.begin(), divergence->counts.end());
+    for (const DivergedTable& table : divergence->first) {
+      json["divergedTables"].push_back(
+          {{"table", table.table},
+           {"reason", kDivergenceNames.at(static_cast<std::size_t>(table.reason))},
+           {"message", table.message}});
+    }
+  }
   return json;
 }
 

@@ -65,6 +65,32 @@ void StatusTracker::NoteColumnChanges(const std::vector<std::string>& changes) {
   Announce();
 }
 
+void StatusTracker::CountSchemaChanges(std::size_t count) {
+  const std::scoped_lock lock(mutex_);
+  report_.schema_changes += count;
+}
+
+void StatusTracker::NoteResync(const Incident& outcome, std::uint64_t changes) {
+  const std::scoped_lock lock(mutex_);
+  ++report_.resyncs;
+  report_.repaired_rows += changes;
+  // Tables finish in groups, and good news must not hide a warning before it has been reported.
+  const auto& last = report_.last_repair;
+  if (outcome.reason == kTableRepaired && last && last->reason != kTableRepaired &&
+      outcome.time - last->time < kReportInterval) {
+    return;
+  }
+  report_.last_repair = outcome;
+  Announce();
+}
+
+void StatusTracker::SetDivergence(DivergenceReport divergence) {
+  const std::scoped_lock lock(mutex_);
+  if (report_.divergence == divergence) return;
+  report_.divergence = std::move(divergence);
+  Announce();
+}
+
 void StatusTracker::NoteStored(const Checkpoint& checkpoint) {
   const std::scoped_lock lock(mutex_);
   const Incident* gap = checkpoint.gap ? &checkpoint.gap->incident : nullptr;

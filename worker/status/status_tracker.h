@@ -33,6 +33,10 @@ class StatusTracker {
   // For one that stops nothing.
   void NoteRepairedGap(const Error& gap);
   void NoteColumnChanges(const std::vector<std::string>& changes);
+  void CountSchemaChanges(std::size_t count);
+  // A resync has ended, after it sent so many changes.
+  void NoteResync(const Incident& outcome, std::uint64_t changes);
+  void SetDivergence(DivergenceReport divergence);
   void NoteStored(const Checkpoint& checkpoint);
   // For one that the running stream has just stored.
   void NoteSaved(const Checkpoint& checkpoint);

@@ -71,7 +71,10 @@ class ColumnPlanner {
       columns[i] = {columns[i].name,
                     {.kind = TypeKind::kVarchar,
                      .length = kMaskedLength,
-                     .declared = fmt::format("character varying({})", kMaskedLength)}};
+                     .declared = fmt::format("character varying({})", kMaskedLength)},
+                    false,
+                    "",
+                    columns[i].number};
     }
     for (const auto& [name, new_name] : rule_.new_column_names) {
       Require(name);

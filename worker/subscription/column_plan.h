@@ -5,7 +5,7 @@
 
 #include "common/spec/table_rule.h"
 #include "common/state/name_history.h"
-#include "worker/model/schema.h"
+#include "common/state/schema.h"
 
 namespace vastcdc {
 

@@ -164,7 +164,8 @@ std::optional<std::string> FindHiddenName(const std::vector<TableRule>& rules,
 }
 
 void FollowNames(NameHistories& histories, const std::vector<TableRule>& rules,
-                 const CapturedTables& captured, const Offset& delivered) {
+                 const CapturedTables& captured, const Offset& delivered,
+                 const TableDefinitions& definitions) {
   if (!HidesAny(rules)) return histories.clear();
   NoteRenames(histories, rules, captured);
   const std::vector<HiddenNames> hidden = GatherHiddenNames(rules, histories);
@@ -176,7 +177,8 @@ void FollowNames(NameHistories& histories, const std::vector<TableRule>& rules,
   NoteRenames(histories, rules, captured);  // Of the tables that have just been admitted.
   std::erase_if(histories, [&](const auto& entry) {
     const std::optional<std::uint64_t>& dropped_by = entry.second.dropped_by;
-    return !captured.names.contains(entry.first) && dropped_by && *dropped_by <= delivered.sequence;
+    return !captured.names.contains(entry.first) && dropped_by &&
+           *dropped_by <= delivered.sequence && !definitions.tables.contains(entry.first);
   });
   for (auto& [id, history] : histories) {
     if (captured.names.contains(id)) {

@@ -29,9 +29,10 @@ using NameHistories = std::map<TableId, NameHistory>;
                                                         std::span<const std::string> columns);
 
 // Takes in today's names, and admits or leaves out the tables that came later. No change up to
-// `delivered` will be sent again.
+// `delivered` will be sent again. The history of a dropped table stays while it has a definition.
 void FollowNames(NameHistories& histories, const std::vector<TableRule>& rules,
-                 const CapturedTables& captured, const Offset& delivered);
+                 const CapturedTables& captured, const Offset& delivered,
+                 const TableDefinitions& definitions = {});
 
 // The histories for another server, whose tables and columns have the same names but other numbers.
 [[nodiscard]] NameHistories CarryNames(const NameHistories& former, const CapturedTables& captured);

@@ -110,8 +110,10 @@ const TableSnapshot* Subscription::SnapshotOf(TableId table) const {
   return found == state_->snapshots.end() ? nullptr : &found->second;
 }
 
-bool Subscription::HasAllRows(TableId table) const {
-  return state_ == nullptr ? pipeline_->snapshot.initial : !state_->changes_only.contains(table);
+std::optional<Horizon> Subscription::ChangesOnlySince(TableId table) const {
+  if (state_ == nullptr) return pipeline_->snapshot.initial ? std::nullopt : std::optional(0);
+  const auto found = state_->changes_only.find(table);
+  return found == state_->changes_only.end() ? std::nullopt : std::optional(found->second);
 }
 
 std::optional<std::string> Subscription::LeftOutFor(const TableSchema& schema,

@@ -22,6 +22,10 @@ class Route {
     return sends_[static_cast<std::size_t>(operation)];
   }
   [[nodiscard]] bool SendsAll() const { return sends_ == std::array{true, true, true, true}; }
+  // The place among the table's own columns of one of the plan's.
+  [[nodiscard]] std::size_t SourceOf(std::size_t column) const {
+    return sources_.empty() ? column : sources_[column].column;
+  }
   // Whether values of the table's own key must not be stored or shown.
   [[nodiscard]] bool hides_key() const { return hides_key_; }
   // As in NameHistory. If it is set, nothing is sent.
@@ -75,8 +79,8 @@ class Subscription {
   [[nodiscard]] bool Tracks(TableId table) const { return tables_ && tables_->knows(table); }
   // Null if none is unfinished.
   [[nodiscard]] const TableSnapshot* SnapshotOf(TableId table) const;
-  // False if the table's topic never got the rows from before the first streamed change.
-  [[nodiscard]] bool HasAllRows(TableId table) const;
+  // Set if the table's topic never got the rows from before the first streamed change.
+  [[nodiscard]] std::optional<Horizon> ChangesOnlySince(TableId table) const;
 
  private:
   [[nodiscard]] std::optional<std::string> LeftOutFor(const TableSchema& schema,

@@ -11,7 +11,10 @@ std::uint32_t Comparison::AddTable(std::vector<std::size_t> key) {
   return static_cast<std::uint32_t>(tables_.size() - 1);
 }
 
-void Comparison::AddRow(std::uint32_t table, RowView row) { Add({.table = table}, row); }
+void Comparison::AddRow(std::uint32_t table, RowView row, InScope scope,
+                        std::string_view new_columns) {
+  Add({.table = table, .scope = scope, .marks = new_columns}, row);
+}
 
 bool Comparison::AddChange(std::uint32_t table, const Change& change, const Position& position,
                            bool concurrent) {
@@ -28,14 +31,21 @@ bool Comparison::AddChange(std::uint32_t table, const Change& change, const Posi
   const bool in_place = change.operation == Operation::kUpdate && !facts.key.empty() &&
                         !ChangesAny(change, facts.key);
   if (!has_key(change.after) || (!in_place && !has_key(change.before))) return false;
+  marks_.clear();
   const auto add = [&](Entry::Kind kind, RowView row) {
-    if (row.empty()) return;
-    Add({.table = table, .position = position, .kind = kind, .concurrent = concurrent}, row);
+    if (!row.empty()) Add({table, {}, position, kind, concurrent, {}, marks_}, row);
   };
   if (in_place) {
+    // One that names no column has no old row, and so stands for all of them.
+    if (by_column_ && !std::ranges::equal(change.before, change.after)) {
+      for (std::size_t i = 0; i < change.after.size(); ++i) {
+        marks_ += static_cast<char>(change.before[i] == change.after[i]);
+      }
+    }
     add(Entry::Kind::kUpdate, change.after);
     return true;
   }
+  if (by_column_ && facts.key.empty() && change.operation == Operation::kUpdate) marks_ += '\1';
   add(Entry::Kind::kRemoval, change.before);
   // A consumer that lacked the old key has ignored the update, so that is no insert of the new one.
   const bool moves = change.operation == Operation::kUpdate && !facts.key.empty();

@@ -12,14 +12,23 @@ namespace vastcdc::verify {
 // come in any order. Their values are as the format writes them.
 class Comparison {
  public:
-  Comparison(Purpose purpose, Sorter sorter) : purpose_(purpose), sorter_(std::move(sorter)) {}
+  // `by_column` is as Format::updates_by_column.
+  Comparison(Purpose purpose, Sorter sorter, bool by_column = false)
+      : purpose_(purpose), sorter_(std::move(sorter)), by_column_(by_column) {}
 
   // Returns the number by which the other calls know the table. `key` identifies a row.
   [[nodiscard]] std::uint32_t AddTable(std::vector<std::size_t> key);
   // For a table whose rows could not all be read.
   void Discard(std::uint32_t table) { tables_.at(table).discarded = true; }
 
-  void AddRow(std::uint32_t table, RowView row);
+  // Whether a TRUNCATE is among its records.
+  [[nodiscard]] bool WasTruncated(std::uint32_t table) const {
+    return tables_.at(table).truncated_at != Position();
+  }
+
+  // `new_columns` is as Entry::marks.
+  void AddRow(std::uint32_t table, RowView row, InScope scope = {},
+              std::string_view new_columns = {});
   // False if the change lacks the table's key. `concurrent` is as in Entry.
   [[nodiscard]] bool AddChange(std::uint32_t table, const Change& change, const Position& position,
                                bool concurrent);
@@ -38,9 +47,11 @@ class Comparison {
 
   Purpose purpose_;
   Sorter sorter_;
+  bool by_column_;
   std::vector<Table> tables_;
   std::string identity_;
   std::string cells_;
+  std::string marks_;
   std::string item_;
 };
 

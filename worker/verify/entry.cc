@@ -13,6 +13,10 @@ void AppendEntry(std::string& out, const Entry& entry) {
   AppendInteger(out, entry.position.ordinal);
   out += static_cast<char>(entry.kind);
   out += static_cast<char>(entry.concurrent);
+  out += static_cast<char>(entry.scope.added);
+  out += static_cast<char>(entry.scope.changed);
+  AppendInteger(out, static_cast<std::uint16_t>(entry.marks.size()));
+  out += entry.marks;
   out += entry.cells;
 }
 
@@ -24,6 +28,8 @@ Entry ReadEntry(std::string_view bytes) {
                        reader.Read<std::uint64_t>()},
           .kind = static_cast<Entry::Kind>(reader.ReadChar()),
           .concurrent = reader.ReadChar() != 0,
+          .scope = {reader.ReadChar() != 0, reader.ReadChar() != 0},
+          .marks = reader.Take(reader.Read<std::uint16_t>()),
           .cells = reader.TakeRest()};
 }
 

@@ -3,25 +3,13 @@
 #include <algorithm>
 
 #include "common/base/file.h"
-#include "common/spec/names.h"
 #include "worker/model/cells.h"
-#include "worker/snapshot/causes.h"
 #include "worker/verify/round_trip.h"
-#include "worker/verify/topic_comparison.h"
+#include "worker/verify/row_scopes.h"
+#include "worker/verify/table_repairs.h"
 
 namespace vastcdc::verify {
 namespace {
-
-std::optional<Change> RepairOf(const TopicComparison::Table& table, const Difference& difference) {
-  using enum Difference::Kind;
-  // It may be an earlier version of a row that cannot be told.
-  if (difference.kind == kExtra && table.unidentified > 0) return std::nullopt;
-  if (difference.kind == kExtra) return Change{Operation::kDelete, nullptr, difference.in_topic};
-  // Such a row cannot be sent, so only its key is known.
-  if (!std::ranges::all_of(difference.in_table, &Value::known)) return std::nullopt;
-  return Change{difference.kind == kMissing ? Operation::kInsert : Operation::kUpdate, nullptr,
-                difference.in_topic, difference.in_table};
-}
 
 // Whether the records of different rows can have the same key.
 bool SharesKeys(const TablePlan& plan) {
@@ -36,54 +24,64 @@ class TopicRepairFinder final : public snapshot::RepairFinder {
         subscription_(std::move(subscription)),
         topics_(std::move(topics)),
         wait_(std::move(wait)),
-        limits_{.file_bytes = pipeline.spill_limit, .folder = TempDirectory()} {
-    if (topics_)
-      comparison_.emplace(pipeline, subscription_, format, *topics_, Purpose::kResync, wait_);
-  }
+        limits_{.file_bytes = pipeline.spill_limit, .folder = TempDirectory()},
+        comparison_(pipeline, subscription_, format, topics_.get(), Purpose::kResync, wait_) {}
 
   bool AddTable(const std::shared_ptr<const TableSchema>& schema, TableScan& scan,
                 const std::function<bool(std::uint64_t)>& go_on) override {
-    RequireHistory(*schema);
-    return comparison_->AddTable(schema, scan, std::nullopt, go_on);
+    return comparison_.AddTable(schema, scan, std::nullopt, go_on);
   }
 
   snapshot::Repairs Compare(const Position& until) override {
     snapshot::Repairs repairs{Transaction(limits_)};
-    if (!comparison_) return repairs;
-    Transaction late_inserts(limits_);
-    comparison_->Compare(until, [&](const TopicComparison::Table& table,
-                                    const Difference& difference) {
-      snapshot::Repairs::Table& counts = repairs.tables[table.schema->id];
-      const std::optional<Change> repair = RepairOf(table, difference);
-      if (!repair || !table.route.Sends(repair->operation)) {
-        return void(++(repair ? counts.withheld : counts.unsendable));
+    Transaction late(limits_);
+    comparison_.Compare(
+        until, [&](const TopicComparison::Table& table, const Difference& difference) {
+          const std::optional<Change> repair = RepairsOf(table).Take(difference);
+          if (!repair) return;
+          // Another row's delete can have this row's record key, and must not come after it.
+          const TablePlan& plan = table.route.plan();
+          const bool is_late = plan.identity.empty() ||
+                               (repair->operation == Operation::kInsert && SharesKeys(plan));
+          (is_late ? late : repairs.changes).Add(table.schema, *repair);
+        });
+    for (const Operation operation : {Operation::kDelete, Operation::kInsert}) {
+      for (Transaction::Cursor cursor(late); const Change* repair = cursor.Next();) {
+        wait_.Check();
+        if (repair->operation == operation && tables_.at(repair->schema->id).Keeps(operation)) {
+          repairs.changes.Add(late.schemas()[cursor.schema_index()], *repair);
+        }
       }
-      ++counts.repairs;
-      // Another row's delete can have this row's record key, and must not come after it.
-      const bool late = repair->operation == Operation::kInsert && SharesKeys(table.route.plan());
-      (late ? late_inserts : repairs.changes).Add(table.schema, *repair);
-    });
-    for (Transaction::Cursor cursor(late_inserts); const Change* insert = cursor.Next();) {
-      wait_.Check();
-      repairs.changes.Add(late_inserts.schemas()[cursor.schema_index()], *insert);
     }
-    for (const TopicComparison::Table& table : comparison_->tables()) {
-      snapshot::Repairs::Table& counts = repairs.tables[table.schema->id];
-      counts.rows = table.rows;
-      counts.unsendable += table.unidentified;
+    for (const TopicComparison::Table& table : comparison_.tables()) {
+      repairs.tables[table.schema->id] = ResultOf(table);
     }
     return repairs;
   }
 
  private:
-  void RequireHistory(const TableSchema& table) {
-    if (!topics_) {
-      throw Error(snapshot::kHistoryIncomplete, "with --stdout there are no topics to compare");
+  TableRepairs& RepairsOf(const TopicComparison::Table& table) {
+    const auto found = tables_.find(table.schema->id);
+    if (found != tables_.end()) return found->second;
+    return tables_
+        .try_emplace(table.schema->id, pipeline_, subscription_, table,
+                     comparison_.LacksRecords(table))
+        .first->second;
+  }
+
+  snapshot::Repairs::Table ResultOf(const TopicComparison::Table& table) {
+    snapshot::Repairs::Table result = RepairsOf(table).Result();
+    const std::optional<Error>& denial = comparison_.topics().at(table.route.plan().topic).denial;
+    if (!denial) return result;
+    if (RepairOf(subscription_, table.schema->id).trigger == Repair::Trigger::kRequest) {
+      throw Error(*denial);
     }
-    const std::string topic = TopicFor(pipeline_, table.name);
-    const auto holes = HolesInHistory(table.name, topic, subscription_.HasAllRows(table.id),
-                                      HasExpired(topics_->ExtentOf(topic)));
-    if (!holes.empty()) throw Error(snapshot::kHistoryIncomplete, "{}", holes.front());
+    if (result.rows_unknown) {
+      result.obstacle =
+          fmt::format("Rows that are gone got no DELETE: {}. Grant that, and request a Resync.",
+                      denial->detail());
+    }
+    return result;
   }
 
   const Pipeline& pipeline_;
@@ -91,7 +89,8 @@ class TopicRepairFinder final : public snapshot::RepairFinder {
   const std::unique_ptr<SinkReader> topics_;
   const WaitContext wait_;
   const SpoolLimits limits_;
-  std::optional<TopicComparison> comparison_;  // With `topics_`.
+  TopicComparison comparison_;
+  std::map<TableId, TableRepairs> tables_;
 };
 
 // Each row takes the round trip that the compared rows took, so equal values get equal bytes.
@@ -101,9 +100,11 @@ class RoundTripFormatter final : public snapshot::RowFormatter {
                      std::shared_ptr<const TableSchema> schema)
       : schema_(std::move(schema)),
         route_(subscription.Plan(*schema_)),
-        round_trip_(format, route_.plan()) {}
+        round_trip_(format, route_.plan()),
+        updates_by_column_(format.updates_by_column()) {}
 
   [[nodiscard]] const TablePlan& plan() const override { return route_.plan(); }
+  [[nodiscard]] bool updates_by_column() const override { return updates_by_column_; }
 
   const Change* Format(const Change& change) override {
     if (change.operation == Operation::kTruncate) return nullptr;
@@ -142,6 +143,7 @@ class RoundTripFormatter final : public snapshot::RowFormatter {
   const std::shared_ptr<const TableSchema> schema_;
   Route route_;
   RoundTrip round_trip_;
+  const bool updates_by_column_;
   Row before_;
   Row after_;
   Change formatted_;

@@ -13,7 +13,7 @@
 // outlive what is made here, which shares no mutable state with a sink.
 namespace vastcdc::verify {
 
-// Without `topics`, it refuses each table with HistoryIncomplete.
+// Without `topics`, all records count as expired.
 [[nodiscard]] std::unique_ptr<snapshot::RepairFinder> NewRepairFinder(
     const Pipeline& pipeline, Subscription subscription, const Format& format,
     std::unique_ptr<SinkReader> topics, WaitContext wait);

@@ -14,6 +14,9 @@ void RowHistory::Take(const Entry& entry, bool keyed) {
   if (entry.kind == Entry::Kind::kRow) {
     ++table_rows_;
     table_cells_ = entry.cells;
+    new_columns_ = entry.marks;
+    scope_ = {scope_.added || entry.scope.added, scope_.changed || entry.scope.changed};
+    if (entry.scope.any()) ++rows_in_scope_;
     return;
   }
   // AtLeastOnce repeats records, each with the position that it had.
@@ -25,57 +28,96 @@ void RowHistory::Take(const Entry& entry, bool keyed) {
 
 void RowHistory::Finish() {
   const bool unannounced = purpose_ == Purpose::kResync && keyed_ && !inserted_;
-  if (unannounced && table_rows_ > 0) topic_rows_ = 0;
-  if (!has_agreed_ && !Agrees()) {
-    ReadCells(keyed_ ? identity_ : std::string_view(), key_);
-    ReadCells(keyed_ ? table_cells_ : identity_, in_table_);
-    ReadCells(keyed_ ? topic_cells_ : identity_, in_topic_);
-    if (table_rows_ == topic_rows_) {
-      report_({table_, Difference::Kind::kDiffering, key_, in_topic_, in_table_});
-    }
-    for (std::int64_t n = topic_rows_; n < table_rows_; ++n) {
-      report_({table_, Difference::Kind::kMissing, key_, {}, in_table_});
-    }
-    for (std::int64_t n = table_rows_; n < topic_rows_; ++n) {
-      report_({table_, Difference::Kind::kExtra, key_, in_topic_, {}});
-    }
-  }
-  table_rows_ = topic_rows_ = 0;
-  inserted_ = has_agreed_ = false;
+  if (unannounced && scope_.added) topic_rows_ = 0;
+  if (!has_agreed_ && !Agrees()) ReportDifference();
+  table_rows_ = topic_rows_ = rows_in_scope_ = 0;
+  inserted_ = has_agreed_ = has_records_ = false;
+  scope_ = {.added = false};
+  new_columns_.clear();
   last_applied_ = {};
 }
 
+void RowHistory::ReportDifference() {
+  using enum Difference::Kind;
+  ReadCells(keyed_ ? identity_ : std::string_view(), key_);
+  ReadCells(keyed_ ? table_cells_ : identity_, in_table_);
+  ReadCells(keyed_ ? topic_cells_ : identity_, in_topic_);
+  if (table_rows_ == topic_rows_) {
+    ReadCells(updated_cells_, updated_);
+    for (std::size_t i = 0; i < in_topic_.size(); ++i) {
+      if (in_topic_[i] == in_table_[i]) in_topic_[i] = updated_[i];
+    }
+    report_({table_, kDiffering, key_, in_topic_, in_table_});
+  }
+  // Of equal rows, those that the topic has are taken to be the ones in scope.
+  for (std::int64_t n = topic_rows_; n < table_rows_; ++n) {
+    report_({table_,
+             kMissing,
+             key_,
+             {},
+             in_table_,
+             keyed_ && has_records_,
+             n < rows_in_scope_ ? scope_ : InScope{.added = false}});
+  }
+  for (std::int64_t n = table_rows_; n < topic_rows_; ++n) {
+    report_({table_, kExtra, key_, in_topic_, {}});
+  }
+}
+
 void RowHistory::Apply(const Entry& entry) {
+  has_records_ = true;
   if (entry.kind == Entry::Kind::kRemoval) {
+    if (topic_rows_ == 0 && !entry.marks.empty()) {
+      report_({table_, Difference::Kind::kUnmatchedUpdate});
+    }
     topic_rows_ = std::max<std::int64_t>(topic_rows_ - 1, 0);
     inserted_ = false;
   } else if (!keyed_) {
     ++topic_rows_;
   } else if (entry.kind == Entry::Kind::kUpdate && topic_rows_ > 0) {
-    Update(entry.cells);
+    Update(entry);
   } else {
-    topic_cells_ = entry.cells;
-    topic_rows_ = 1;
-    inserted_ = entry.kind == Entry::Kind::kInsert;
+    BeginWith(entry);
+  }
+}
+
+void RowHistory::BeginWith(const Entry& entry) {
+  topic_cells_ = updated_cells_ = entry.cells;
+  topic_rows_ = 1;
+  inserted_ = entry.kind == Entry::Kind::kInsert;
+  if (entry.marks.empty() || new_columns_.empty()) return;
+  // The row's earlier records are gone, and they lacked the new columns.
+  ReadCells(entry.cells, newer_);
+  updated_cells_.clear();
+  for (std::size_t i = 0; i < newer_.size(); ++i) {
+    const bool unset = entry.marks[i] != 0 && new_columns_[i] != 0;
+    AppendCell(updated_cells_, unset ? Value() : newer_[i], /*shorten=*/false);
   }
 }
 
 // What an update leaves out stays as it was.
-void RowHistory::Update(std::string_view cells) {
-  ReadCells(cells, newer_);
-  ReadCells(topic_cells_, in_topic_);
-  std::string merged;
-  for (std::size_t i = 0; i < newer_.size(); ++i) {
-    AppendCell(merged, newer_[i].known() ? newer_[i] : in_topic_[i], /*shorten=*/false);
-  }
-  topic_cells_ = std::move(merged);
+void RowHistory::Update(const Entry& entry) {
+  ReadCells(entry.cells, newer_);
+  const auto merge = [&](std::string& cells, std::string_view unnamed) {
+    ReadCells(cells, in_topic_);
+    std::string merged;
+    for (std::size_t i = 0; i < newer_.size(); ++i) {
+      const bool stays =
+          !newer_[i].known() || (!unnamed.empty() && unnamed[i] != 0 && in_topic_[i].known());
+      AppendCell(merged, stays ? in_topic_[i] : newer_[i], /*shorten=*/false);
+    }
+    cells = std::move(merged);
+  };
+  merge(topic_cells_, {});
+  merge(updated_cells_, entry.marks);
 }
 
 bool RowHistory::Agrees() {
   if (table_rows_ != topic_rows_) return false;
   // A value that no record has brought differs like any other, and so does a row that cannot be
   // sent.
-  return !keyed_ || table_rows_ == 0 || table_cells_ == topic_cells_;
+  return !keyed_ || table_rows_ == 0 ||
+         (table_cells_ == topic_cells_ && table_cells_ == updated_cells_);
 }
 
 }  // namespace vastcdc::verify

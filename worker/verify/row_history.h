@@ -10,17 +10,29 @@ namespace vastcdc::verify {
 
 enum class Purpose {
   kVerify,  // Long values are compared by their hashes.
-  kResync,  // Values are kept, and a row that was never inserted is missing, even if updated.
+  kResync,  // Values are kept, and an added row that was never inserted is missing, even if
+            // updated.
 };
 
 struct Difference {
-  enum class Kind { kMissing, kExtra, kDiffering };  // As the topic is, measured by the table.
+  // As the topic is, measured by the table.
+  enum class Kind {
+    kMissing,
+    kExtra,
+    kDiffering,
+    // For a resync of a table without a key: an update of a row that the topic did not have. Some
+    // consumers then have its new row, and some have not.
+    kUnmatchedUpdate,
+  };
 
   std::uint32_t table = 0;
   Kind kind = Kind::kMissing;
   RowView key;       // In key order; empty without one.
   RowView in_topic;  // Unless it is missing.
   RowView in_table;  // Unless it is extra.
+  // For a missing row. Without records of it, consumers may have it all the same.
+  bool has_records = false;
+  InScope scope;
 };
 
 // Replays the entries of one identity, and judges the result by the table's row. The table may
@@ -37,7 +49,9 @@ class RowHistory {
 
  private:
   void Apply(const Entry& entry);
-  void Update(std::string_view cells);
+  void Update(const Entry& entry);
+  void BeginWith(const Entry& entry);
+  void ReportDifference();
   [[nodiscard]] bool Agrees();
 
   Purpose purpose_;
@@ -50,6 +64,12 @@ class RowHistory {
   std::int64_t topic_rows_ = 0;
   std::string table_cells_;
   std::string topic_cells_;
+  // As a consumer has them who takes from each update only the columns that it names as changed.
+  std::string updated_cells_;
+  InScope scope_{.added = false};
+  std::int64_t rows_in_scope_ = 0;
+  std::string new_columns_;
+  bool has_records_ = false;
   bool inserted_ = false;
   bool has_agreed_ = false;
   std::pair<Position, Entry::Kind> last_applied_;
@@ -58,6 +78,7 @@ class RowHistory {
   std::vector<Value> in_table_;
   std::vector<Value> in_topic_;
   std::vector<Value> newer_;
+  std::vector<Value> updated_;
 };
 
 }  // namespace vastcdc::verify

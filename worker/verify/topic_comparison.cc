@@ -5,6 +5,8 @@
 #include "common/base/file.h"
 #include "worker/model/row_size.h"
 #include "worker/model/value_text.h"
+#include "worker/sink/causes.h"
+#include "worker/verify/row_scopes.h"
 
 namespace vastcdc::verify {
 namespace {
@@ -21,34 +23,38 @@ std::vector<Value> KeyAlone(const std::vector<std::size_t>& key, RowView row) {
   return values;
 }
 
+// What a record's change means for the rows of a former table.
+std::optional<Change> ForFormerTable(const FormerTable& former, const Record& record,
+                                     const Change& change) {
+  const Position boundary{former.generation, former.sequence};
+  const Position& at = record.position;
+  if (at < boundary || change.operation == Operation::kTruncate) return change;
+  if (record.snapshot && change.operation == Operation::kDelete && !former.deleted_from.empty() &&
+      at >= Position::Parse(former.deleted_from)) {
+    return change;
+  }
+  // That batch can have changes from after the DDL, which have deleted nothing under the old key.
+  if (at.generation != former.generation || at.sequence != former.sequence ||
+      change.after.empty()) {
+    return std::nullopt;
+  }
+  return Change{.schema = change.schema, .after = change.after};
+}
+
 }  // namespace
 
-bool HasExpired(const TopicExtent& extent) {
-  return std::ranges::any_of(extent, [](const auto& entry) { return entry.second.low > 0; });
-}
-
-std::vector<std::string> HolesInHistory(const TableName& table, const std::string& topic,
-                                        bool copied, bool expired) {
-  std::vector<std::string> holes;
-  if (!copied) {
-    holes.push_back(
-        fmt::format("{} was never copied, under snapshot.mode Never", table.ToString()));
-  }
-  if (expired) {
-    holes.push_back(fmt::format("the oldest records of the topic {} have expired", topic));
-  }
-  return holes;
-}
-
 TopicComparison::TopicComparison(const Pipeline& pipeline, Subscription subscription,
-                                 const Format& format, SinkReader& topics, Purpose purpose,
+                                 const Format& format, SinkReader* topics, Purpose purpose,
                                  WaitContext wait)
     : largest_record_(std::max(pipeline.kafka.max_message_bytes, kLargestEncodedBadRow)),
       subscription_(std::move(subscription)),
       format_(format),
       topic_reader_(topics),
+      purpose_(purpose),
+      keyed_rows_({{kSortMemoryBytes / 4, pipeline.spill_limit, TempDirectory()}, wait}),
       comparison_(purpose,
-                  {{kSortMemoryBytes, pipeline.spill_limit, TempDirectory()}, std::move(wait)}) {}
+                  {{kSortMemoryBytes, pipeline.spill_limit, TempDirectory()}, std::move(wait)},
+                  purpose == Purpose::kResync && format.updates_by_column()) {}
 
 bool TopicComparison::AddTable(std::shared_ptr<const TableSchema> schema, TableScan& scan,
                                std::optional<Window> window,
@@ -56,10 +62,12 @@ bool TopicComparison::AddTable(std::shared_ptr<const TableSchema> schema, TableS
   Route route = subscription_.Plan(*schema);
   const TablePlan plan = route.plan();
   const std::uint32_t number = comparison_.AddTable(plan.identity);
-  Table table{std::move(schema), std::move(route), std::move(window), number};
+  const RowScopes scopes(subscription_, *schema, route);
+  Table table{std::move(schema),      std::move(route),     std::move(window),
+              scopes.repair().former, scopes.new_columns(), number};
   RoundTrip round_trip(format_, plan);
   const auto add = [&](const Change& row) {
-    AddRow(table, row, round_trip);
+    AddRow(table, row, scopes.Of(row.after, scan.origin()), round_trip);
     ++table.rows;
   };
   while (scan.Read(kRowsPerRead, add) == kRowsPerRead) {
@@ -81,25 +89,46 @@ void TopicComparison::Compare(const std::optional<Position>& until,
     by_number[table.number] = &table;
   }
   const auto decoder = format_.NewDecoder(std::move(plans));
-  for (auto& entry : topics_) {
-    const TopicExtent extent = topic_reader_.ExtentOf(entry.first);
-    entry.second.expired = HasExpired(extent);
-    topic_reader_.Read(entry.first, extent, [&](const StoredRecord& stored) {
-      const Position& at = stored.record.position;
-      if (until && at.generation == until->generation && at >= *until) return;
-      AddRecord(stored, *decoder, entry.second);
-    });
-  }
+  for (auto& [name, topic] : topics_) ReadTopic(name, topic, until, *decoder);
+  keyed_rows_.Finish([&](std::uint32_t table, const Position& position, RowView row) {
+    std::ignore = comparison_.AddChange(table, {.after = row}, position, /*concurrent=*/false);
+  });
   comparison_.Finish(
       [&](const Difference& difference) { report(*by_number.at(difference.table), difference); });
 }
 
-void TopicComparison::AddRow(Table& table, const Change& row, RoundTrip& round_trip) {
+bool TopicComparison::LacksRecords(const Table& table) const {
+  // The records of a table without a key are in one partition, so those after a TRUNCATE are there.
+  const TablePlan& plan = table.route.plan();
+  return topics_.at(plan.topic).expired &&
+         !(plan.schema->key.empty() && comparison_.WasTruncated(table.number));
+}
+
+void TopicComparison::ReadTopic(const std::string& name, Topic& topic,
+                                const std::optional<Position>& until, Decoder& decoder) try {
+  topic.expired = true;
+  if (topic_reader_ == nullptr) return;
+  const TopicExtent extent = topic_reader_->ExtentOf(name);
+  topic_reader_->Read(name, extent, [&](const StoredRecord& stored) {
+    const Position& at = stored.record.position;
+    if (until && at.generation == until->generation && at >= *until) return;
+    AddRecord(stored, decoder, topic);
+  });
+  topic.expired = std::ranges::any_of(extent, [](const auto& one) { return one.second.low > 0; });
+} catch (const Error& error) {
+  if (purpose_ != Purpose::kResync || error.cause() != kKafkaPermissionDenied) throw;
+  topic.denial = error;
+}
+
+void TopicComparison::AddRow(Table& table, const Change& row, InScope scope,
+                             RoundTrip& round_trip) {
   const TableSchema& schema = *table.schema;
   const std::vector<std::size_t>& identity = table.route.plan().identity;
   if (row.row_error == RowError::kNone) {
     const Change shown = table.route.Transform(row);
-    const auto add = [&](RowView values) { comparison_.AddRow(table.number, values); };
+    const auto add = [&](RowView values) {
+      comparison_.AddRow(table.number, values, scope, table.new_columns);
+    };
     if (LeastRecordBytes(shown) <= largest_record_ && round_trip.Run(shown.after, add)) return;
   }
   // A row that cannot be sent still shows that its key is not to be deleted.
@@ -112,7 +141,7 @@ void TopicComparison::AddRow(Table& table, const Change& row, RoundTrip& round_t
     for (const std::size_t column : schema.key) key[column] = row.after[column];
     const Change shown = table.route.Transform({.schema = &schema, .after = key});
     const auto add = [&](RowView values) {
-      comparison_.AddRow(table.number, KeyAlone(identity, values));
+      comparison_.AddRow(table.number, KeyAlone(identity, values), scope);
     };
     if (round_trip.Run(shown.after, add)) return;
   }
@@ -132,7 +161,16 @@ void TopicComparison::AddRecord(const StoredRecord& stored, Decoder& decoder, To
       if (late && position.sequence > window->end.sequence) return;
       concurrent = late && position.sequence > window->settled.sequence;
     }
-    const bool added = comparison_.AddChange(table.number, change, position, concurrent);
+    // A former table without a key has no rows under keys.
+    if (table.former && stored.record.key && table.route.plan().schema->key.empty()) return;
+    const std::optional<Change> meant =
+        table.former ? ForFormerTable(*table.former, stored.record, change) : change;
+    if (!meant) return;
+    if (stored.record.key && table.route.plan().schema->key.empty()) {
+      ++table.records;
+      return keyed_rows_.Add(table.number, *stored.record.key, position, change.after);
+    }
+    const bool added = comparison_.AddChange(table.number, *meant, position, concurrent);
     ++(added ? table.records : topic.foreign);
     ++position.ordinal;
   };

@@ -52,7 +52,8 @@ class Verification {
         worker_seen_(source_->Measure().active),
         tracked_(LatestTables()),
         subscription_(Subscription(pipeline, secrets).With(tracked_)),
-        comparison_(pipeline, subscription_, *format_, *topics_, verify::Purpose::kVerify, wait_) {}
+        comparison_(pipeline, subscription_, *format_, topics_.get(), verify::Purpose::kVerify,
+                    wait_) {}
 
   Verdict Run() {
     bool any_streamed = false;
@@ -74,10 +75,9 @@ class Verification {
       throw Error(kNotStarted, "the pipeline streams no table that the manifest includes");
     }
     AwaitDelivery();
-    comparison_.Compare(std::nullopt, [&](const TopicComparison::Table& table,
-                                          const verify::Difference& difference) {
-      Count(table.route, difference);
-    });
+    comparison_.Compare(std::nullopt,
+                        [&](const TopicComparison::Table& table,
+                            const verify::Difference& difference) { Count(table, difference); });
     for (const TopicComparison::Table& table : comparison_.tables()) Annotate(table);
     return Conclude();
   }
@@ -118,8 +118,9 @@ class Verification {
     const std::unique_ptr<ReadView> view = reader_->OpenView({id});
     if (view->refused().contains(id)) return view->refused().at(id);
     end_ = window.end = view->end();
-    const bool whole = comparison_.AddTable(view->tables().at(id), *view->Scan(id, {}), window,
-                                            [&](std::uint64_t) { return !view->YieldLocks(); });
+    const bool whole =
+        comparison_.AddTable(view->tables().at(id), *view->ScanWithOrigins(id), window,
+                             [&](std::uint64_t) { return !view->YieldLocks(); });
     if (whole) return std::nullopt;
     return Error(kTableBusy, "{} was altered while it was read", verdict.table.ToString());
   }
@@ -146,10 +147,17 @@ class Verification {
     }
   }
 
-  void Count(const Route& route, const verify::Difference& difference) {
+  void Count(const TopicComparison::Table& table, const verify::Difference& difference) {
+    const Route& route = table.route;
     const TablePlan& plan = route.plan();
     using enum verify::Difference::Kind;
     TableVerdict& verdict = verdicts_.at(plan.schema->id);
+    const bool never_sent =
+        subscription_.ChangesOnlySince(plan.schema->id) && !difference.scope.added;
+    if (difference.kind == kMissing && !difference.has_records &&
+        (never_sent || comparison_.LacksRecords(table))) {
+      return void(++verdict.unconfirmed);
+    }
     Finding& finding = difference.kind == kMissing ? verdict.missing
                        : difference.kind == kExtra ? verdict.extra
                                                    : verdict.differing;
@@ -171,10 +179,11 @@ class Verification {
                       "does not fit its type, its encoding or the format.",
                       table.unidentified));
     }
-    for (const std::string& hole : verify::HolesInHistory(
-             verdict.table, verdict.topic, subscription_.HasAllRows(id), topic.expired)) {
-      verdict.notes.push_back(fmt::format(
-          "The topic's history is incomplete, so rows can count as missing: {}.", hole));
+    if (verdict.unconfirmed > 0) {
+      verdict.notes.push_back(
+          fmt::format("{} rows have no record, and could not be compared: {}.", verdict.unconfirmed,
+                      topic.expired ? "the topic's oldest records have expired"
+                                    : "the table was never copied, under snapshot.mode Never"));
     }
     if (!verdict.agrees() && !table.route.SendsAll()) {
       verdict.notes.emplace_back(
@@ -188,7 +197,7 @@ class Verification {
   }
 
   Verdict Conclude() {
-    Verdict verdict;
+    Verdict verdict{.worker_seen = worker_seen_};
     for (auto& [id, table] : verdicts_) verdict.tables.push_back(std::move(table));
     std::ranges::sort(verdict.tables, {}, &TableVerdict::table);
     if (!worker_seen_ && !verdict.agrees()) {

@@ -25,7 +25,8 @@ struct TableVerdict {
   Finding missing;  // Rows of the table that the topic lacks.
   Finding extra;
   Finding differing;
-  std::string obstacle;  // Why it was not compared, if so.
+  std::uint64_t unconfirmed = 0;  // Rows whose records have expired, or that are not to be sent.
+  std::string obstacle;           // Why it was not compared, if so.
   std::vector<std::string> notes;
 
   [[nodiscard]] bool agrees() const {
@@ -35,6 +36,7 @@ struct TableVerdict {
 
 struct Verdict {
   std::vector<TableVerdict> tables;
+  bool worker_seen = true;
   std::vector<std::string> notes;
 
   [[nodiscard]] bool agrees() const;

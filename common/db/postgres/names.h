@@ -9,6 +9,7 @@
 namespace vastcdc::db {
 
 using Oid = std::uint32_t;
+inline constexpr Oid kFirstUserOid = 16384;
 
 // For SQL, whether run or printed: control characters become Unicode escapes. The replication
 // grammar, a plugin's options and pg_hba.conf have no such escapes.

@@ -2,10 +2,12 @@
 
 #include <simdjson.h>
 
+#include <algorithm>
 #include <optional>
 
 #include "common/base/text.h"
 #include "worker/format/canal/canal_cells.h"
+#include "worker/format/canal/canal_ddl.h"
 #include "worker/format/canal/packet_reader.h"
 #include "worker/format/decoding.h"
 #include "worker/format/operation_name.h"
@@ -55,14 +57,27 @@ struct FlatMessage {
   std::string_view schema;
   std::string_view table;
   std::string_view type;
+  std::string_view sql;
   std::string_view column_types;  // Unparsed.
   RowList data;
   RowList old;
 
+  [[nodiscard]] bool is_ddl() const {
+    return std::ranges::count(kCanalDdlTypes, type, &CanalDdlType::name) > 0;
+  }
+
+  // Whether earlier records under the table's name no longer count, after this DDL.
+  [[nodiscard]] bool empties() const {
+    using enum DdlStatement::Type;
+    const auto is = [&](DdlStatement::Type other) { return type == CanalTypeOf(other).name; };
+    return is(kTruncate) || is(kErase) || is(kRename) ||
+           (is(kCreate) && !sql.starts_with(kCreateIfMissing));
+  }
+
   // Nothing if the type is unknown, or the rows do not suit it.
   [[nodiscard]] std::optional<Operation> operation() const {
     using enum Operation;
-    if (type == SqlNameOf(kTruncate)) return kTruncate;
+    if (empties()) return kTruncate;
     if (data.size() == 0) return std::nullopt;
     if (type == SqlNameOf(kInsert)) return kInsert;
     if (type == SqlNameOf(kDelete)) return kDelete;
@@ -76,8 +91,9 @@ class CanalDecoder final : public Decoder {
   explicit CanalDecoder(std::vector<TablePlan> plans) : plans_(std::move(plans)) {}
 
   bool Read(const Record& record, const Take& take) override {
-    const auto operation = Parse(record.value) ? message_.operation() : std::nullopt;
-    if (!operation) return false;
+    if (!Parse(record.value)) return false;
+    const std::optional<Operation> operation = message_.operation();
+    if (!operation) return message_.is_ddl();
     const auto place = plans_.Find(record.topic, message_.schema, message_.table);
     if (!place) return true;
     const TableSchema& schema = *plans_[*place].schema;
@@ -116,7 +132,7 @@ class CanalDecoder final : public Decoder {
     }
     const std::size_t size = input_.size();
     input_.append(simdjson::SIMDJSON_PADDING, ' ');
-    message_.schema = message_.table = message_.type = message_.column_types = {};
+    message_.schema = message_.table = message_.type = message_.sql = message_.column_types = {};
     message_.data.Clear();
     message_.old.Clear();
     try {
@@ -131,6 +147,7 @@ class CanalDecoder final : public Decoder {
         }
         if (name == "database") message_.schema = field.value().get_string();
         if (name == "table") message_.table = field.value().get_string();
+        if (name == "sql" && message_.data.size() == 0) message_.sql = field.value().get_string();
         if (name == "type") message_.type = field.value().get_string();
       }
     } catch (const simdjson::simdjson_error&) {

@@ -93,6 +93,19 @@ class CanalEncoder final : public Encoder {
     if (alone) batch_.Flush(output);
   }
 
+  void EmitDdl(const DdlStatement& statement, const ChangeContext& context,
+               RecordOutput& output) override {
+    batch_.Flush(output);
+    std::string message;
+    (spec_.flat ? WriteFlatDdl : WritePacketDdl)(message, statement,
+                                                 {.context = context, .id = ++last_id_});
+    Record record = context.RecordAt(statement.topic);
+    record.value = message;
+    record.partition = spec_.partition.value_or(0);
+    record.binary = !spec_.flat;
+    output.Write(record);
+  }
+
   void Finish(const ChangeContext& /*context*/, RecordOutput& output) override {
     batch_.Flush(output);
     for (std::string* buffer : {&message_, &buffers_.values, &buffers_.row}) Recycle(*buffer);
@@ -137,6 +150,9 @@ class CanalFormat final : public Format {
   [[nodiscard]] std::unique_ptr<Decoder> NewDecoder(std::vector<TablePlan> plans) const override {
     return MakeCanalDecoder(std::move(plans));
   }
+
+  // Canal's adapter sets the columns that `old` names.
+  [[nodiscard]] bool updates_by_column() const override { return true; }
 
   // Under Canal's own ways of choosing a partition, consumers expect its UPDATE.
   [[nodiscard]] bool splits_key_changes() const override {

@@ -6,9 +6,8 @@
 #include <string>
 #include <string_view>
 
-#include "common/base/text.h"
 #include "worker/format/canal/canal_cells.h"
-#include "worker/format/format.h"
+#include "worker/format/canal/canal_ddl.h"
 
 namespace vastcdc {
 
@@ -54,14 +53,10 @@ class CanalLayout {
  protected:
   // For numbers, lengths, the operation and punctuation.
   static constexpr std::size_t kLooseBytes = 160;
-
-  // In MySQL's dialect, because Canal's adapter can run the statement on its target.
-  static std::string TruncateSql(const TableName& name) {
-    return "TRUNCATE TABLE " + Quote(name.table, '`');
-  }
-  static std::int64_t Milliseconds(WallTime time) {
-    return std::chrono::floor<std::chrono::milliseconds>(time.time_since_epoch()).count();
-  }
 };
+
+[[nodiscard]] inline std::int64_t Milliseconds(WallTime time) {
+  return std::chrono::floor<std::chrono::milliseconds>(time.time_since_epoch()).count();
+}
 
 }  // namespace vastcdc

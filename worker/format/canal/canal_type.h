@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "worker/model/schema.h"
+#include "common/state/schema.h"
 
 namespace vastcdc {
 

@@ -3,8 +3,8 @@
 #include <string>
 #include <string_view>
 
+#include "common/state/schema.h"
 #include "worker/format/time_zone.h"
-#include "worker/model/schema.h"
 
 namespace vastcdc {
 

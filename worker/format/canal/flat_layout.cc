@@ -33,16 +33,33 @@ Envelope RowEnvelope(const TableSchema& schema, const CanalColumns& columns) {
                       Join(sql_types, ","), JsonString(schema.name.table))};
 }
 
+std::string AfterData(const TableName& table) {
+  return fmt::format(R"(,"database":{},"es":)", JsonString(table.schema));
+}
+
+void WriteMessage(std::string& out, const std::string& after_data, const Envelope& envelope,
+                  std::string_view type, const CanalMetadata& metadata, auto append_data,
+                  auto append_old) {
+  out += R"({"data":)";
+  append_data();
+  out += after_data;
+  AppendNumber(out, Milliseconds(metadata.context.source.committed_at));
+  out += R"(,"gtid":"","id":)";
+  AppendNumber(out, metadata.id);
+  out += envelope.before_old;
+  append_old();
+  out += envelope.after_old;
+  AppendNumber(out, Milliseconds(metadata.context.sent_at));
+  out.append(R"(,"type":")").append(type).append(R"("})");
+}
+
 class FlatLayout final : public CanalLayout {
  public:
   FlatLayout(const TableSchema& schema, const CanalColumns& columns)
-      : columns_(columns),
-        after_data_(fmt::format(R"(,"database":{},"es":)", JsonString(schema.name.schema))),
-        rows_(RowEnvelope(schema, columns)),
-        truncate_{
-            R"(,"isDdl":true,"mysqlType":null,"old":)",
-            fmt::format(R"(,"pkNames":null,"sql":{},"sqlType":null,"table":{},"ts":)",
-                        JsonString(TruncateSql(schema.name)), JsonString(schema.name.table))} {}
+      : name_(schema.name),
+        columns_(columns),
+        after_data_(AfterData(schema.name)),
+        rows_(RowEnvelope(schema, columns)) {}
 
   CanalRow WriteOne(std::string& out, const Change& change, const CanalMetadata& metadata,
                     CanalBuffers& buffers) const override {
@@ -56,6 +73,9 @@ class FlatLayout final : public CanalLayout {
 
   void WriteMany(std::string& out, std::span<const CanalRow> rows,
                  const CanalMetadata& metadata) const override {
+    if (metadata.operation == Operation::kTruncate) {
+      return WriteFlatDdl(out, TruncateStatement(name_), metadata);
+    }
     const auto append = [&](std::string_view CanalRow::* part) {
       for (const CanalRow& row : rows) out.append(row.*part).push_back(',');
       out.pop_back();
@@ -76,25 +96,16 @@ class FlatLayout final : public CanalLayout {
       append();
       out += ']';
     };
-    const bool has_rows = metadata.operation != Operation::kTruncate;
-    const Envelope& envelope = has_rows ? rows_ : truncate_;
-    out += R"({"data":)";
-    append_list(has_rows, append_data);
-    out += after_data_;
-    AppendNumber(out, Milliseconds(metadata.context.source.committed_at));
-    out += R"(,"gtid":"","id":)";
-    AppendNumber(out, metadata.id);
-    out += envelope.before_old;
-    append_list(metadata.operation == Operation::kUpdate, append_old);
-    out += envelope.after_old;
-    AppendNumber(out, Milliseconds(metadata.context.sent_at));
-    out.append(R"(,"type":")").append(SqlNameOf(metadata.operation)).append(R"("})");
+    WriteMessage(
+        out, after_data_, rows_, SqlNameOf(metadata.operation), metadata,
+        [&] { append_list(true, append_data); },
+        [&] { append_list(metadata.operation == Operation::kUpdate, append_old); });
   }
 
+  const TableName& name_;
   const CanalColumns& columns_;
   const std::string after_data_;
   const Envelope rows_;
-  const Envelope truncate_;
 };
 
 }  // namespace
@@ -102,6 +113,16 @@ class FlatLayout final : public CanalLayout {
 std::unique_ptr<CanalLayout> MakeFlatLayout(const TableSchema& schema,
                                             const CanalColumns& columns) {
   return std::make_unique<FlatLayout>(schema, columns);
+}
+
+void WriteFlatDdl(std::string& out, const DdlStatement& statement, const CanalMetadata& metadata) {
+  const Envelope envelope{
+      R"(,"isDdl":true,"mysqlType":null,"old":)",
+      fmt::format(R"(,"pkNames":null,"sql":{},"sqlType":null,"table":{},"ts":)",
+                  JsonString(statement.sql), JsonString(statement.table.table))};
+  const auto append_null = [&] { out += "null"; };
+  WriteMessage(out, AfterData(statement.table), envelope, CanalTypeOf(statement.type).name,
+               metadata, append_null, append_null);
 }
 
 }  // namespace vastcdc

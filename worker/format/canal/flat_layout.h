@@ -10,4 +10,6 @@ namespace vastcdc {
 [[nodiscard]] std::unique_ptr<CanalLayout> MakeFlatLayout(const TableSchema& schema,
                                                           const CanalColumns& columns);
 
+void WriteFlatDdl(std::string& out, const DdlStatement& statement, const CanalMetadata& metadata);
+
 }  // namespace vastcdc

@@ -50,10 +50,10 @@ inline constexpr int kMysqlSource = 2;
 // Without it, such a column could not be told from one that the table got later.
 inline constexpr std::string_view kUnloggedProperty = "vastcdc-unlogged";
 
+// For an operation that has rows.
 [[nodiscard]] constexpr int EventTypeOf(Operation operation) {
   if (operation == Operation::kInsert) return 1;
-  if (operation == Operation::kUpdate) return 2;
-  return operation == Operation::kDelete ? 3 : 8;
+  return operation == Operation::kUpdate ? 2 : 3;
 }
 
 }  // namespace vastcdc::packet

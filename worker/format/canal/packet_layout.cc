@@ -25,6 +25,45 @@ void AddPair(pbf_builder<Field>& message, Field field, std::string_view key,
   AddText(pair, packet::Pair::kValue, value);
 }
 
+void AddHeader(pbf_builder<packet::Entry>& entry, const TableName& table, int event_type,
+               std::size_t rows, const CanalMetadata& metadata) {
+  using enum packet::Header;
+  pbf_builder<packet::Header> header(entry, packet::Entry::kHeader);
+  header.add_int32(kVersion, 1);
+  header.add_uint64(kLogOffset, metadata.context.position.sequence);
+  AddText(header, kEncoding, "UTF-8");
+  header.add_int64(kExecuteTime, Milliseconds(metadata.context.source.committed_at));
+  header.add_enum(kSourceType, packet::kMysqlSource);
+  AddText(header, kSchema, table.schema);
+  AddText(header, kTable, table.table);
+  header.add_enum(kEventType, event_type);
+  if (rows == 0) return;
+  std::string count;  // Too short to be allocated.
+  AppendNumber(count, rows);
+  AddPair(header, kProperty, "rowsCount", count);
+}
+
+// With rows, or else with a statement.
+void WritePacket(std::string& out, const TableName& table, int event_type,
+                 std::span<const CanalRow> rows, std::string_view sql,
+                 const CanalMetadata& metadata) {
+  using enum packet::RowChange;
+  pbf_builder<packet::Packet> outer(out);
+  outer.add_int32(packet::Packet::kVersion, 1);
+  outer.add_enum(packet::Packet::kType, packet::kMessagesPacket);
+  pbf_builder<packet::Messages> messages(outer, packet::Packet::kBody);
+  pbf_builder<packet::Entry> entry(messages, packet::Messages::kEntry);
+  AddHeader(entry, table, event_type, rows.size(), metadata);
+  entry.add_enum(packet::Entry::kType, packet::kRowDataEntry);
+  pbf_builder<packet::RowChange> change(entry, packet::Entry::kRowChange);
+  change.add_enum(kEventType, event_type);
+  change.add_bool(kIsDdl, !sql.empty());
+  for (const CanalRow& row : rows) AddText(change, kRow, row.data);
+  if (sql.empty()) return;
+  AddText(change, kSql, sql);
+  AddText(change, kDdlSchema, table.schema);
+}
+
 class PacketLayout final : public CanalLayout {
  public:
   PacketLayout(const TableSchema& schema, const CanalColumns& columns)
@@ -46,22 +85,10 @@ class PacketLayout final : public CanalLayout {
 
   void WriteMany(std::string& out, std::span<const CanalRow> rows,
                  const CanalMetadata& metadata) const override {
-    using enum packet::RowChange;
-    pbf_builder<packet::Packet> outer(out);
-    outer.add_int32(packet::Packet::kVersion, 1);
-    outer.add_enum(packet::Packet::kType, packet::kMessagesPacket);
-    pbf_builder<packet::Messages> messages(outer, packet::Packet::kBody);
-    pbf_builder<packet::Entry> entry(messages, packet::Messages::kEntry);
-    AddHeader(entry, rows.size(), metadata);
-    entry.add_enum(packet::Entry::kType, packet::kRowDataEntry);
-    pbf_builder<packet::RowChange> change(entry, packet::Entry::kRowChange);
-    change.add_enum(kEventType, packet::EventTypeOf(metadata.operation));
-    const bool is_ddl = metadata.operation == Operation::kTruncate;
-    change.add_bool(kIsDdl, is_ddl);
-    for (const CanalRow& row : rows) AddText(change, kRow, row.data);
-    if (!is_ddl) return;
-    AddText(change, kSql, TruncateSql(schema_.name));
-    AddText(change, kDdlSchema, schema_.name.schema);
+    if (metadata.operation == Operation::kTruncate) {
+      return WritePacketDdl(out, TruncateStatement(schema_.name), metadata);
+    }
+    WritePacket(out, schema_.name, packet::EventTypeOf(metadata.operation), rows, "", metadata);
   }
 
   [[nodiscard]] std::size_t envelope_size() const override {
@@ -69,24 +96,6 @@ class PacketLayout final : public CanalLayout {
   }
 
  private:
-  void AddHeader(pbf_builder<packet::Entry>& entry, std::size_t rows,
-                 const CanalMetadata& metadata) const {
-    using enum packet::Header;
-    pbf_builder<packet::Header> header(entry, packet::Entry::kHeader);
-    header.add_int32(kVersion, 1);
-    header.add_uint64(kLogOffset, metadata.context.position.sequence);
-    AddText(header, kEncoding, "UTF-8");
-    header.add_int64(kExecuteTime, Milliseconds(metadata.context.source.committed_at));
-    header.add_enum(kSourceType, packet::kMysqlSource);
-    AddText(header, kSchema, schema_.name.schema);
-    AddText(header, kTable, schema_.name.table);
-    header.add_enum(kEventType, packet::EventTypeOf(metadata.operation));
-    if (rows == 0) return;
-    std::string count;  // Too short to be allocated.
-    AppendNumber(count, rows);
-    AddPair(header, kProperty, "rowsCount", count);
-  }
-
   void WriteRow(const Change& change, CanalBuffers& buffers) const {
     using enum packet::Row;
     const CanalCells& cells = buffers.cells;
@@ -135,6 +144,12 @@ class PacketLayout final : public CanalLayout {
 std::unique_ptr<CanalLayout> MakePacketLayout(const TableSchema& schema,
                                               const CanalColumns& columns) {
   return std::make_unique<PacketLayout>(schema, columns);
+}
+
+void WritePacketDdl(std::string& out, const DdlStatement& statement,
+                    const CanalMetadata& metadata) {
+  WritePacket(out, statement.table, CanalTypeOf(statement.type).event_type, {}, statement.sql,
+              metadata);
 }
 
 }  // namespace vastcdc

@@ -10,4 +10,6 @@ namespace vastcdc {
 [[nodiscard]] std::unique_ptr<CanalLayout> MakePacketLayout(const TableSchema& schema,
                                                             const CanalColumns& columns);
 
+void WritePacketDdl(std::string& out, const DdlStatement& statement, const CanalMetadata& metadata);
+
 }  // namespace vastcdc

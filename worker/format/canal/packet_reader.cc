@@ -2,6 +2,7 @@
 
 #include <protozero/pbf_message.hpp>
 
+#include "worker/format/canal/canal_ddl.h"
 #include "worker/format/canal/packet_fields.h"
 #include "worker/format/operation_name.h"
 #include "worker/model/json_text.h"
@@ -78,10 +79,14 @@ void AppendEntry(std::string& out, std::string_view entry) {
   AppendJsonString(out, BytesField(header, packet::Header::kSchema));
   out += R"(,"table":)";
   AppendJsonString(out, BytesField(header, packet::Header::kTable));
-  for (const Operation operation : {kInsert, kUpdate, kDelete, kTruncate}) {
-    if (NumberField(change, packet::RowChange::kEventType) != packet::EventTypeOf(operation)) {
-      continue;
-    }
+  const int event_type = NumberField(change, packet::RowChange::kEventType);
+  for (const CanalDdlType& type : kCanalDdlTypes) {
+    if (event_type != type.event_type) continue;
+    out.append(R"(,"type":")").append(type.name).append(R"(","sql":)");
+    AppendJsonString(out, BytesField(change, packet::RowChange::kSql));
+  }
+  for (const Operation operation : {kInsert, kUpdate, kDelete}) {
+    if (event_type != packet::EventTypeOf(operation)) continue;
     out.append(R"(,"type":")").append(SqlNameOf(operation)).append(R"(","data":)");
     AppendImages(out, change, operation == kDelete ? packet::Row::kBefore : packet::Row::kAfter);
     if (operation != kUpdate) break;

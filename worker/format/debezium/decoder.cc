@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "common/base/text.h"
 #include "worker/format/debezium/field.h"
 #include "worker/format/decoding.h"
 
@@ -35,9 +36,22 @@ void ReadMembers(ondemand::value value, ReadRow& row) {
   }
 }
 
+// A value from before DDL can be of another type, and Kafka Connect refuses a message that has it.
+bool SuitsSchema(const Field& field, const Column& column, const Value& value) {
+  if (value.state == Value::State::kNull) return !column.not_null;
+  const std::string_view type = field.form.node.type;
+  const char first = value.text.front();
+  if (type == "struct" || type == "map") return first == '{';
+  if (type == "array") return first == '[';
+  if (type == "boolean") return first == 't' || first == 'f';
+  if (type == "string" || type == "bytes") return first == '"';
+  return first == '-' || IsDigit(first) || (first == '"' && !type.starts_with("int"));
+}
+
 class JsonDecoder final : public Decoder {
  public:
-  JsonDecoder(const std::vector<TablePlan>& plans, const DebeziumSpec& options) : plans_(plans) {
+  JsonDecoder(const std::vector<TablePlan>& plans, const DebeziumSpec& options)
+      : plans_(plans), has_schemas_(options.schemas) {
     for (const TablePlan& plan : plans) fields_.push_back(FieldsOf(plan, options));
   }
 
@@ -110,13 +124,17 @@ class JsonDecoder final : public Decoder {
     // A table without a key has whole rows, and a key is always whole.
     if (plan.identity.empty()) return values;
     for (const Field& field : fields_[place]) {
-      if (field.placeholder.empty() || values[field.column].text != field.placeholder) continue;
-      if (std::ranges::count(plan.identity, field.column) == 0) values[field.column] = kAbsent;
+      Value& value = values[field.column];
+      const bool unknown =
+          (!field.placeholder.empty() && value.text == field.placeholder) ||
+          (has_schemas_ && !SuitsSchema(field, plan.schema->columns[field.column], value));
+      if (unknown && std::ranges::count(plan.identity, field.column) == 0) value = kAbsent;
     }
     return values;
   }
 
   const PlanIndex plans_;
+  const bool has_schemas_;
   std::vector<std::vector<Field>> fields_;
   ondemand::parser parser_;
   std::string input_;

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "common/spec/debezium_spec.h"
-#include "worker/model/schema.h"
+#include "common/state/schema.h"
 
 namespace vastcdc::debezium {
 

@@ -13,6 +13,7 @@ class AtLeastOnceSink : public RecordSink {
       : producer_(spec, secrets, std::move(wait), topics) {}
 
   std::optional<Progress> Recover() override { return std::nullopt; }
+  void Listen(const AckListener& listener) override { producer_.Listen(listener); }
   std::size_t Open(const std::string& topic) override { return producer_.Open(topic); }
   void Write(const Record& record) override { producer_.Send(record, window_.counter()); }
   void Mark(const Progress& progress) override { window_.Mark(progress); }
@@ -34,6 +35,7 @@ class AtLeastOnceSink : public RecordSink {
   std::optional<Progress> Poll() {
     Client& client = producer_.client();
     client.Poll();
+    producer_.ReportAcknowledged();
     std::optional<Progress> durable = window_.TakeDurable();
     if (busy()) {
       client.NoteWaiting("the brokers to acknowledge records");

@@ -20,6 +20,8 @@ constexpr Duration kLull = 4ms;
 // The broker answers a commit before it has written its markers, and refuses the next transaction
 // until then. librdkafka asks again only after 20 ms, so a shorter pause beforehand saves time.
 constexpr Duration kMarkerPause = 10ms;
+// In commits. They are sent also if unchanged, so that a reader finds them near the topic's end.
+constexpr int kDefinitionsEvery = 256;
 constexpr std::int16_t kEndTxnRequest = 26;
 
 rd_kafka_resp_err_t OnRequestSent(rd_kafka_t*, int, const char*, std::int32_t, std::int16_t request,
@@ -55,6 +57,7 @@ class ExactlyOnceSink : public RecordSink {
     return ReadState(spec_, producer_.access(), producer_.wait());
   }
 
+  void Listen(const AckListener& listener) override { producer_.Listen(listener); }
   std::size_t Open(const std::string& topic) override { return producer_.Open(topic); }
 
   void Write(const Record& record) override {
@@ -76,6 +79,7 @@ class ExactlyOnceSink : public RecordSink {
   std::optional<Progress> Durable(Sink::Wait wait) override {
     if (wait != Sink::Wait::kFlush) Explain([&] { producer_.client().Poll(); });
     if (pending_ && at_mark_ && IsCommitDue(wait)) CommitPending();
+    producer_.ReportAcknowledged();
     return std::exchange(durable_, std::nullopt);
   }
 
@@ -84,6 +88,8 @@ class ExactlyOnceSink : public RecordSink {
 
   void Forget() {
     Fence();
+    Begin();
+    producer_.SendState(DefinitionsKey(spec_), std::nullopt, unacknowledged_);
     Commit(std::nullopt);
   }
 
@@ -110,7 +116,10 @@ class ExactlyOnceSink : public RecordSink {
   }
 
   void CommitPending() {
-    Explain([&] { Commit(WriteStateRecord(*pending_)); });
+    Explain([&] {
+      SendDefinitions(pending_->tables);
+      Commit(WriteStateRecord(*pending_));
+    });
     durable_ = std::exchange(pending_, std::nullopt);
     // A copy of the request may still be on its way, and would commit half of the next
     // transaction. A new producer has a new epoch, for which the broker refuses it.
@@ -119,9 +128,17 @@ class ExactlyOnceSink : public RecordSink {
     }
   }
 
+  void SendDefinitions(const SharedTables& tables) {
+    if (!tables || (tables->definitions.Is(definitions_) && ++commits_ < kDefinitionsEvery)) return;
+    definitions_ = tables->definitions;
+    commits_ = 0;
+    Begin();
+    producer_.SendState(DefinitionsKey(spec_), definitions_.ToText(), unacknowledged_);
+  }
+
   void Commit(const std::optional<std::string>& state) {
     Begin();
-    producer_.SendState(state, unacknowledged_);
+    producer_.SendState(spec_.transactional_id, state, unacknowledged_);
     producer_.client().Await("the brokers to acknowledge records", [&] {
       producer_.Hurry();
       return unacknowledged_ == 0;
@@ -191,6 +208,8 @@ class ExactlyOnceSink : public RecordSink {
   bool at_mark_ = true;
   std::optional<Progress> pending_;
   std::optional<Progress> durable_;
+  Shared<TableDefinitions> definitions_;  // As last sent, so many commits ago.
+  int commits_ = 0;
 };
 
 }  // namespace

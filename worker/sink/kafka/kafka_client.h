@@ -58,6 +58,9 @@ class Client {
   void NoteProgress() { advanced_ = true; }
   void NoteDone();
 
+  // For the callback of a producer.
+  std::function<void(const rd_kafka_message_t&)> on_delivered;
+
   // Which topic a transaction was not allowed to include, or "". Only librdkafka's log says so.
   [[nodiscard]] std::string refused_partition() const;
 

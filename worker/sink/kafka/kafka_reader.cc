@@ -7,6 +7,7 @@
 #include "worker/sink/kafka/own_records.h"
 #include "worker/sink/kafka/state_topic.h"
 #include "worker/sink/kafka/topic_admin.h"
+#include "worker/sink/kafka/topic_ends.h"
 
 namespace vastcdc::kafka {
 namespace {
@@ -67,6 +68,7 @@ StoredRecord Unpack(const std::string& topic, const rd_kafka_message_t& message,
                      .value = ViewOf(message.payload, message.len),
                      .partition = message.partition,
                      .position = position.value_or(Position()),
+                     .snapshot = !HeaderOf(message, kSnapshotHeader).empty(),
                      .tombstone = message.payload == nullptr},
           .offset = message.offset,
           .ours = position && HeaderOf(message, kOriginHeader) == origin};
@@ -78,18 +80,18 @@ class KafkaReader final : public SinkReader {
       : spec_(spec), secrets_(std::move(secrets)), wait_(std::move(wait)) {}
 
   TopicExtent ExtentOf(const std::string& topic) override {
-    // A committed reader is told that a partition ends at its first open transaction.
-    if (!asker_) {
-      asker_.emplace(RD_KAFKA_CONSUMER, access(), Settings{{"isolation.level", "read_uncommitted"}},
-                     wait_);
-    }
+    Client& client = asker();
     TopicExtent extent;
-    for (std::int32_t partition = CountPartitions(*asker_, topic) - 1; partition >= 0;
-         --partition) {
-      asker_->Await("the offsets of a topic",
-                    [&] { return AskExtent(*asker_, topic, partition, extent[partition]); });
+    for (std::int32_t partition = CountPartitions(client, topic) - 1; partition >= 0; --partition) {
+      client.Await("the offsets of a topic",
+                   [&] { return AskExtent(client, topic, partition, extent[partition]); });
     }
     return extent;
+  }
+
+  TopicEnds EndsOf(const std::set<std::string>& topics) override {
+    asker().Poll();
+    return AskEnds(asker(), topics);
   }
 
   void Read(const std::string& topic, const TopicExtent& extent,
@@ -144,6 +146,13 @@ class KafkaReader final : public SinkReader {
 
  private:
   const Access& access() { return access_ ? *access_ : access_.emplace(spec_, secrets_); }
+
+  // A committed reader is told that a partition ends at its first open transaction.
+  Client& asker() {
+    if (asker_) return *asker_;
+    return asker_.emplace(RD_KAFKA_CONSUMER, access(),
+                          Settings{{"isolation.level", "read_uncommitted"}}, wait_);
+  }
 
   const KafkaSpec& spec_;
   const SecretReader secrets_;

@@ -30,6 +30,7 @@ void OnDelivery(rd_kafka_t* /*handle*/, const rd_kafka_message_t* message, void*
   if (message->err == RD_KAFKA_RESP_ERR_NO_ERROR) {
     --*static_cast<std::uint64_t*>(message->_private);
     client.NoteProgress();
+    if (client.on_delivered) client.on_delivered(*message);
   } else {
     client.Fail(Error(CauseOf(message->err), "a record for the topic {} was not delivered: {}",
                       rd_kafka_topic_name(message->rkt), rd_kafka_err2str(message->err)));
@@ -62,6 +63,7 @@ Producer::Producer(const KafkaSpec& spec, const SecretReader& secrets, WaitConte
 }
 
 Producer::~Producer() {
+  client_.on_delivered = nullptr;
   rd_kafka_purge(client_.get(), RD_KAFKA_PURGE_F_QUEUE | RD_KAFKA_PURGE_F_INFLIGHT);
   rd_kafka_poll(client_.get(), 0);
 }
@@ -97,8 +99,8 @@ void Producer::Send(const Record& record, std::uint64_t& unacknowledged) {
   });
 }
 
-void Producer::SendState(const std::optional<std::string>& value, std::uint64_t& unacknowledged) {
-  const std::string& key = spec_.transactional_id;
+void Producer::SendState(const std::string& key, const std::optional<std::string>& value,
+                         std::uint64_t& unacknowledged) {
   Enqueue(spec_.state_topic, unacknowledged, [&](rd_kafka_topic_t* topic) {
     return rd_kafka_producev(client_.get(), RD_KAFKA_VTYPE_RKT, topic, RD_KAFKA_VTYPE_PARTITION, 0,
                              RD_KAFKA_VTYPE_MSGFLAGS, RD_KAFKA_MSG_F_COPY, RD_KAFKA_VTYPE_KEY,
@@ -111,6 +113,26 @@ void Producer::SendState(const std::optional<std::string>& value, std::uint64_t&
 void Producer::Hurry() {
   rd_kafka_flush(client_.get(), 100);
   client_.Poll();
+}
+
+void Producer::Listen(AckListener listener) {
+  listener_ = std::move(listener);
+  client_.on_delivered = [this](const rd_kafka_message_t& message) {
+    if (message.offset < 0) return;  // The broker had it already, and does not say where.
+    if (message.rkt != run_topic_ || message.partition != run_.partition ||
+        message.offset != run_.end) {
+      ReportAcknowledged();
+      run_topic_ = message.rkt;
+      run_ = {rd_kafka_topic_name(message.rkt), message.partition, message.offset};
+    }
+    run_.end = message.offset + 1;
+  };
+}
+
+void Producer::ReportAcknowledged() {
+  if (std::exchange(run_topic_, nullptr) != nullptr && run_.topic != spec_.state_topic) {
+    listener_(run_);
+  }
 }
 
 rd_kafka_topic_t* Producer::HandleOf(std::string_view topic) {

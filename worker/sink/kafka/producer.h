@@ -5,9 +5,9 @@
 #include <set>
 #include <string>
 
-#include "worker/model/record.h"
 #include "worker/sink/kafka/kafka_client.h"
 #include "worker/sink/kafka/topic_admin.h"
+#include "worker/sink/record_sink.h"
 
 namespace vastcdc::kafka {
 
@@ -26,9 +26,15 @@ class Producer {
   // The counter must outlive the producer.
   void Send(const Record& record, std::uint64_t& unacknowledged);
   // To partition 0, without headers. No value means a tombstone.
-  void SendState(const std::optional<std::string>& value, std::uint64_t& unacknowledged);
+  void SendState(const std::string& key, const std::optional<std::string>& value,
+                 std::uint64_t& unacknowledged);
   // Sends what is lingering, and waits a moment for the answers.
   void Hurry();
+
+  // As in RecordSink.
+  void Listen(AckListener listener);
+  // Tells the listener of the records that it has not heard of.
+  void ReportAcknowledged();
 
   [[nodiscard]] Client& client() { return client_; }
   [[nodiscard]] const Access& access() const { return access_; }
@@ -50,6 +56,9 @@ class Producer {
   Client client_;
   std::map<std::string, TopicHandle, std::less<>> handles_;
   std::uint64_t sent_ = 0;
+  AckListener listener_;
+  const rd_kafka_topic_t* run_topic_ = nullptr;
+  Acknowledged run_;  // Of records with consecutive offsets.
 };
 
 }  // namespace vastcdc::kafka

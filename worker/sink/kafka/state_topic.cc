@@ -15,8 +15,13 @@ class TailReader {
     fetch_.Start(0, RD_KAFKA_OFFSET_TAIL(length));
   }
 
-  // Our last record; a tombstone reads as "".
-  std::optional<std::string> Read() {
+  // Our last records; a tombstone reads as "".
+  struct Found {
+    std::optional<std::string> progress;
+    std::optional<std::string> definitions;
+  };
+
+  Found Read() {
     client_.Await("the records of the state topic", [this] { return Step(); });
     return found_;
   }
@@ -38,9 +43,11 @@ class TailReader {
     if (high_ < 0) {
       rd_kafka_get_watermark_offsets(client_.get(), spec_.state_topic.c_str(), 0, &low_, &high_);
     }
-    if (!IsPartitionEnd(*message) &&
-        ViewOf(message->key, message->key_len) == spec_.transactional_id) {
-      found_ = ViewOf(message->payload, message->len);
+    if (!IsPartitionEnd(*message)) {
+      const std::string_view key = ViewOf(message->key, message->key_len);
+      const std::string_view value = ViewOf(message->payload, message->len);
+      if (key == spec_.transactional_id) found_.progress = value;
+      if (key == DefinitionsKey(spec_)) found_.definitions = value;
     }
     // The end for a committed read comes earlier while another pipeline's transaction is open,
     // and our record may lie behind that.
@@ -52,7 +59,7 @@ class TailReader {
   Fetch fetch_;
   std::int64_t low_ = -1;
   std::int64_t high_ = -1;
-  std::optional<std::string> found_;
+  Found found_;
 };
 
 }  // namespace
@@ -62,12 +69,14 @@ std::optional<Progress> ReadState(const KafkaSpec& spec, const Access& access,
   for (std::int64_t length = 1024;; length *= 32) {
     Client client(RD_KAFKA_CONSUMER, access, ConsumerSettings(), wait);
     TailReader reader(client, spec, length);
-    const std::optional<std::string> value = reader.Read();
-    if (value && !value->empty()) {
-      return ParseStateRecord(*value, fmt::format("the record {} in the topic {}",
-                                                  spec.transactional_id, spec.state_topic));
-    }
-    if (value || reader.span() <= length) return std::nullopt;
+    const auto [progress, definitions] = reader.Read();
+    if (progress == "") return std::nullopt;
+    if (!(progress && definitions) && reader.span() > length) continue;
+    if (!progress) return std::nullopt;
+    return ParseStateRecord(
+        *progress,
+        fmt::format("the record {} in the topic {}", spec.transactional_id, spec.state_topic),
+        definitions.value_or(""));
   }
 }
 

@@ -7,6 +7,11 @@
 
 namespace vastcdc::kafka {
 
+// The key of the record that has the tables' definitions. The progress has the transactional id.
+[[nodiscard]] inline std::string DefinitionsKey(const KafkaSpec& spec) {
+  return spec.transactional_id + "/definitions";
+}
+
 // The last committed state record of this transactional id. A later one can appear unless that id's
 // earlier holder has been fenced.
 [[nodiscard]] std::optional<Progress> ReadState(const KafkaSpec& spec, const Access& access,

@@ -1,5 +1,6 @@
 #include "worker/source/postgres/postgres_source.h"
 
+#include "common/base/text.h"
 #include "common/db/causes.h"
 #include "common/db/postgres/admin/preflight.h"
 #include "common/db/postgres/admin/slot.h"
@@ -14,6 +15,8 @@
 
 namespace vastcdc::postgres {
 namespace {
+
+constexpr Duration kLongestCaching = 5min;
 
 class PostgresSource : public Source {
  public:
@@ -78,12 +81,21 @@ class PostgresSource : public Source {
 
   CapturedTables PollTables(const Checkpoint& stored) override {
     const std::shared_ptr<const SourceState> before = states_->Parse(stored.source_state);
+    const Horizon horizon = ReadHorizon();
+    const Lsn read_after = db::ReadWalEnd(database_);
+    // A role's attributes leave no trace in the stamp.
+    const db::CatalogCache::Use cache(database_.catalog_cache(),
+                                      fmt::format("{}{}", db::ReadCatalogStamp(database_),
+                                                  (Now() - opened_at_) / kLongestCaching));
     db::Published published = db::SyncPublication(database_, pipeline_, stored.selection,
                                                   history_.Members(*before), &new_tables_);
     SourceState state = *before;
     state.awaiting_reconnect.clear();
     state.safe_restarts.reset();
     CapturedTables captured = history_.Poll(published, stored.progress, state);
+    captured.horizon = horizon;
+    captured.read_after = OffsetOf(read_after);
+    if (cache.changed()) std::ignore = db::ReadReachableWalEnd(database_);
     captured.warnings = std::move(published.warnings);
     captured.selection = published.complete ? pipeline_.tables.selection : stored.selection;
     // A publication that is made anew asks for all tables, also those that came while it was gone.
@@ -135,6 +147,12 @@ class PostgresSource : public Source {
   }
 
  private:
+  Horizon ReadHorizon() {
+    const std::string xid =
+        database_.QueryValue("SELECT txid_snapshot_xmin(txid_current_snapshot())");
+    return ParseInteger<Horizon>(xid).value_or(0);
+  }
+
   std::set<db::Oid> ListPublished() {
     const auto publication = db::ReadPublication(database_, spec_.publication.name);
     if (!publication) {
@@ -164,6 +182,7 @@ class PostgresSource : public Source {
   const SourceSpec& spec_;
   db::Database database_;
   const db::Capabilities& capabilities_ = database_.capabilities();
+  const Instant opened_at_ = Now();
   SourceIdentity identity_;
   std::uint32_t timeline_ = 0;
   std::shared_ptr<SourceStateCache> states_ = std::make_shared<SourceStateCache>();

@@ -62,13 +62,8 @@ json ToJson(const TableVersion& table) {
   }
   if (table.since != Lsn()) object["since"] = table.since.ToString();
   if (table.until) object["until"] = table.until->ToString();
-  for (const auto& [field, number] : {std::pair{"partition", table.partition},
-                                      {"file", table.storage.file},
-                                      {"toast", table.storage.toast},
-                                      {"lapses", table.storage.unlogged_changes},
-                                      {"attachedBy", table.storage.attached_by}}) {
-    if (number != 0) object[field] = number;
-  }
+  if (table.partition != 0) object["partition"] = table.partition;
+  if (table.attached_by != 0) object["attachedBy"] = table.attached_by;
   return object;
 }
 
@@ -77,10 +72,7 @@ TableVersion TableVersionOf(const json& object) {
   TableVersion table{.name = state::TableNameOf(object.at("name")),
                      .id = IntegerAt<TableId>(object, "id"),
                      .partition = number("partition"),
-                     .storage = {.file = number("file"),
-                                 .toast = number("toast"),
-                                 .unlogged_changes = number("lapses"),
-                                 .attached_by = number("attachedBy")}};
+                     .attached_by = number("attachedBy")};
   if (object.contains("root")) table.root = state::TableNameOf(object["root"]);
   for (const auto& [column, pair] : object.value("modifiers", json::object_t())) {
     table.modifiers[column] = {IntegerOf<std::uint32_t>(pair.at(0), "type"),
@@ -98,9 +90,6 @@ SourceState SourceStateOf(const json& object) {
   }
   for (const auto& [id, type] : object.value("types", json::object_t())) {
     read.types[IdOf(id)] = UserTypeOf(type);
-  }
-  for (const auto& [id, digest] : object.value("columnDigests", json::object_t())) {
-    read.column_digests[IdOf(id)] = IntegerOf<std::int32_t>(digest, "column digest");
   }
   for (const json& table : object.value("tableVersions", json::array_t())) {
     read.table_versions.push_back(TableVersionOf(table));
@@ -123,9 +112,6 @@ std::string WriteSourceState(const SourceState& state) {
   json object = json::object();
   for (const auto& [id, columns] : state.keys) object["keys"][std::to_string(id)] = columns;
   for (const auto& [id, type] : state.types) object["types"][std::to_string(id)] = ToJson(type);
-  for (const auto& [id, digest] : state.column_digests) {
-    object["columnDigests"][std::to_string(id)] = digest;
-  }
   for (const TableVersion& table : state.table_versions) {
     object["tableVersions"].push_back(ToJson(table));
   }

@@ -7,9 +7,9 @@
 #include <string>
 #include <vector>
 
+#include "common/db/postgres/admin/catalog.h"
 #include "worker/source/postgres/decoding/table_versions.h"
 #include "worker/source/postgres/decoding/user_type.h"
-#include "worker/source/postgres/schema/table_columns.h"
 #include "worker/source/postgres/stream/safe_restarts.h"
 
 // What this source keeps in Checkpoint::source_state. Every later release must read it.
@@ -19,7 +19,6 @@ struct SourceState {
   // This and the next: as changes that are not delivered yet may need them.
   db::TableKeys keys;
   UserTypes types;
-  ColumnDigests column_digests;
   std::vector<TableVersion> table_versions;   // The oldest first. Empty with a publication.
   std::set<TableId> awaiting_reconnect;       // See ReconnectWatch.
   std::optional<SafeRestarts> safe_restarts;  // See RestartGuard.

@@ -74,13 +74,13 @@ PartitionTree TableTree::WithPartitions(const TableFacts& table) const {
 
 std::vector<TableFacts> ReadTables(Database& database) {
   std::map<Oid, std::vector<Oid>> parents;
-  for (const Row& row : database.Query("SELECT h.inhrelid, h.inhparent FROM pg_inherits h"
-                                       " JOIN pg_class c ON c.oid = h.inhparent"
-                                       " WHERE c.relkind IN ('r', 'f')")) {
+  for (const Row& row : database.QueryCatalog("SELECT h.inhrelid, h.inhparent FROM pg_inherits h"
+                                              " JOIN pg_class c ON c.oid = h.inhparent"
+                                              " WHERE c.relkind IN ('r', 'f')")) {
     parents[ParseOid(row.at(0))].push_back(ParseOid(row.at(1)));
   }
   std::vector<TableFacts> tables;
-  for (const Row& row : database.Query(
+  for (const Row& row : database.QueryCatalog(
            fmt::format(kTablesQuery, fmt::arg("parent", ParentExpression(database.server()))))) {
     TableFacts& table = tables.emplace_back(ToTableFacts(row));
     if (const auto found = parents.find(table.oid); found != parents.end()) {
@@ -93,7 +93,7 @@ std::vector<TableFacts> ReadTables(Database& database) {
 void ReadColumns(Database& database, std::vector<TableFacts>& tables, std::set<Oid> wanted) {
   const Server& server = database.server();
   // Each generated column has a row in pg_attrdef, which is far smaller than pg_attribute.
-  for (const Row& row : database.Query(
+  for (const Row& row : database.QueryCatalog(
            fmt::format("SELECT e.adrelid FROM pg_attrdef e JOIN pg_attribute a"
                        " ON a.attrelid = e.adrelid AND a.attnum = e.adnum WHERE {} <> 'n'",
                        GeneratedExpression(server)))) {
@@ -101,7 +101,7 @@ void ReadColumns(Database& database, std::vector<TableFacts>& tables, std::set<O
   }
   if (wanted.empty()) return;
   std::map<Oid, std::vector<ColumnFacts>> columns;
-  for (const Row& row : database.Query(
+  for (const Row& row : database.QueryCatalog(
            fmt::format(R"(
       SELECT a.attrelid, a.attname, {}, ({})::int, ({})::int, c.relreplident
         FROM pg_attribute a JOIN pg_class c ON c.oid = a.attrelid
@@ -119,30 +119,38 @@ void ReadColumns(Database& database, std::vector<TableFacts>& tables, std::set<O
   for (TableFacts& table : tables) table.columns = std::move(columns[table.oid]);
 }
 
-std::map<Oid, Oid> ReadFileDigests(Database& database, const std::set<Oid>& tables) {
-  // A file is first named after its partition, so one that is merely new adds nothing.
-  std::map<Oid, Oid> digests;
-  for (const Row& row : database.Query(R"(
-      SELECT oid, relfilenode FROM pg_class WHERE oid = ANY ($1::oid[]) AND relfilenode <> oid
-      UNION ALL
-      SELECT CASE WHEN p.parttype = 's' THEN up.parentid ELSE p.parentid END, p.relfilenode
-        FROM pg_partition p LEFT JOIN pg_partition up ON up.oid = p.parentid
-       WHERE p.parttype IN ('p', 's') AND p.relfilenode <> p.oid)",
-                                       {OidArray(tables)})) {
-    digests[ParseOid(row.at(0))] += ParseOid(row.at(1));
+std::string ReadCatalogStamp(Database& database) {
+  std::vector<std::string> catalogs{"pg_class",       "pg_attribute WHERE attnum > 0",
+                                    "pg_index",       "pg_inherits",
+                                    "pg_namespace",   "pg_enum",
+                                    "pg_auth_members"};
+  if (!database.capabilities().partitions_are_tables) catalogs.emplace_back("pg_partition");
+  if (database.server().Has("pg_publication.pubname")) {
+    catalogs.insert(catalogs.end(), {"pg_publication", "pg_publication_rel"});
   }
-  return digests;
+  if (database.server().Has("pg_publication_namespace.pnnspid")) {
+    catalogs.emplace_back("pg_publication_namespace");
+  }
+  for (std::string& from : catalogs) {
+    from =
+        fmt::format("(SELECT concat(count(*), ':', sum(hashtext(xmin::text)), ' ') FROM {})", from);
+  }
+  // This counter is updated in place.
+  if (database.server().Has("pg_partition.partitionno")) {
+    catalogs.emplace_back("(SELECT sum(partitionno) FROM pg_partition WHERE parttype = 'r')");
+  }
+  return database.QueryValue(fmt::format("SELECT concat({})", Join(catalogs, ", ")));
 }
 
 TableKeys ReadPrimaryKeys(Database& database, const std::set<Oid>& tables) {
   TableKeys keys;
-  for (const Row& row :
-       database.Query("SELECT oid FROM pg_class WHERE oid = ANY ($1::oid[])", {OidArray(tables)})) {
+  for (const Row& row : database.QueryCatalog(
+           "SELECT oid FROM pg_class WHERE oid = ANY ($1::oid[])", {OidArray(tables)})) {
     keys[ParseOid(row.at(0))];
   }
   // Past indnkeyatts come INCLUDE columns, which are no part of the key. Without the test of
   // attrelid, the planner scans all of pg_attribute.
-  for (const Row& row : database.Query(
+  for (const Row& row : database.QueryCatalog(
            fmt::format(R"(
       SELECT k.indrelid, a.attname
         FROM (SELECT indrelid, indkey, generate_series(0, {} - 1) AS place FROM pg_index

@@ -65,9 +65,8 @@ class TableTree {
 [[nodiscard]] std::vector<TableFacts> ReadTables(Database& database);
 // Fills in the columns of the `wanted` tables, and of all that have a generated column.
 void ReadColumns(Database& database, std::vector<TableFacts>& tables, std::set<Oid> wanted);
-// By table, a number that changes when it or a partition of openGauss's gets a new file, as it does
-// on TRUNCATE.
-[[nodiscard]] std::map<Oid, Oid> ReadFileDigests(Database& database, const std::set<Oid>& tables);
+// A text that changes with any DDL that concerns tables, types or publications.
+[[nodiscard]] std::string ReadCatalogStamp(Database& database);
 // A table without a primary key has no columns; one that does not exist is left out.
 [[nodiscard]] TableKeys ReadPrimaryKeys(Database& database, const std::set<Oid>& tables);
 // Each of the tables that is open for writing, itself or in a partition, with the transaction's id.

@@ -11,6 +11,7 @@ namespace vastcdc::db {
 namespace {
 
 void Alter(Database& database, const std::string& sql) {
+  database.catalog_cache().Clear();
   database.Query("BEGIN");
   try {
     database.Lock(sql);
@@ -105,6 +106,25 @@ void CreateOrAmend(Database& database, const std::string& name, const Catalog& c
   }
 }
 
+void NoteOthers(const Catalog& catalog, const TableSelection& selection, Published& published) {
+  const TableTree tree(catalog.tables);
+  for (const TableFacts& table : catalog.tables) {
+    bool is_streamed = false;
+    bool has_selected_ancestor = false;
+    for (const TableFacts* up = &table; up != nullptr; up = tree.Find(up->parent)) {
+      is_streamed = is_streamed || published.tables.contains(up->oid);
+      has_selected_ancestor =
+          has_selected_ancestor || (up != &table && selection.Selects(up->name));
+    }
+    if (is_streamed) continue;
+    published.others[table.oid] = table.name;
+    if (selection.Selects(table.name) && !has_selected_ancestor && !table.temporary &&
+        !catalog.young.contains(table.oid)) {
+      published.not_streamed.insert(table.oid);
+    }
+  }
+}
+
 }  // namespace
 
 Published SyncPublication(Database& database, const Pipeline& pipeline,
@@ -151,6 +171,8 @@ Published SyncPublication(Database& database, const Pipeline& pipeline,
     if (step.asked_for) published.asked_for.insert(step.oid);
     if (done && step.add) published.added.insert(step.oid);
   }
+  NoteOthers(catalog, pipeline.tables.selection, published);
+  published.lacks_truncate = catalog.publication && catalog.publication->lacks_truncate;
   return published;
 }
 

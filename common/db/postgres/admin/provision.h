@@ -22,6 +22,9 @@ struct Published {
   std::set<Oid> asked_for;  // By a change of the patterns. The others are old, or newly created.
   std::set<Oid> added;      // By this call, between the transactions of their writers.
   std::set<Oid> young;      // Not to be copied yet: see NewTables.
+  std::map<Oid, TableName> others;  // As in CapturedTables, and so is the next.
+  std::set<Oid> not_streamed;
+  bool lacks_truncate = false;
   std::vector<std::string> warnings;  // Tables that are left out or need attention, and why.
   bool complete = true;               // False if a table that was asked for must be tried again.
 };

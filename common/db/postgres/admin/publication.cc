@@ -16,7 +16,7 @@ std::map<Oid, PublicationFacts> ReadPublicationOptions(Database& database) {
     return database.server().Has("pg_publication." + column) ? test : "false";
   };
   std::map<Oid, PublicationFacts> publications;
-  for (const Row& row : database.Query(fmt::format(
+  for (const Row& row : database.QueryCatalog(fmt::format(
            R"(
       SELECT oid, pubname, pg_has_role(pubowner, 'USAGE')::int, puballtables::int,
              (pubinsert AND pubupdate AND pubdelete)::int, (pubupdate OR pubdelete)::int,
@@ -98,11 +98,11 @@ std::vector<PublicationFacts> ReadPublications(Database& database) {
   std::map<Oid, PublicationFacts> by_oid = ReadPublicationOptions(database);
   // One that has been made since gets no name, and is left for the next poll.
   const auto of = [&](const Row& row) -> PublicationFacts& { return by_oid[ParseOid(row.at(0))]; };
-  for (const Row& row : database.Query("SELECT prpubid, prrelid FROM pg_publication_rel")) {
+  for (const Row& row : database.QueryCatalog("SELECT prpubid, prrelid FROM pg_publication_rel")) {
     of(row).entries[ParseOid(row.at(1))];
   }
   if (server.Has("pg_publication_rel.prattrs")) {
-    for (const Row& row : database.Query(kNarrowedEntriesQuery)) {
+    for (const Row& row : database.QueryCatalog(kNarrowedEntriesQuery)) {
       PublicationEntry& entry = of(row).entries[ParseOid(row.at(1))];
       if (row.at(3) == "1") entry.column_list.insert(row.at(2));
       if (row.at(4) == "1") entry.filter_columns.insert(row.at(2));
@@ -110,7 +110,8 @@ std::vector<PublicationFacts> ReadPublications(Database& database) {
     }
   }
   if (server.Has("pg_publication_namespace.pnnspid")) {
-    for (const Row& row : database.Query("SELECT pnpubid, pnnspid FROM pg_publication_namespace")) {
+    for (const Row& row :
+         database.QueryCatalog("SELECT pnpubid, pnnspid FROM pg_publication_namespace")) {
       of(row).schemas.insert(ParseOid(row.at(1)));
     }
   }
@@ -132,10 +133,10 @@ std::optional<PublicationFacts> ReadPublication(Database& database, const std::s
 
 std::map<Oid, Oid> ReadPublicationEntries(Database& database, const std::string& publication) {
   std::map<Oid, Oid> entries;
-  for (const Row& row : database.Query("SELECT r.prrelid, r.oid FROM pg_publication_rel r"
-                                       " JOIN pg_publication p ON p.oid = r.prpubid"
-                                       " WHERE p.pubname = $1",
-                                       {publication})) {
+  for (const Row& row : database.QueryCatalog("SELECT r.prrelid, r.oid FROM pg_publication_rel r"
+                                              " JOIN pg_publication p ON p.oid = r.prpubid"
+                                              " WHERE p.pubname = $1",
+                                              {publication})) {
     entries[ParseOid(row.at(0))] = ParseOid(row.at(1));
   }
   return entries;
@@ -146,7 +147,7 @@ std::map<Oid, std::uint32_t> ReadPublicationEdits(Database& database,
                                                   const std::set<Oid>& tables) {
   std::map<Oid, std::uint32_t> edits;
   for (const Oid table : tables) edits[table] = 0;
-  const Rows rows = database.Query(
+  const Rows rows = database.QueryCatalog(
       "SELECT oid, xmin::text, puballtables::int FROM pg_publication WHERE pubname = $1",
       {publication});
   if (rows.empty() || rows.front().at(1) == kFrozenXid) return edits;
@@ -155,7 +156,7 @@ std::map<Oid, std::uint32_t> ReadPublicationEdits(Database& database,
   std::map<Oid, std::string> routes;
   if (own.at(2) != "1" && database.server().Has("pg_partition_ancestors")) {
     for (const Row& row :
-         database.Query(RoutesQuery(database.server()), {own.at(0), OidArray(tables)})) {
+         database.QueryCatalog(RoutesQuery(database.server()), {own.at(0), OidArray(tables)})) {
       routes[ParseOid(row.at(0))] += " " + row.at(1);
     }
   }

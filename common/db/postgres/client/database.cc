@@ -104,6 +104,12 @@ Rows Database::Query(const std::string& sql, const std::vector<std::string>& par
   return rows;
 }
 
+Rows Database::QueryCatalog(const std::string& sql, const std::vector<std::string>& parameters) {
+  std::vector<std::string> question = parameters;
+  question.push_back(sql);
+  return catalog_cache_.Get(std::move(question), [&] { return Query(sql, parameters); });
+}
+
 std::string Database::QueryValue(const std::string& sql,
                                  const std::vector<std::string>& parameters) {
   const Rows rows = Query(sql, parameters);

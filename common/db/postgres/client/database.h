@@ -6,6 +6,7 @@
 
 #include "common/base/wait_context.h"
 #include "common/db/postgres/client/capabilities.h"
+#include "common/db/postgres/client/catalog_cache.h"
 #include "common/db/postgres/client/connection.h"
 #include "common/db/postgres/client/login_gate.h"
 #include "common/db/postgres/client/server.h"
@@ -34,6 +35,8 @@ class Database {
   // The server cancels a statement shortly before `timeout`, so that none is left running.
   Rows Query(const std::string& sql, const std::vector<std::string>& parameters = {},
              Duration timeout = 30s);
+  // The same, for an answer that depends on the catalog alone and may come from its cache.
+  Rows QueryCatalog(const std::string& sql, const std::vector<std::string>& parameters = {});
   // The first column of the first row.
   std::string QueryValue(const std::string& sql, const std::vector<std::string>& parameters = {});
   // For the users' own rows. Neither `sql` nor the values are converted; see raw_encoding.
@@ -46,6 +49,7 @@ class Database {
   // It is kLockTimeout at first. openGauss lets only administrators set one, so there is none.
   void SetLockTimeout(Duration timeout);
 
+  [[nodiscard]] CatalogCache& catalog_cache() { return catalog_cache_; }
   [[nodiscard]] bool busy() const { return connection_->busy(); }
   [[nodiscard]] const Server& server() const { return server_; }
   [[nodiscard]] const Capabilities& capabilities() const { return capabilities_; }
@@ -69,6 +73,7 @@ class Database {
   std::unique_ptr<Connection> connection_;
   Server server_;
   Capabilities capabilities_;
+  CatalogCache catalog_cache_;
   Duration statement_timeout_{};
   std::string raw_encoding_;
   std::unique_ptr<Transcoder> encoder_;

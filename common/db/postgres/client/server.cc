@@ -39,8 +39,9 @@ std::set<std::string> ProbeFeatures(Connection& connection) {
       SELECT "relname"::text || '.' || a.attname::text
         FROM pg_catalog.pg_class c JOIN pg_catalog.pg_attribute a ON a.attrelid = c.oid
        WHERE c.oid < 16384 AND c.relname IN (
-         'pg_attrdef', 'pg_attribute', 'pg_class', 'pg_database', 'pg_index', 'pg_publication',
-         'pg_publication_namespace', 'pg_publication_rel', 'pg_publication_tables',
+         'pg_attrdef', 'pg_attribute', 'pg_class', 'pg_database', 'pg_index', 'pg_partition',
+         'pg_publication', 'pg_publication_namespace',
+         'pg_publication_rel', 'pg_publication_tables',
          'pg_replication_slots', 'pg_subscription_rel')
       UNION ALL
       SELECT proname::text FROM pg_catalog.pg_proc

@@ -3,7 +3,7 @@
 #include <memory>
 #include <set>
 
-#include "worker/model/schema.h"
+#include "common/state/schema.h"
 #include "worker/source/postgres/decoding/pgoutput.h"
 #include "worker/source/postgres/decoding/table_catalog.h"
 

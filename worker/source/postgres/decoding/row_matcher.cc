@@ -109,7 +109,8 @@ RowMatcher::Placement RowMatcher::PlaceByCatalog(const Known& known, Lsn lsn) {
   Placement placement;
   for (const NameToday& table : known.ancestors) {
     if (const TableVersion* captured = versions_->Find(table.oid, lsn)) {
-      placement = {captured, &table.name, &table != &known.ancestors.front()};
+      placement = {captured, &table.name,
+                   &table != &known.ancestors.front() ? known.ancestors.front().oid : 0};
     }
     if (table.attached_by == 0 || commits_.Saw(table.attached_by)) continue;
     // Before it was attached, a delete could name a row that its root has elsewhere. What is left
@@ -128,9 +129,9 @@ void RowMatcher::Place(Known& known, Lsn lsn) {
                                   ? PlaceByCatalog(known, lsn)
                                   : Placement{versions_->Find(remembered->id, lsn),
                                               remembered->root ? &*remembered->root : &known.name,
-                                              remembered->root.has_value()};
+                                              remembered->root ? remembered->own_id() : 0};
   const TableVersion* before = std::exchange(known.captured, placement.captured);
-  known.is_partition = placement.is_partition;
+  known.is_partition = placement.partition != 0;
   if (known.captured == nullptr) {
     if (first && known.ancestors.empty() && parts_.selection.Selects(known.name)) {
       log::Warn("changes to {} are left out: it was dropped or renamed before it had been noticed",
@@ -138,6 +139,7 @@ void RowMatcher::Place(Known& known, Lsn lsn) {
     }
     return;
   }
+  if (known.is_partition) parts_.note_partition(known.captured->id, placement.partition);
   if (known.relation.oid != known.captured->id || known.relation.name != *placement.name) {
     known.relation = {.oid = known.captured->id, .name = *placement.name};
     known.today.reset();

@@ -21,6 +21,8 @@ struct MatcherParts {
   db::Converter* decoder = nullptr;  // Null if names are in UTF-8.
   // Is given a table's description before the first row that needs it. Names are in UTF-8.
   std::function<void(const RelationMessage&)> describe;
+  // Is given a captured table and a partition of it, in each transaction that writes to that.
+  std::function<void(TableId, db::Oid)> note_partition = [](TableId, db::Oid) {};
 };
 
 // Makes of rows that come by name what pgoutput would have sent. The parts must outlive it.
@@ -61,7 +63,7 @@ class RowMatcher {
   struct Placement {
     const TableVersion* captured = nullptr;
     const TableName* name = nullptr;
-    bool is_partition = false;
+    db::Oid partition = 0;
   };
 
   Known* Admit(const SentName& table, Lsn lsn);

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "common/db/postgres/names.h"
-#include "worker/model/schema.h"
+#include "common/state/schema.h"
 
 namespace vastcdc::postgres {
 

@@ -4,7 +4,7 @@ namespace vastcdc::postgres {
 namespace {
 
 bool MeansTheSame(TableVersion one, const TableVersion& other) {
-  one.storage = other.storage;
+  one.attached_by = other.attached_by;
   return one == other;
 }
 

@@ -19,16 +19,6 @@ struct TypeModifier {
   friend bool operator==(const TypeModifier&, const TypeModifier&) = default;
 };
 
-// What the last poll saw of a table's storage. It gives away changes that the stream leaves out.
-struct StorageInfo {
-  std::uint32_t file = 0;              // Changes when the table gets a new one.
-  std::uint32_t toast = 0;             // The id of the table of its large values, if any.
-  std::uint32_t unlogged_changes = 0;  // A hash that changes with each one.
-  std::uint32_t attached_by = 0;       // The transaction that made a partition of an older table.
-
-  friend bool operator==(const StorageInfo&, const StorageInfo&) = default;
-};
-
 // What a table's name stood for during a stretch of the log. Some plugins send only the name.
 struct TableVersion {
   TableName name;
@@ -36,9 +26,9 @@ struct TableVersion {
   std::optional<TableName> root;  // Of a partition.
   std::map<std::string, TypeModifier> modifiers;  // By column, of those that have one.
   Lsn since;  // Earlier changes are not captured, or may be from before a partition was attached.
-  std::optional<Lsn> until;  // By here, some of the above had been seen to change.
-  TableId partition = 0;     // A partition's own id.
-  StorageInfo storage;
+  std::optional<Lsn> until;       // By here, some of the above had been seen to change.
+  TableId partition = 0;          // A partition's own id.
+  std::uint32_t attached_by = 0;  // The transaction that made a partition of an older table.
 
   [[nodiscard]] TableId own_id() const { return root ? partition : id; }
   friend bool operator==(const TableVersion&, const TableVersion&) = default;

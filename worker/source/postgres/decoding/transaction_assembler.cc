@@ -22,9 +22,10 @@ TransactionAssembler::TransactionAssembler(AssemblerOptions options, TableCatalo
       position_(options_.start),
       transaction_(options_.spool) {
   if (!named_decoder_) return;
-  matcher_.emplace(MatcherParts{*named.catalog, *named.versions, options_.selection,
-                                text_decoder_.get(),
-                                [this](const RelationMessage& message) { OnRelation(message); }});
+  matcher_.emplace(MatcherParts{
+      *named.catalog, *named.versions, options_.selection, text_decoder_.get(),
+      [this](const RelationMessage& message) { OnRelation(message); },
+      [this](TableId root, db::Oid partition) { partitions_.emplace_back(root, partition); }});
 }
 
 std::optional<Batch> TransactionAssembler::Feed(std::string_view frame) {
@@ -86,6 +87,12 @@ void TransactionAssembler::OnBegin(const BeginMessage& begin) {
   open_ = begin;
   last_change_.reset();
   transaction_.Clear();
+  unselected_.clear();
+  partitions_.clear();
+  if (options_.types_revision == nullptr) return;
+  const std::uint64_t revision = *options_.types_revision;
+  if (std::exchange(types_revision_, revision) == revision) return;
+  for (auto& [oid, relation] : relations_) relation.schema = nullptr;
 }
 
 Batch TransactionAssembler::OnCommit(const CommitMessage& commit) {
@@ -117,7 +124,9 @@ Batch TransactionAssembler::OnCommit(const CommitMessage& commit) {
                              .committed_at = commit.time,
                              .commit_id = commit.csn.value_or(begin.csn.value_or(xid)),
                              .commit_start = commit.commit_lsn.offset()},
-          .changes = &speculative_.Remove(transaction_)};
+          .changes = &speculative_.Remove(transaction_),
+          .unselected = unselected_,
+          .partitions = partitions_};
 }
 
 void TransactionAssembler::OnRelation(RelationMessage message) {
@@ -215,7 +224,10 @@ Relation* TransactionAssembler::Admit(db::Oid oid, Lsn lsn) {
                 lsn.ToString(), oid);
   }
   Relation& relation = found->second;
-  if (!relation.selected) return nullptr;
+  if (!relation.selected) {
+    if (std::ranges::count(unselected_, oid) == 0) unselected_.push_back(oid);
+    return nullptr;
+  }
   if (!relation.schema) {
     relation.schema = std::make_shared<const TableSchema>(MakeSchema(relation.message, catalog_));
   }
@@ -227,6 +239,7 @@ void TransactionAssembler::NotePartition(db::Oid oid) {
   const db::Oid ancestor = std::exchange(described_before_, 0);
   const db::Oid partition = std::exchange(described_last_, 0);
   if (ancestor == 0 || ancestor != oid || partition == oid) return;
+  partitions_.emplace_back(ancestor, partition);
   std::set<db::Oid>& key_only = relations_.at(ancestor).key_only_partitions;
   if (relations_.at(partition).message.identity == 'f') {
     key_only.erase(partition);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -33,6 +34,8 @@ struct AssemblerOptions {
   bool has_replace = false;  // See SpeculativeInserts.
   // The server may decode these tables by their former columns, so row errors are expected.
   std::set<TableId> misread;
+  // It changes when a type has been altered, of which the stream says nothing. May be null.
+  const std::atomic<std::uint64_t>* types_revision = nullptr;
 };
 
 // For a plugin other than pgoutput.
@@ -87,7 +90,10 @@ class TransactionAssembler {
 
   Lsn position_;
   std::optional<BeginMessage> open_;
-  std::optional<Lsn> last_change_;  // Of the open transaction.
+  std::optional<Lsn> last_change_;   // Of the open transaction.
+  std::vector<TableId> unselected_;  // This and the next: as in Batch.
+  std::vector<std::pair<TableId, std::uint32_t>> partitions_;
+  std::uint64_t types_revision_ = 0;
   Transaction transaction_;
   SpeculativeInserts speculative_{options_.spool};
 };

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <string_view>
 
-#include "worker/model/schema.h"
+#include "common/state/schema.h"
 
 namespace vastcdc::postgres {
 

@@ -9,10 +9,14 @@ namespace vastcdc::postgres {
 InspectedTables InspectTables(db::Database database, const SourceSpec& source,
                               const std::set<TableId>& tables) {
   LiveCatalog catalog(database);
+  catalog.Preload(tables);
+  auto relations = ReadRelations(database, tables, source);
   InspectedTables inspected;
   for (const auto& [oid, access] : ReadAccess(database, tables)) {
-    inspected[oid] = {MakeSchema(ReadLayout(database, oid, access, source).relation, catalog),
-                      access.refusal};
+    RelationMessage& relation = relations[oid].message;
+    relation.oid = oid;
+    relation.name = access.name;
+    inspected[oid] = {MakeSchema(relation, catalog), access.refusal};
   }
   return inspected;
 }

@@ -20,7 +20,19 @@ LiveCatalog::LiveCatalog(db::Database& database, const Latest<Definitions>* hist
   traits_.signed_tinyint = !database.Query("SELECT 1 FROM pg_type WHERE typname = 'uint1'").empty();
 }
 
+void LiveCatalog::Preload(const std::set<db::Oid>& tables) {
+  preloaded_ = {db::ReadPrimaryKeys(database_, tables), ReadRules(tables), {}};
+}
+
 ColumnType LiveCatalog::TypeOf(db::Oid type, std::int32_t modifier) {
+  if (!preloaded_) return ReadType(type, modifier);
+  const std::pair wanted(type, modifier);
+  if (!preloaded_->types.contains(wanted))
+    preloaded_->types.emplace(wanted, ReadType(type, modifier));
+  return preloaded_->types.at(wanted);
+}
+
+ColumnType LiveCatalog::ReadType(db::Oid type, std::int32_t modifier) {
   ColumnType column = BaseTypeOf(type, modifier);
   const TypeFacts& facts = FactsOf(type);
   column.is_domain = facts.base != 0;
@@ -59,6 +71,7 @@ ColumnType LiveCatalog::BaseTypeOf(db::Oid type, std::int32_t modifier) {
 }
 
 std::vector<std::vector<std::string>> LiveCatalog::KeysOf(db::Oid table) {
+  if (preloaded_) return {preloaded_->keys[table]};
   std::vector<std::vector<std::string>> candidates;
   keys_today_.erase(table);
   for (const auto& [oid, key] : db::ReadPrimaryKeys(database_, {table})) {
@@ -94,36 +107,42 @@ std::vector<std::vector<std::string>> LiveCatalog::FormerLabelsOf(db::Oid type) 
 }
 
 std::map<std::string, ColumnRules> LiveCatalog::RulesOf(db::Oid table) {
+  return preloaded_ ? preloaded_->rules[table] : ReadRules({table})[table];
+}
+
+LiveCatalog::Rules LiveCatalog::ReadRules(const std::set<db::Oid>& tables) {
   try {
     // Naming the table would wait for its lock. Only a generated column's expression needs it.
-    return ReadRules(table,
+    return ReadRules(tables,
                      "CASE WHEN strpos(d.adbin::text, '{VAR ') = 0"
                      " THEN pg_get_expr(d.adbin, 0) ELSE '' END");
   } catch (const Error& error) {
     // A default that cannot be shown is no reason to hold back the rows.
     if (error.cause() != db::kBadEncoding) throw;
-    return ReadRules(table, "''");
+    return ReadRules(tables, "''");
   }
 }
 
-std::map<std::string, ColumnRules> LiveCatalog::ReadRules(db::Oid table,
-                                                          std::string_view default_sql) {
-  std::map<std::string, ColumnRules> rules;
+LiveCatalog::Rules LiveCatalog::ReadRules(const std::set<db::Oid>& tables,
+                                          std::string_view default_sql) {
+  Rules by_table;
   for (const db::Row& row : database_.Query(fmt::format(R"(
       SELECT a.attname, a.attnotnull::int, {},
              (SELECT count(*) FROM pg_index i WHERE i.indrelid = a.attrelid AND i.indisprimary
                  AND NOT i.indimmediate AND a.attnum = ANY (i.indkey)),
-             a.atttypid, a.attnum
+             a.atttypid, a.attnum, a.attrelid
         FROM pg_attribute a LEFT JOIN pg_attrdef d ON d.adrelid = a.attrelid AND d.adnum = a.attnum
-       WHERE a.attrelid = $1::oid AND a.attnum > 0 AND NOT a.attisdropped ORDER BY a.attnum)",
+       WHERE a.attrelid = ANY ($1::oid[]) AND a.attnum > 0 AND NOT a.attisdropped
+       ORDER BY a.attnum)",
                                                         default_sql),
-                                            {std::to_string(table)})) {
+                                            {db::OidArray(tables)})) {
+    auto& rules = by_table[db::ParseOid(row.at(6))];
     const std::size_t place = rules.size();
     ColumnRules& column =
         rules[row.at(0)] = {row.at(1) == "1", row.at(2), row.at(3) != "0", db::ParseOid(row.at(4))};
     if (ParseInteger<std::size_t>(row.at(5)) == place + 1) column.place = place;
   }
-  return rules;
+  return by_table;
 }
 
 const LiveCatalog::TypeFacts& LiveCatalog::FactsOf(db::Oid type) {

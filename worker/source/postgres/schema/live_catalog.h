@@ -15,6 +15,10 @@ class LiveCatalog : public TableCatalog {
  public:
   explicit LiveCatalog(db::Database& database, const Latest<Definitions>* history = nullptr);
 
+  // Reads with a few queries what MakeSchema will ask of these tables. From then on, nothing is
+  // read twice, so the object is for one moment.
+  void Preload(const std::set<db::Oid>& tables);
+
   ColumnType TypeOf(db::Oid type, std::int32_t modifier) override;
   std::vector<std::vector<std::string>> KeysOf(db::Oid table) override;
   std::optional<KeyChange> KeyChangeOf(db::Oid table) override;
@@ -23,6 +27,12 @@ class LiveCatalog : public TableCatalog {
   std::map<std::string, ColumnRules> RulesOf(db::Oid table) override;
 
  private:
+  using Rules = std::map<db::Oid, std::map<std::string, ColumnRules>>;
+  struct Preloaded {
+    db::TableKeys keys;
+    Rules rules;
+    std::map<std::pair<db::Oid, std::int32_t>, ColumnType> types;
+  };
   struct TypeFacts {
     std::string name;  // Empty unless it is built in or from an extension.
     bool is_built_in = false;
@@ -35,14 +45,17 @@ class LiveCatalog : public TableCatalog {
 
   [[nodiscard]] std::optional<std::vector<std::string>> FormerKey(db::Oid table) const;
   [[nodiscard]] std::vector<UserType> FormerTypes(db::Oid type) const;
+  ColumnType ReadType(db::Oid type, std::int32_t modifier);
   ColumnType BaseTypeOf(db::Oid type, std::int32_t modifier);
   const TypeFacts& FactsOf(db::Oid type);
   ColumnType LabelledTypeOf(db::Oid type);
-  std::map<std::string, ColumnRules> ReadRules(db::Oid table, std::string_view default_sql);
+  Rules ReadRules(const std::set<db::Oid>& tables);
+  Rules ReadRules(const std::set<db::Oid>& tables, std::string_view default_sql);
   int MoneyScale();
 
   db::Database& database_;
   const Latest<Definitions>* history_;
+  std::optional<Preloaded> preloaded_;
   TypeTraits traits_;
   db::TableKeys keys_today_;
   std::map<db::Oid, TypeFacts> types_;

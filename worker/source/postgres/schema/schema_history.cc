@@ -4,7 +4,11 @@
 #include "common/base/text.h"
 #include "common/db/postgres/admin/slot.h"
 #include "common/db/postgres/offsets.h"
+#include "worker/model/causes.h"
 #include "worker/source/postgres/schema/catalog_rows.h"
+#include "worker/source/postgres/schema/row_effects.h"
+#include "worker/source/postgres/schema/table_definitions.h"
+#include "worker/source/postgres/schema/table_names.h"
 #include "worker/source/postgres/schema/user_types.h"
 
 namespace vastcdc::postgres {
@@ -13,17 +17,9 @@ namespace {
 // Half of a ConfigMap. The rest of the checkpoint also grows with the number of tables.
 constexpr std::size_t kMostVersionBytes = 512 << 10;
 
-// The first part of a fingerprint, which version 1 stored too. It has the name, since under another
-// a table's changes go to another topic or nowhere.
+// The only part of the fingerprints that version 1 stored.
 std::uint32_t HashOfEntry(const TableName& name, std::uint32_t entry) {
-  const std::string digest =
-      Sha256Hex(fmt::format("{} {}.{}", entry, Quote(name.schema, '"'), Quote(name.table, '"')));
-  return ParseInteger<std::uint32_t>(digest.substr(0, 8), 16).value();
-}
-
-std::optional<std::int32_t> DigestIn(const ColumnDigests& digests, TableId table) {
-  const auto found = digests.find(table);
-  return found == digests.end() ? std::nullopt : std::optional(found->second);
+  return DigestOf(fmt::format("{} {}.{}", entry, Quote(name.schema, '"'), Quote(name.table, '"')));
 }
 
 }  // namespace
@@ -43,69 +39,119 @@ CapturedTables SchemaHistory::Poll(const db::Published& published,
   CapturedTables captured;
   for (const auto& [id, name] : published.tables) captured.tables[id] = {name};
   const auto delivered = progress ? std::optional(LsnOf(progress->offset)) : std::nullopt;
-  PollColumns(progress, state, captured);
-  PollDefinitions(delivered, state, captured);
-  if (database_.capabilities().uses_publication) {
+  captured.others = published.others;
+  captured.not_streamed = published.not_streamed;
+  const bool uses_publication = database_.capabilities().uses_publication;
+  if (uses_publication) PollPublication(progress, captured);
+  PollTables(published, captured);
+  if (hides_any_) PollNames(progress, captured);
+  PollKeysAndTypes(delivered, state, captured);
+  if (uses_publication) {
     state.table_versions.clear();
-    PollPublication(captured);
   } else {
     PollVersions(published, delivered, state, captured);
   }
   return captured;
 }
 
-std::set<TableId> SchemaHistory::FindOutdated(const CapturedTables& captured,
-                                              const ColumnDigests& digests,
-                                              const std::optional<Progress>& progress) const {
-  std::set<TableId> outdated;
-  for (const auto& [id, table] : captured.tables) {
-    const auto known = known_.find(id);
-    if (known == known_.end() || known->second.name != table.name ||
-        known->second.digest != DigestIn(digests, id)) {
-      outdated.insert(id);
+void SchemaHistory::PollTables(const db::Published& published, CapturedTables& captured) {
+  CatalogTraces traces = ReadTracesOf(captured);
+  if (std::exchange(types_, traces.types) != traces.types) ++shared_->types_revision;
+  std::erase_if(known_, [&](const auto& entry) { return !traces.tables.contains(entry.first); });
+  ReadOutdated(traces, captured);
+
+  const db::Capabilities& can = database_.capabilities();
+  auto blindness = std::make_shared<std::map<TableId, Blindness>>();
+  for (auto& [id, today] : traces.tables) {
+    KnownTable& known = known_[id];
+    CapturedTable& table = captured.tables.at(id);
+    if (!known.storage || *known.storage != today.storage) {
+      known.storage = std::make_shared<const TableStorage>(std::move(today.storage));
     }
+    table.storage = known.storage;
+    if (known.definition && known.definition->version == today.version &&
+        known.definition->schema->name == table.name) {
+      table.definition = known.definition;
+    }
+    table.filled_columns = std::move(today.filled_columns);
+    (*blindness)[id] = {.truncate = can.hides_truncate || published.lacks_truncate,
+                        .unlogged_table = can.can_set_unlogged && !entries_.contains(id),
+                        .unlogged_partition = can.can_set_unlogged,
+                        .exchanged_table = today.exchangeable,
+                        .exchanged_partition = !can.partitions_are_tables,
+                        .other_name = !can.uses_publication};
   }
-  if (!hides_any_) return outdated;
-  // A table that has been renamed out of the selection can come back, and its rules with it.
-  const auto follow = [&](const auto& by_id) {
-    for (const auto& [id, entry] : by_id) {
-      if (!captured.tables.contains(id)) outdated.insert(id);
-    }
+  captured.find_repair = [blindness](TableId id, const TableStorage& before,
+                                     const CapturedTable& table, Horizon horizon) {
+    return FindRepair(id, before, *table.storage,
+                      table.definition ? table.definition->schema.get() : nullptr,
+                      blindness->at(id), horizon);
   };
-  follow(known_);
-  if (progress && progress->tables) follow(progress->tables->names);
-  return outdated;
 }
 
-// This also notices changes to columns that no row has followed yet.
-void SchemaHistory::PollColumns(const std::optional<Progress>& progress, SourceState& state,
-                                CapturedTables& captured) {
-  ColumnDigests digests = ReadColumnDigests(database_, IdsOf(captured));
-  const std::set<TableId> outdated = FindOutdated(captured, digests, progress);
-  std::map<TableId, TableColumns> today = ReadTableColumns(database_, outdated);
-  std::erase_if(known_, [&](const auto& entry) {
-    const TableId id = entry.first;
-    return !today.contains(id) && (outdated.contains(id) || !captured.tables.contains(id));
-  });
-  for (auto& [id, table] : today) {
-    KnownTable& known = known_[id];
-    const auto before = known.digest ? known.digest : DigestIn(state.column_digests, id);
-    const auto digest = DigestIn(digests, id);
-    if (before && digest && before != digest) {
-      captured.column_changes.push_back(
-          DescribeColumnChange(table.names.name, known.columns, table.definitions));
-    }
-    known = {table.names.name, digest, std::move(table.definitions)};
-    if (hides_any_) known.names = std::make_shared<const TableNames>(std::move(table.names));
+CatalogTraces SchemaHistory::ReadTracesOf(const CapturedTables& captured) {
+  CatalogTraces traces = ReadTraces(database_, IdsOf(captured), /*with_bounds=*/!hides_any_);
+  for (auto& [id, table] : traces.tables) {
+    // A publication's entry can list the columns.
+    if (entries_.contains(id))
+      table.version = DigestOf(fmt::format("{} {}", table.version, entries_.at(id)));
   }
+  return traces;
+}
+
+void SchemaHistory::ReadOutdated(const CatalogTraces& traces, const CapturedTables& captured) {
+  std::set<TableId> outdated;
+  for (const auto& [id, today] : traces.tables) {
+    const KnownTable& known = known_[id];
+    if (!known.definition || known.definition->version != today.version) outdated.insert(id);
+  }
+  if (outdated.empty()) return;
+  auto definitions = ReadDefinitions(database_, outdated, pipeline_.source);
+  if (hides_any_) {
+    for (auto& [id, names] : ReadTableNames(database_, outdated)) {
+      known_[id].names = std::make_shared<const TableNames>(std::move(names));
+    }
+  }
+  // That took several statements, and DDL can have come between them.
+  database_.catalog_cache().Clear();
+  const CatalogTraces again = ReadTracesOf(captured);
+  bool renamed_schema = false;
+  for (auto& [id, definition] : definitions) {
+    const TableTraces& today = traces.tables.at(id);
+    if (!again.tables.contains(id) || again.tables.at(id).version != today.version) continue;
+    KnownTable& known = known_.at(id);
+    renamed_schema =
+        renamed_schema ||
+        (known.definition && known.storage->name_version == today.storage.name_version &&
+         known.definition->schema->name.schema != definition.schema->name.schema);
+    definition.version = today.version;
+    known.definition = std::make_shared<const TableDefinition>(std::move(definition));
+  }
+  // pgoutput does not describe the schema's tables again.
+  if (renamed_schema && database_.capabilities().uses_publication) {
+    throw Error(kReconnecting, "a schema has been renamed");
+  }
+}
+
+void SchemaHistory::PollNames(const std::optional<Progress>& progress, CapturedTables& captured) {
   for (const auto& [id, known] : known_) {
     if (known.names) captured.names[id] = known.names;
   }
-  state.column_digests = std::move(digests);
+  // A table that has been renamed out of the selection can come back, and its rules with it.
+  std::set<TableId> away = named_;
+  if (progress && progress->tables) {
+    for (const auto& [id, history] : progress->tables->names) away.insert(id);
+  }
+  std::erase_if(away, [&](TableId id) { return captured.tables.contains(id); });
+  for (auto& [id, names] : ReadTableNames(database_, away)) {
+    captured.names[id] = std::make_shared<const TableNames>(std::move(names));
+  }
+  named_.clear();
+  for (const auto& [id, names] : captured.names) named_.insert(id);
 }
 
-void SchemaHistory::PollDefinitions(std::optional<Lsn> delivered, SourceState& state,
-                                    CapturedTables& captured) {
+void SchemaHistory::PollKeysAndTypes(std::optional<Lsn> delivered, SourceState& state,
+                                     CapturedTables& captured) {
   const std::set<TableId> ids = IdsOf(captured);
   const db::TableKeys keys = db::ReadPrimaryKeys(database_, ids);
   const UserTypes types = ReadTypesOfTables(database_, ids);
@@ -120,15 +166,16 @@ void SchemaHistory::PollDefinitions(std::optional<Lsn> delivered, SourceState& s
   shared_->definitions.Set(std::move(definitions));
 }
 
-void SchemaHistory::PollPublication(CapturedTables& captured) {
+void SchemaHistory::PollPublication(const std::optional<Progress>& progress,
+                                    CapturedTables& captured) {
   const std::string& publication = pipeline_.source.publication.name;
-  const std::set<TableId> ids = IdsOf(captured);
-  auto entries = db::ReadPublicationEntries(database_, publication);
-  auto edits = db::ReadPublicationEdits(database_, publication, ids);
-  std::map<db::Oid, db::Oid> files;
-  if (database_.capabilities().hides_truncate) files = db::ReadFileDigests(database_, ids);
+  entries_ = db::ReadPublicationEntries(database_, publication);
+  auto edits = db::ReadPublicationEdits(database_, publication, IdsOf(captured));
   for (auto& [id, table] : captured.tables) {
-    table.fingerprint = {HashOfEntry(table.name, entries[id]), edits[id], files[id]};
+    const db::Oid entry = entries_.contains(id) ? entries_.at(id) : 0;
+    const bool is_version_1 = progress && progress->tables && progress->tables->knows(id) &&
+                              progress->tables->fingerprints.at(id).size() == 1;
+    table.fingerprint = {is_version_1 ? HashOfEntry(table.name, entry) : 0, edits[id], entry + 1};
   }
 }
 
@@ -136,14 +183,10 @@ void SchemaHistory::PollVersions(const db::Published& published, std::optional<L
                                  SourceState& state, CapturedTables& captured) {
   if (!has_versions_) shared_->versions.Set(TableVersions(state.table_versions));
   std::vector<CatalogRow> today = ReadCatalogRows(database_, published);
-  const UnloggedChangeRules rules{
-      .read_by = db::ReadWalEnd(database_),
-      .hides_truncate = database_.capabilities().hides_truncate,
-      .can_be_unlogged = database_.capabilities().can_set_unlogged,
-      .may_have_rows = std::bind_front(MayHaveRows, std::ref(database_))};
+  const Lsn read_by = db::ReadWalEnd(database_);
   const std::shared_ptr<const TableVersions> before = shared_->versions.Get();
   TableVersions versions =
-      before->Next(FindUnloggedChanges(*before, std::move(today), rules), rules.read_by, delivered);
+      before->Next(MarkJoinedPartitions(*before, std::move(today), read_by), read_by, delivered);
 
   // Kafka could remember a copy whose table the checkpoint lacks. The next worker would then
   // capture it from a later position, and pass over changes. The first poll is stored before any
@@ -153,7 +196,8 @@ void SchemaHistory::PollVersions(const db::Published& published, std::optional<L
   for (const TableVersion& version : versions.entries()) {
     if (version.until || version.root) continue;
     CapturedTable& table = captured.tables.at(version.id);
-    table.fingerprint = {HashOfEntry(table.name, version.storage.unlogged_changes)};
+    // It changes if the table has not been captured for a while.
+    table.fingerprint = {0, static_cast<std::uint32_t>(version.since.offset())};
     table.ready = first || stored.contains(version.id);
   }
 

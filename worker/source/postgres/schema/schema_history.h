@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <map>
 #include <memory>
 #include <optional>
@@ -7,6 +8,7 @@
 #include "common/base/latest.h"
 #include "common/db/postgres/admin/provision.h"
 #include "worker/source/postgres/schema/definitions.h"
+#include "worker/source/postgres/schema/table_traces.h"
 #include "worker/source/postgres/source_state.h"
 
 // Follows the captured tables through DDL, which the stream does not show.
@@ -16,13 +18,14 @@
 // or a name that has changed is kept, and stored, until the stored progress has passed that point.
 // Until then a change that was made under it can still arrive, also after a restart.
 //
-// Some DDL makes the stream leave out a table's changes. That changes the table's fingerprint, and
-// the pipeline then copies the table again.
+// Some DDL makes the stream leave out a table's changes, or changes rows by itself. That shows in
+// the table's fingerprint or in its storage, and the pipeline then resyncs the table.
 namespace vastcdc::postgres {
 
 // What the stream's thread reads of the history.
 struct SharedSchemas {
   Latest<Definitions> definitions;
+  std::atomic<std::uint64_t> types_revision = 0;  // Rises when a type has been altered.
   SharedTableVersions versions;  // Only for the plugins that send names and have no publication.
 };
 
@@ -36,7 +39,7 @@ class SchemaHistory {
   // publication.
   [[nodiscard]] std::set<TableId> Members(const SourceState& stored) const;
   // Describes the tables, and turns the stored `state` into the one to store next. `progress` is
-  // the stored one.
+  // the stored one. Throws Reconnecting if the stream can go on with a former name.
   [[nodiscard]] CapturedTables Poll(const db::Published& published,
                                     const std::optional<Progress>& progress, SourceState& state);
 
@@ -44,19 +47,18 @@ class SchemaHistory {
 
  private:
   struct KnownTable {
-    TableName name;
-    std::optional<std::int32_t> digest;
-    std::vector<std::string> columns;         // As TableColumns::definitions.
+    std::shared_ptr<const TableDefinition> definition;
+    std::shared_ptr<const TableStorage> storage;
     std::shared_ptr<const TableNames> names;  // Only while a rule hides anything.
   };
 
-  [[nodiscard]] std::set<TableId> FindOutdated(const CapturedTables& captured,
-                                               const ColumnDigests& digests,
-                                               const std::optional<Progress>& progress) const;
-  void PollColumns(const std::optional<Progress>& progress, SourceState& state,
-                   CapturedTables& captured);
-  void PollDefinitions(std::optional<Lsn> delivered, SourceState& state, CapturedTables& captured);
-  void PollPublication(CapturedTables& captured);
+  void PollTables(const db::Published& published, CapturedTables& captured);
+  // Adds what the publication has to say to each table's version.
+  [[nodiscard]] CatalogTraces ReadTracesOf(const CapturedTables& captured);
+  void ReadOutdated(const CatalogTraces& traces, const CapturedTables& captured);
+  void PollNames(const std::optional<Progress>& progress, CapturedTables& captured);
+  void PollKeysAndTypes(std::optional<Lsn> delivered, SourceState& state, CapturedTables& captured);
+  void PollPublication(const std::optional<Progress>& progress, CapturedTables& captured);
   void PollVersions(const db::Published& published, std::optional<Lsn> delivered,
                     SourceState& state, CapturedTables& captured);
 
@@ -65,7 +67,10 @@ class SchemaHistory {
   const bool hides_any_ = HidesAny(pipeline_.tables.rules);
   std::shared_ptr<SharedSchemas> shared_ = std::make_shared<SharedSchemas>();
   std::map<TableId, KnownTable> known_;
-  bool has_versions_ = false;  // If not, the stored ones are the latest.
+  std::map<db::Oid, std::uint32_t> types_;
+  std::map<db::Oid, db::Oid> entries_;  // As from ReadPublicationEntries.
+  std::set<TableId> named_;             // Those that have been in CapturedTables::names.
+  bool has_versions_ = false;           // If not, the stored ones are the latest.
   bool warned_of_size_ = false;
 };
 

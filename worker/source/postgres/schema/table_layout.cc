@@ -18,28 +18,32 @@ const char* RowSecurityTest(const db::Server& server) {
 }
 
 // A DBA's publication can keep columns and rows from the stream, and then a copy must too.
-void NarrowToPublication(db::Database& database, const std::string& publication,
-                         TableLayout& layout) {
-  const bool has_option = database.server().Has("pg_publication.pubgencols");
-  std::set<std::string> unsent;
-  // A row filter does not count where the publication has the table's whole schema too.
-  for (const db::Row& row : database.Query(fmt::format(R"(
-      SELECT a.attname,
-             coalesce(a.attnum = ANY (r.prattrs), a.attgenerated = '' OR {})::int,
-             CASE WHEN NOT EXISTS (SELECT 1 FROM pg_publication_namespace s
-                                    WHERE s.pnpubid = p.oid AND s.pnnspid = c.relnamespace)
-                  THEN pg_get_expr(r.prqual, r.prrelid) END
-        FROM pg_class c JOIN pg_attribute a ON a.attrelid = c.oid AND a.attnum > 0
-        JOIN pg_publication p ON p.pubname = $1
-        LEFT JOIN pg_publication_rel r ON r.prpubid = p.oid AND r.prrelid = c.oid
-       WHERE c.oid = $2::oid)",
-                                                       has_option ? "p.pubgencols = 's'" : "false"),
-                                           {publication, std::to_string(layout.relation.oid)})) {
-    if (row.at(1) != "1") unsent.insert(row.at(0));
-    layout.row_filter = row.at(2);
-  }
-  std::erase_if(layout.relation.columns,
-                [&](const RelationColumn& column) { return unsent.contains(column.name); });
+bool CanBeNarrowed(const db::Database& database) {
+  return database.capabilities().uses_publication &&
+         database.server().Has("pg_publication_rel.prattrs");
+}
+
+// A condition on a row `a` of pg_attribute, for the publication $2.
+std::string ListedColumnTest(const db::Server& server) {
+  return fmt::format(R"(coalesce((
+      SELECT coalesce(a.attnum = ANY (r.prattrs), a.attgenerated = '' OR {})
+        FROM pg_publication p
+        LEFT JOIN pg_publication_rel r ON r.prpubid = p.oid AND r.prrelid = a.attrelid
+       WHERE p.pubname = $2), true))",
+                     server.Has("pg_publication.pubgencols") ? "p.pubgencols = 's'" : "false");
+}
+
+// It does not count where the publication has the table's whole schema too.
+std::string ReadRowFilter(db::Database& database, const std::string& publication, db::Oid table) {
+  const db::Rows rows = database.Query(R"(
+      SELECT pg_get_expr(r.prqual, r.prrelid)
+        FROM pg_publication p JOIN pg_publication_rel r ON r.prpubid = p.oid
+        JOIN pg_class c ON c.oid = r.prrelid
+       WHERE p.pubname = $1 AND c.oid = $2::oid
+         AND NOT EXISTS (SELECT 1 FROM pg_publication_namespace s
+                          WHERE s.pnpubid = p.oid AND s.pnnspid = c.relnamespace))",
+                                       {publication, std::to_string(table)});
+  return rows.empty() ? "" : rows.front().at(0);
 }
 
 }  // namespace
@@ -65,7 +69,7 @@ std::map<db::Oid, TableAccess> ReadAccess(db::Database& database, const std::set
              c.relfilenode::text || ' ' || coalesce((
                SELECT max(i.indcollation::text) FROM pg_index i
                 WHERE i.indrelid = c.oid AND (i.indisprimary OR i.indisreplident)), '-'),
-             c.relreplident, current_user,
+             c.reloptions::text, current_user,
              (has_schema_privilege(n.oid, 'USAGE') AND has_table_privilege(c.oid, 'SELECT'))::int,
              ({})::int
         FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
@@ -77,7 +81,7 @@ std::map<db::Oid, TableAccess> ReadAccess(db::Database& database, const std::set
     const std::string quoted = db::QuoteName(access.name);
     access.target = row.at(3) == "p" ? quoted : "ONLY (" + quoted + ")";
     access.file = row.at(4);
-    access.identity = row.at(5).empty() ? 'd' : row.at(5).front();
+    access.has_xmin = !Contains(LowerAscii(row.at(5)), "ustore");
     const std::string& role = row.at(6);
     if (row.at(7) != "1") {
       access.refusal = {kTableUnreadable,
@@ -93,28 +97,47 @@ std::map<db::Oid, TableAccess> ReadAccess(db::Database& database, const std::set
   return found;
 }
 
+std::map<db::Oid, RelationToday> ReadRelations(db::Database& database,
+                                               const std::set<db::Oid>& tables,
+                                               const SourceSpec& source) {
+  const db::Server& server = database.server();
+  std::vector<std::string> parameters{db::OidArray(tables)};
+  if (CanBeNarrowed(database)) parameters.push_back(source.publication.name);
+  const std::string sql = fmt::format(
+      R"(
+      SELECT c.oid, n.nspname, c.relname, c.relreplident, a.attnum, a.attname, a.atttypid,
+             a.atttypmod, ({})::int
+        FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
+        JOIN pg_attribute a ON a.attrelid = c.oid AND a.attnum > 0 AND NOT a.attisdropped
+       WHERE c.oid = ANY ($1::oid[]) AND a.attrelid = ANY ($1::oid[]) AND {} AND {}
+       ORDER BY c.oid, a.attnum)",
+      db::KeyColumnTest(
+          server, "CASE WHEN c.relreplident = 'i' THEN i.indisreplident ELSE i.indisprimary END"),
+      PublishedColumnTest(server), CanBeNarrowed(database) ? ListedColumnTest(server) : "true");
+  std::map<db::Oid, RelationToday> relations;
+  for (const db::Row& row : database.Query(sql, parameters)) {
+    const db::Oid oid = db::ParseOid(row.at(0));
+    auto& [message, numbers] = relations[oid];
+    message.oid = oid;
+    message.name = {row.at(1), row.at(2)};
+    message.identity = row.at(3).empty() ? 'd' : row.at(3).front();
+    numbers.push_back(ParseInteger<std::int32_t>(row.at(4)).value_or(0));
+    message.columns.push_back({.name = row.at(5),
+                               .in_identity = message.identity == 'f' || row.at(8) == "1",
+                               .type = db::ParseOid(row.at(6)),
+                               .modifier = ParseInteger<std::int32_t>(row.at(7)).value_or(-1)});
+  }
+  return relations;
+}
+
 TableLayout ReadLayout(db::Database& database, db::Oid table, const TableAccess& access,
                        const SourceSpec& source) {
-  TableLayout layout{.relation = {.oid = table, .name = access.name, .identity = access.identity}};
-  const char* identity_index = access.identity == 'i' ? "i.indisreplident" : "i.indisprimary";
-  for (const db::Row& row :
-       database.Query(fmt::format(R"(
-      SELECT a.attname, a.atttypid, a.atttypmod, ({})::int
-        FROM pg_attribute a
-       WHERE a.attrelid = $1::oid AND a.attnum > 0 AND NOT a.attisdropped AND {}
-       ORDER BY a.attnum)",
-                                  db::KeyColumnTest(database.server(), identity_index),
-                                  PublishedColumnTest(database.server())),
-                      {std::to_string(table)})) {
-    layout.relation.columns.push_back(
-        {.name = row.at(0),
-         .in_identity = access.identity == 'f' || row.at(3) == "1",
-         .type = db::ParseOid(row.at(1)),
-         .modifier = ParseInteger<std::int32_t>(row.at(2)).value_or(-1)});
-  }
-  if (database.capabilities().uses_publication &&
-      database.server().Has("pg_publication_rel.prattrs")) {
-    NarrowToPublication(database, source.publication.name, layout);
+  TableLayout layout{.relation =
+                         std::move(ReadRelations(database, {table}, source)[table].message)};
+  layout.relation.oid = table;
+  layout.relation.name = access.name;
+  if (CanBeNarrowed(database)) {
+    layout.row_filter = ReadRowFilter(database, source.publication.name, table);
   }
   for (const db::Row& row : database.Query(R"(
       SELECT DISTINCT n.nspname

@@ -13,15 +13,25 @@ namespace vastcdc::postgres {
 
 struct TableAccess {
   TableName name;
-  std::string target;  // For FROM and LOCK, without the tables that merely inherit from it.
-  std::string file;    // Changes when the table is rewritten, or its key collated anew.
-  char identity = 'd';
+  std::string target;    // For FROM and LOCK, without the tables that merely inherit from it.
+  std::string file;      // Changes when the table is rewritten, or its key collated anew.
+  bool has_xmin = true;  // openGauss's Ustore has none.
   std::optional<Problem> refusal;  // Why a scan would fail or leave out rows.
 };
 
 // Tables that do not exist are left out.
 [[nodiscard]] std::map<db::Oid, TableAccess> ReadAccess(db::Database& database,
                                                         const std::set<db::Oid>& tables);
+
+struct RelationToday {
+  RelationMessage message;            // As the stream would describe the table.
+  std::vector<std::int32_t> numbers;  // Of its columns.
+};
+
+// It waits for no lock. Tables that do not exist or have no column are left out.
+[[nodiscard]] std::map<db::Oid, RelationToday> ReadRelations(db::Database& database,
+                                                             const std::set<db::Oid>& tables,
+                                                             const SourceSpec& source);
 
 struct TableLayout {
   RelationMessage relation;  // As the stream would describe the table.

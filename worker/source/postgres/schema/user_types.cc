@@ -17,7 +17,7 @@ void ReadLabels(db::Database& database, UserType::Kind kind, const char* sql, Us
     if (type.kind == kind) wanted.insert(oid);
   }
   if (wanted.empty()) return;
-  for (const db::Row& row : database.Query(sql, {db::OidArray(wanted)})) {
+  for (const db::Row& row : database.QueryCatalog(sql, {db::OidArray(wanted)})) {
     types.at(db::ParseOid(row.at(0))).labels.push_back(row.at(1));
   }
 }
@@ -37,9 +37,9 @@ UserTypes ReadUserTypes(db::Database& database, std::set<db::Oid> types) {
   while (!types.empty()) {
     const std::string wanted = db::OidArray(std::exchange(types, {}));
     for (const db::Row& row :
-         database.Query("SELECT oid, typtype, typbasetype, typtypmod FROM pg_type"
-                        " WHERE oid = ANY ($1::oid[]) AND typtype IN ('e', 's', 'd')",
-                        {wanted})) {
+         database.QueryCatalog("SELECT oid, typtype, typbasetype, typtypmod FROM pg_type"
+                               " WHERE oid = ANY ($1::oid[]) AND typtype IN ('e', 's', 'd')",
+                               {wanted})) {
       UserType& type = found[db::ParseOid(row.at(0))];
       type.kind = row.at(1) == "e" ? kEnum : row.at(1) == "s" ? kSet : kDomain;
       if (type.kind != kDomain) continue;
@@ -61,10 +61,10 @@ UserTypes ReadUserTypes(db::Database& database, std::set<db::Oid> types) {
 
 UserTypes ReadTypesOfTables(db::Database& database, const std::set<db::Oid>& tables) {
   std::set<db::Oid> used;
-  for (const db::Row& row :
-       database.Query("SELECT DISTINCT atttypid FROM pg_attribute"
-                      " WHERE attrelid = ANY ($1::oid[]) AND attnum > 0 AND atttypid >= 16384",
-                      {db::OidArray(tables)})) {
+  for (const db::Row& row : database.QueryCatalog(
+           "SELECT DISTINCT atttypid FROM pg_attribute"
+           " WHERE attrelid = ANY ($1::oid[]) AND attnum > 0 AND atttypid >= 16384",
+           {db::OidArray(tables)})) {
     used.insert(db::ParseOid(row.at(0)));
   }
   UserTypes types = ReadUserTypes(database, std::move(used));

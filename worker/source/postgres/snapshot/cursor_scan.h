@@ -14,4 +14,8 @@ namespace vastcdc::postgres {
                                                          const ScanTarget& target,
                                                          const KeyRange& range);
 
+// The same for the whole table. It knows the origins of the rows.
+[[nodiscard]] std::unique_ptr<TableScan> StartScanWithOrigins(db::Database& database,
+                                                              const ScanTarget& target);
+
 }  // namespace vastcdc::postgres

@@ -97,10 +97,11 @@ std::string KeyText(const ScanTarget& target, const std::vector<std::string>& ke
 }
 
 std::optional<std::string> SelectRange(db::Database& database, const ScanTarget& target,
-                                       const KeyRange& range) {
+                                       const KeyRange& range, std::span<const std::string> extra) {
   std::vector<std::string> columns;
   columns.reserve(target.schema->columns.size());
   for (const Column& column : target.schema->columns) columns.push_back(db::QuoteName(column.name));
+  columns.insert(columns.end(), extra.begin(), extra.end());
   const std::string& filter = target.layout.row_filter;
   std::string sql =
       database.Encode(fmt::format("SELECT {} FROM {} WHERE ({})", Join(columns, ", "),

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -21,10 +22,12 @@ struct ScanTarget {
 [[nodiscard]] std::string KeyText(const ScanTarget& target, const std::vector<std::string>& key);
 
 // The query for the range's rows in key order, in the session's encoding. Nothing if the range has
-// lost its meaning. It sets the transaction's search path to find the key's operators.
+// lost its meaning. It sets the transaction's search path to find the key's operators. `extra` are
+// more expressions to select, after the columns.
 [[nodiscard]] std::optional<std::string> SelectRange(db::Database& database,
                                                      const ScanTarget& target,
-                                                     const KeyRange& range);
+                                                     const KeyRange& range,
+                                                     std::span<const std::string> extra = {});
 
 // Splits by a sample of the table's pages, in the database's open transaction.
 [[nodiscard]] std::vector<KeyRange> SplitByKey(db::Database& database, const ScanTarget& target,

@@ -124,6 +124,10 @@ class SqlView : public ReadView {
     return StartCursorScan(sessions_.viewing(), targets_.at(table), range);
   }
 
+  std::unique_ptr<TableScan> ScanWithOrigins(TableId table) override {
+    return StartScanWithOrigins(sessions_.viewing(), targets_.at(table));
+  }
+
   bool YieldLocks() override {
     if (closed_ || Now() < ask_at_) return closed_;
     const Instant asked_at = Now();

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -10,7 +11,11 @@
 
 namespace vastcdc {
 
+// The source's own id of a table, which outlasts a change of name.
+using TableId = std::uint32_t;
+
 // What a column's text means, whichever server it came from. A domain has its base type's kind.
+// The numbers are stored, so a new kind goes last.
 enum class TypeKind {
   kBoolean,
   kInt8,  // Integers are named by their bits, not their bytes.
@@ -66,6 +71,8 @@ struct Column {
   ColumnType type;
   bool not_null = false;
   std::string default_sql;  // As the catalog has it now. Empty without a default.
+  // It outlasts a change of name. Zero in a row's schema, and negative if it had to be made up.
+  std::int32_t number = 0;
 
   friend bool operator==(const Column&, const Column&) = default;
 };
@@ -74,11 +81,13 @@ struct Column {
 struct TableSchema {
   TableName name;
   std::vector<Column> columns;
-  std::vector<std::size_t> key;    // Indexes into `columns`, in key order. Empty without a key.
-  std::uint32_t id = 0;            // The source's, which outlasts a change of name.
+  std::vector<std::size_t> key;  // Indexes into `columns`, in key order. Empty without a key.
+  TableId id = 0;
   bool key_is_deferrable = false;  // Within a transaction, two rows may then share a key.
 
   friend bool operator==(const TableSchema&, const TableSchema&) = default;
 };
+
+using SchemaPtr = std::shared_ptr<const TableSchema>;
 
 }  // namespace vastcdc

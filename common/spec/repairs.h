@@ -1,0 +1,15 @@
+#pragma once
+
+#include "common/spec/pipeline.h"
+
+namespace vastcdc {
+
+// What is sent unasked after DDL has changed the table's rows. An empty set says that they are only
+// to be reported.
+[[nodiscard]] inline const TableRule::Operations& RepairsFor(const Pipeline& pipeline,
+                                                             const TableName& table) {
+  const TableRule* rule = FindRule(pipeline.tables.rules, table);
+  return rule != nullptr && rule->repair ? *rule->repair : pipeline.snapshot.repair;
+}
+
+}  // namespace vastcdc

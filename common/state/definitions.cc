@@ -1,0 +1,228 @@
+#include "common/state/definitions.h"
+
+#include <algorithm>
+
+#include "common/base/base64.h"
+#include "common/base/compression.h"
+#include "common/state/json_fields.h"
+
+namespace vastcdc {
+namespace state {
+namespace {
+
+using nlohmann::json;
+
+constexpr std::size_t kLargestDefinitionsText = 256 << 20;
+
+// Thousands of tables can be stored, so what is zero or empty takes no room.
+template <typename T>
+void PutIfSet(json& object, const char* field, const T& value) {
+  if (value != T()) object[field] = value;
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): an array's element is no array.
+json WriteType(const ColumnType& type) {
+  json object{{"kind", static_cast<int>(type.kind)}, {"declared", type.declared}};
+  if (type.length) object["length"] = *type.length;
+  if (type.precision) object["precision"] = *type.precision;
+  if (type.scale) object["scale"] = *type.scale;
+  PutIfSet(object, "labels", type.labels);
+  PutIfSet(object, "domain", type.is_domain);
+  PutIfSet(object, "base", type.base_name);
+  if (!type.element.empty()) object["element"] = WriteType(type.element.front());
+  return object;
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): ReadOrRefuse limits the depth.
+ColumnType ReadType(const json& object) {
+  const auto size = [&](const char* field) {
+    return object.contains(field) ? std::optional(IntegerAt<int>(object, field)) : std::nullopt;
+  };
+  ColumnType type{static_cast<TypeKind>(IntegerAt<std::uint8_t>(object, "kind")),
+                  size("length"),
+                  size("precision"),
+                  size("scale"),
+                  object.value("labels", std::vector<std::string>()),
+                  object.at("declared"),
+                  object.value("domain", false),
+                  object.value("base", "")};
+  if (type.kind > TypeKind::kOther) throw std::invalid_argument("a bad kind of type");
+  if (object.contains("element")) type.element.push_back(ReadType(object["element"]));
+  return type;
+}
+
+// Columns name their types by their places in one list.
+class TypeList {
+ public:
+  std::size_t PlaceOf(const ColumnType& type) {
+    const auto [first, last] = by_name_.equal_range(type.declared);
+    const auto found =
+        std::find_if(first, last, [&](const auto& entry) { return *entry.second.first == type; });
+    if (found != last) return found->second.second;
+    by_name_.emplace(type.declared, std::pair(&type, written_.size()));
+    written_.push_back(WriteType(type));
+    return written_.size() - 1;
+  }
+  [[nodiscard]] const json& written() const { return written_; }
+
+ private:
+  std::multimap<std::string_view, std::pair<const ColumnType*, std::size_t>> by_name_;
+  json written_ = json::array();
+};
+
+json WriteDefinition(const TableDefinition& table, std::size_t most_columns, TypeList& types) {
+  const TableSchema& schema = *table.schema;
+  // Without a key, all columns tell the rows apart.
+  const bool cut = schema.columns.size() > most_columns && !schema.key.empty();
+  json object{{"name", ToJson(schema.name)}, {"columns", json::array()}};
+  for (std::size_t i = 0; i < schema.columns.size(); ++i) {
+    if (cut && std::ranges::count(schema.key, i) == 0) continue;
+    const Column& column = schema.columns[i];
+    object["columns"].push_back({column.number, column.name, types.PlaceOf(column.type),
+                                 column.not_null, column.default_sql});
+  }
+  for (const std::size_t i : schema.key) object["key"].push_back(schema.columns[i].number);
+  for (const TableIndex& index : table.indexes) {
+    if (!cut) object["indexes"][index.name] = index.columns;
+  }
+  PutIfSet(object, "deferrable", schema.key_is_deferrable);
+  PutIfSet(object, "version", table.version);
+  PutIfSet(object, "formerColumns", table.former_columns);
+  PutIfSet(object, "keyOnly", table.key_only || cut);
+  PutIfSet(object, "unsent", table.unsent);
+  return object;
+}
+
+TableDefinition ReadDefinition(TableId id, const json& object,
+                               const std::vector<ColumnType>& types) {
+  TableSchema schema{.name = TableNameOf(object.at("name")),
+                     .id = id,
+                     .key_is_deferrable = object.value("deferrable", false)};
+  for (const json& column : object.at("columns").get_ref<const json::array_t&>()) {
+    const auto type = IntegerOf<std::size_t>(column.at(2), "type");
+    if (type >= types.size()) throw std::invalid_argument("a bad type");
+    schema.columns.push_back({column.at(1), types[type], column.at(3), column.at(4),
+                              IntegerOf<std::int32_t>(column.at(0), "column number")});
+  }
+  for (const json& number : object.value("key", json::array_t())) {
+    const auto column =
+        std::ranges::find(schema.columns, IntegerOf<std::int32_t>(number, "key"), &Column::number);
+    if (column == schema.columns.end()) throw std::invalid_argument("a bad key");
+    schema.key.push_back(column - schema.columns.begin());
+  }
+  TableDefinition table{.schema = std::make_shared<const TableSchema>(std::move(schema)),
+                        .version = IntegerOrZeroAt<std::uint32_t>(object, "version"),
+                        .former_columns = object.value("formerColumns", std::set<std::string>()),
+                        .key_only = object.value("keyOnly", false),
+                        .unsent = object.value("unsent", false)};
+  for (const auto& [name, columns] : object.value("indexes", json::object_t())) {
+    table.indexes.push_back({name, columns});
+  }
+  return table;
+}
+
+json WriteStorage(const TableStorage& storage) {
+  json object = json::object();
+  for (const auto& [id, part] : storage.parts) {
+    json& entry = object["parts"][std::to_string(id)] = json::object();
+    if (part.file != id) entry["file"] = part.file;
+    PutIfSet(entry, "toast", part.toast);
+    PutIfSet(entry, "attachedBy", part.attached_by);
+    PutIfSet(entry, "hadOwnLife", part.had_own_life);
+    PutIfSet(entry, "name", part.name);
+    PutIfSet(entry, "bounds", part.bounds);
+    PutIfSet(entry, "streamedAt", part.streamed_at);
+  }
+  for (const auto& [id, digest] : storage.nested_types) {
+    object["nestedTypes"][std::to_string(id)] = digest;
+  }
+  PutIfSet(object, "lastColumn", storage.last_column);
+  PutIfSet(object, "droppedParts", storage.dropped_parts);
+  PutIfSet(object, "columnVersions", storage.column_versions);
+  PutIfSet(object, "filledColumns", storage.filled_columns);
+  PutIfSet(object, "name", storage.name);
+  PutIfSet(object, "nameVersion", storage.name_version);
+  PutIfSet(object, "schemaVersion", storage.schema_version);
+  PutIfSet(object, "schemaRights", storage.schema_rights);
+  return object;
+}
+
+TableStorage ReadStorage(const json& object) {
+  const auto number = std::bind_front(IntegerOrZeroAt<std::uint32_t>, std::cref(object));
+  TableStorage storage{.last_column = IntegerOrZeroAt<std::int32_t>(object, "lastColumn"),
+                       .dropped_parts = IntegerOrZeroAt<std::int32_t>(object, "droppedParts"),
+                       .column_versions = number("columnVersions"),
+                       .filled_columns = number("filledColumns"),
+                       .name = number("name"),
+                       .name_version = number("nameVersion"),
+                       .schema_version = number("schemaVersion"),
+                       .schema_rights = number("schemaRights")};
+  for (const auto& [id, part] : object.value("parts", json::object_t())) {
+    storage.parts[IdOf(id)] = {
+        part.contains("file") ? IntegerAt<std::uint32_t>(part, "file") : IdOf(id),
+        IntegerOrZeroAt<std::uint32_t>(part, "toast"),
+        IntegerOrZeroAt<std::uint32_t>(part, "attachedBy"),
+        part.value("hadOwnLife", false),
+        part.value("name", ""),
+        part.value("bounds", ""),
+        IntegerOrZeroAt<std::uint64_t>(part, "streamedAt")};
+  }
+  for (const auto& [id, digest] : object.value("nestedTypes", json::object_t())) {
+    storage.nested_types[IdOf(id)] = IntegerOf<std::uint32_t>(digest, "digest");
+  }
+  return storage;
+}
+
+// One table at a time, since a tree of all their columns would take tens of megabytes.
+std::string WriteDefinitions(const TableDefinitions& definitions, std::size_t most_columns) {
+  TypeList types;
+  std::string text;
+  const auto append = [&](const auto& by_id, const auto& write) {
+    text += '{';
+    for (const auto& [id, entry] : by_id) {
+      text += fmt::format(R"({}"{}":{})", text.back() == '{' ? "" : ",", id, Dump(write(entry)));
+    }
+    text += '}';
+  };
+  text += R"({"tables":)";
+  append(definitions.tables,
+         [&](const TableDefinition& table) { return WriteDefinition(table, most_columns, types); });
+  text += R"(,"storage":)";
+  append(definitions.storage, WriteStorage);
+  return text + R"(,"types":)" + Dump(types.written()) + "}";
+}
+
+TableDefinitions ReadDefinitions(const json& object) {
+  std::vector<ColumnType> types;
+  for (const json& type : object.at("types").get_ref<const json::array_t&>()) {
+    types.push_back(ReadType(type));
+  }
+  TableDefinitions definitions;
+  for (const auto& [id, table] : object.at("tables").get_ref<const json::object_t&>()) {
+    definitions.tables[IdOf(id)] = ReadDefinition(IdOf(id), table, types);
+  }
+  for (const auto& [id, storage] : object.at("storage").get_ref<const json::object_t&>()) {
+    definitions.storage[IdOf(id)] = ReadStorage(storage);
+  }
+  return definitions;
+}
+
+}  // namespace
+}  // namespace state
+
+std::string Serialize(const TableDefinitions& definitions, std::size_t budget) {
+  std::string text;
+  for (const std::size_t most_columns : {SIZE_MAX, 32UL, 8UL, 0UL}) {
+    text = ToBase64(Compress(state::WriteDefinitions(definitions, most_columns)));
+    if (text.size() <= budget) break;
+  }
+  return text;
+}
+
+TableDefinitions ParseDefinitions(std::string_view text, std::string_view where) {
+  const auto json = Decompress(FromBase64(text).value_or(""), state::kLargestDefinitionsText);
+  if (!json) throw Error(kCheckpointDamaged, "{} has damaged definitions", where);
+  return state::ReadOrRefuse(*json, where, state::ReadDefinitions);
+}
+
+}  // namespace vastcdc

@@ -1,0 +1,1 @@
+"""Seeded runs of DDL among writes, crashes and stops, judged by consumers of the topics."""

@@ -1,0 +1,1 @@
+vastcdc_library(schema vastcdc_snapshot)

@@ -1,0 +1,119 @@
+#include "worker/schema/storage.h"
+
+#include <algorithm>
+#include <ranges>
+
+#include "common/spec/repairs.h"
+#include "common/spec/sends_truncate.h"
+#include "worker/subscription/causes.h"
+
+namespace vastcdc::schema {
+namespace {
+
+// An archive keeps what is removed, so there is nothing to look for.
+bool IsNeedless(const Pipeline& pipeline, const TableName& table, const Repair& repair) {
+  using enum TableRule::Operation;
+  const TableRule* rule = FindRule(pipeline.tables.rules, table);
+  const TableRule::Operations& repairs = RepairsFor(pipeline, table);
+  const bool keeps_rows =
+      (!repairs.empty() && !repairs.contains(kDelete)) ||
+      (rule != nullptr && !rule->operations.empty() && !rule->operations.contains(kDelete));
+  return repair.added.empty() && repair.changed.empty() && (!repair.removed || keeps_rows);
+}
+
+void Schedule(Outcome& outcome, const Pipeline& pipeline, TableId id, const TableName& name,
+              const Repair& repair) {
+  if (IsNeedless(pipeline, name, repair)) return;
+  snapshot::ScheduleRepair(outcome.tables, id, repair);
+  outcome.restarted.insert(id);
+}
+
+// The schema-change record for partitions that have come or gone.
+void NotePartitions(Outcome& outcome, const Subscription& subscription,
+                    const TableDefinition& definition, const Repair& repair) try {
+  const Route route = subscription.Plan(*definition.schema);
+  if (route.left_out_for()) return;
+  const SchemaChange::Version version{route.plan(), definition.indexes};
+  outcome.changes.push_back(
+      {.before = version,
+       .after = version,
+       .note = fmt::format(
+           "The table {}.{}", repair.cause,
+           repair.removed ? " Any row whose records have expired gets no DELETE." : "")});
+} catch (const Error& error) {
+  if (error.cause() != kRuleMismatch) throw;
+}
+
+}  // namespace
+
+std::optional<Outcome> FollowStorage(const Pipeline& pipeline, const Subscription& subscription,
+                                     const CapturedTables& poll, const Progress& progress) {
+  const TrackedTables& tracked = *progress.tables;
+  const auto& stored = tracked.definitions->storage;
+  const auto is_news = [&](const auto& entry) {
+    const auto before = stored.find(entry.first);
+    return entry.second.storage && tracked.knows(entry.first) &&
+           (before == stored.end() || before->second != *entry.second.storage);
+  };
+  const auto is_gone = [&](const auto& entry) { return !tracked.knows(entry.first); };
+  if (std::ranges::none_of(poll.tables, is_news) && std::ranges::none_of(stored, is_gone)) {
+    return std::nullopt;
+  }
+  Outcome outcome{tracked};
+  TableDefinitions definitions = *tracked.definitions;
+  std::erase_if(definitions.storage, is_gone);
+  for (const auto& [id, table] : poll.tables | std::views::filter(is_news)) {
+    TableStorage& now = definitions.storage[id] = *table.storage;
+    if (!stored.contains(id)) continue;
+    TableStorage before = stored.at(id);
+    // The poll can be older than a partition that the stream has shown.
+    std::erase_if(before.parts, [&](const auto& part) {
+      return part.second.streamed_at > poll.read_after.sequence && now.parts.insert(part).second;
+    });
+    const Repair repair = poll.find_repair(id, before, table, progress.horizon);
+    Schedule(outcome, pipeline, id, table.name, repair);
+    const bool other_parts = !std::ranges::equal(before.parts | std::views::keys,
+                                                 table.storage->parts | std::views::keys);
+    if (other_parts && !repair.empty() && definitions.tables.contains(id)) {
+      NotePartitions(outcome, subscription, definitions.tables.at(id), repair);
+    }
+  }
+  outcome.tables.definitions = Shared(std::move(definitions));
+  return outcome;
+}
+
+std::optional<Outcome> FollowTraces(const Pipeline& pipeline, const CapturedTables& poll,
+                                    const Batch& batch, const Progress& progress) {
+  const TrackedTables& tracked = *progress.tables;
+  std::optional<Outcome> outcome;
+  const auto edited = [&]() -> Outcome& {
+    return outcome ? *outcome : outcome.emplace(Outcome{tracked});
+  };
+  const auto schedule = [&](TableId id, const Repair& repair) {
+    if (!tracked.knows(id) || snapshot::IsPending(tracked, id)) return;
+    Schedule(edited(), pipeline, id, poll.tables.at(id).name, repair);
+  };
+  for (const TableId id : batch.unselected) {
+    schedule(id, Repair::Of(Repair::Trigger::kLoss, progress.horizon,
+                            "was written to under a name that is not included"));
+  }
+  for (const auto& schema : batch.changes->schemas()) {
+    if (batch.changes->truncated().contains(schema->id) &&
+        !SendsTruncate(pipeline.kafka, FindRule(pipeline.tables.rules, schema->name))) {
+      schedule(schema->id, {.removed = true, .cause = "has been truncated"});
+    }
+  }
+  // A partition can come and go between two polls.
+  std::optional<TableDefinitions> definitions;
+  for (const auto& [id, part] : batch.partitions) {
+    const auto storage = tracked.definitions->storage.find(id);
+    if (storage == tracked.definitions->storage.end() || storage->second.parts.contains(part))
+      continue;
+    if (!definitions) definitions = *tracked.definitions;
+    definitions->storage.at(id).parts[part] = {.file = part, .streamed_at = batch.end.sequence};
+  }
+  if (definitions) edited().tables.definitions = Shared(*std::move(definitions));
+  return outcome;
+}
+
+}  // namespace vastcdc::schema

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "worker/model/batch.h"
+#include "worker/schema/edit.h"
+
+// Repairs after DDL that changes rows and leaves the definition as it was. No I/O.
+namespace vastcdc::schema {
+
+// Compares the tables' storage with that of the last poll. Nothing if it is the same.
+[[nodiscard]] std::optional<Outcome> FollowStorage(const Pipeline& pipeline,
+                                                   const Subscription& subscription,
+                                                   const CapturedTables& poll,
+                                                   const Progress& progress);
+
+// Takes in a streamed batch's traces of such DDL, and each TRUNCATE that is not sent. Nothing if it
+// has none.
+[[nodiscard]] std::optional<Outcome> FollowTraces(const Pipeline& pipeline,
+                                                  const CapturedTables& poll, const Batch& batch,
+                                                  const Progress& progress);
+
+}  // namespace vastcdc::schema
