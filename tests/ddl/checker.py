@@ -43,11 +43,12 @@ def by_key(messages: Iterable[Message], *, named_only: bool) -> list[Row]:
             for row in (message.before, message.after)
         )
         former = rows.pop(old, None) if message.before else None
-        if message.type == "INSERT" or (former is not None and not (named_only and message.changed)):
+        if message.type == "INSERT":
             rows[new] = message.after
-        elif former is not None and message.after:
-            rows[new] = former | {name: message.after[name] for name in message.changed}
-    return [row for row in rows.values() if row]
+        elif message.type == "UPDATE" and former is not None:
+            named = {name: message.after[name] for name in message.changed or []}
+            rows[new] = former | named if named_only and message.changed is not None else message.after
+    return list(rows.values())
 
 
 def by_values(messages: Iterable[Message], names: list[str]) -> Rows:

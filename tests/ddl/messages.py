@@ -21,7 +21,7 @@ class Message:
     key: list[str] = field(default_factory=list)
     before: Row = field(default_factory=dict)
     after: Row = field(default_factory=dict)
-    changed: list[str] = field(default_factory=list)  # Where the format names them.
+    changed: list[str] | None = None  # Where the format names them.
     sql: str = ""
 
     def __str__(self) -> str:

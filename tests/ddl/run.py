@@ -83,7 +83,8 @@ class Run:
         worker = self.pipeline.runs[-1]
         if worker.running:
             return True
-        assert worker.wait() in (0, -signal.SIGKILL), worker.log[-3000:]
+        # A stop cannot drain into a topic that has just been deleted.
+        assert worker.wait() in (0, -signal.SIGKILL) or "DrainFailed" in worker.log, worker.log[-900:]
         return False
 
     def _strike(self) -> None:
@@ -100,7 +101,8 @@ class Run:
         if fault == "delete topic":
             self.pipeline.kafka.remove_topic(self.random.choice(topics))
         elif fault == "stop":
-            self.pipeline.runs[-1].stop()
+            self.pipeline.runs[-1].send(signal.SIGTERM)
+            self.pipeline.runs[-1].wait()
         else:
             self.pipeline.runs[-1].kill()
         if fault == "lose slot":

@@ -109,6 +109,10 @@ std::optional<Outcome> FollowTraces(const Pipeline& pipeline, const CapturedTabl
     const auto storage = tracked.definitions->storage.find(id);
     if (storage == tracked.definitions->storage.end() || storage->second.parts.contains(part))
       continue;
+    if (poll.read_after >= batch.end) {
+      schedule(id, {.removed = true, .cause = "has lost a partition"});
+      continue;
+    }
     if (!definitions) definitions = *tracked.definitions;
     definitions->storage.at(id).parts[part] = {.file = part, .streamed_at = batch.end.sequence};
   }

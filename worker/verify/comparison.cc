@@ -36,11 +36,8 @@ bool Comparison::AddChange(std::uint32_t table, const Change& change, const Posi
     if (!row.empty()) Add({table, {}, position, kind, concurrent, {}, marks_}, row);
   };
   if (in_place) {
-    // One that names no column has no old row, and so stands for all of them.
-    if (by_column_ && !std::ranges::equal(change.before, change.after)) {
-      for (std::size_t i = 0; i < change.after.size(); ++i) {
-        marks_ += static_cast<char>(change.before[i] == change.after[i]);
-      }
+    for (std::size_t i = 0; by_column_ && i < change.after.size(); ++i) {
+      marks_ += static_cast<char>(change.before[i] == change.after[i]);
     }
     add(Entry::Kind::kUpdate, change.after);
     return true;
@@ -52,6 +49,11 @@ bool Comparison::AddChange(std::uint32_t table, const Change& change, const Posi
   if (moves) add(Entry::Kind::kRemoval, change.after);
   add(moves ? Entry::Kind::kUpdate : Entry::Kind::kInsert, change.after);
   return true;
+}
+
+void Comparison::AddDoubtfulRemoval(std::uint32_t table, RowView row, const Position& position) {
+  if (tables_.at(table).key.empty()) return;
+  Add({.table = table, .position = position, .kind = Entry::Kind::kDoubtfulRemoval}, row);
 }
 
 void Comparison::Finish(const RowHistory::Report& report) {

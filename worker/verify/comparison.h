@@ -33,6 +33,9 @@ class Comparison {
   [[nodiscard]] bool AddChange(std::uint32_t table, const Change& change, const Position& position,
                                bool concurrent);
 
+  // For a table with a key: some consumers no longer have the row.
+  void AddDoubtfulRemoval(std::uint32_t table, RowView row, const Position& position);
+
   // Once, after the last addition.
   void Finish(const RowHistory::Report& report);
 

@@ -28,10 +28,10 @@ void RowHistory::Take(const Entry& entry, bool keyed) {
 
 void RowHistory::Finish() {
   const bool unannounced = purpose_ == Purpose::kResync && keyed_ && !inserted_;
-  if (unannounced && scope_.added) topic_rows_ = 0;
+  if ((unannounced && scope_.added) || (doubted_ && table_rows_ > 0)) topic_rows_ = 0;
   if (!has_agreed_ && !Agrees()) ReportDifference();
   table_rows_ = topic_rows_ = rows_in_scope_ = 0;
-  inserted_ = has_agreed_ = has_records_ = false;
+  inserted_ = doubted_ = has_agreed_ = has_records_ = false;
   scope_ = {.added = false};
   new_columns_.clear();
   last_applied_ = {};
@@ -72,6 +72,8 @@ void RowHistory::Apply(const Entry& entry) {
     }
     topic_rows_ = std::max<std::int64_t>(topic_rows_ - 1, 0);
     inserted_ = false;
+  } else if (entry.kind == Entry::Kind::kDoubtfulRemoval) {
+    doubted_ = true;
   } else if (!keyed_) {
     ++topic_rows_;
   } else if (entry.kind == Entry::Kind::kUpdate && topic_rows_ > 0) {
@@ -85,6 +87,7 @@ void RowHistory::BeginWith(const Entry& entry) {
   topic_cells_ = updated_cells_ = entry.cells;
   topic_rows_ = 1;
   inserted_ = entry.kind == Entry::Kind::kInsert;
+  doubted_ = doubted_ && !inserted_;
   if (entry.marks.empty() || new_columns_.empty()) return;
   // The row's earlier records are gone, and they lacked the new columns.
   ReadCells(entry.cells, newer_);

@@ -71,6 +71,7 @@ class RowHistory {
   std::string new_columns_;
   bool has_records_ = false;
   bool inserted_ = false;
+  bool doubted_ = false;
   bool has_agreed_ = false;
   std::pair<Position, Entry::Kind> last_applied_;
 

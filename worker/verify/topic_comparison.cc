@@ -63,11 +63,15 @@ bool TopicComparison::AddTable(std::shared_ptr<const TableSchema> schema, TableS
   const TablePlan plan = route.plan();
   const std::uint32_t number = comparison_.AddTable(plan.identity);
   const RowScopes scopes(subscription_, *schema, route);
-  Table table{std::move(schema),      std::move(route),     std::move(window),
-              scopes.repair().former, scopes.new_columns(), number};
-  RoundTrip round_trip(format_, plan);
+  Table table{std::move(schema),
+              std::move(route),
+              std::move(window),
+              scopes.repair().former,
+              scopes.new_columns(),
+              number,
+              std::make_unique<RoundTrip>(format_, plan)};
   const auto add = [&](const Change& row) {
-    AddRow(table, row, scopes.Of(row.after, scan.origin()), round_trip);
+    AddRow(table, row, scopes.Of(row.after, scan.origin()));
     ++table.rows;
   };
   while (scan.Read(kRowsPerRead, add) == kRowsPerRead) {
@@ -120,8 +124,8 @@ void TopicComparison::ReadTopic(const std::string& name, Topic& topic,
   topic.denial = error;
 }
 
-void TopicComparison::AddRow(Table& table, const Change& row, InScope scope,
-                             RoundTrip& round_trip) {
+void TopicComparison::AddRow(Table& table, const Change& row, InScope scope) {
+  RoundTrip& round_trip = *table.round_trip;
   const TableSchema& schema = *table.schema;
   const std::vector<std::size_t>& identity = table.route.plan().identity;
   if (row.row_error == RowError::kNone) {
@@ -148,6 +152,23 @@ void TopicComparison::AddRow(Table& table, const Change& row, InScope scope,
   ++table.unidentified;
 }
 
+bool TopicComparison::AddChange(Table& table, const Record& record, const Change& change,
+                                const Position& position, bool concurrent) {
+  if (record.key && table.route.plan().schema->key.empty()) {
+    if (!table.former) keyed_rows_.Add(table.number, *record.key, position, change.after);
+    return true;
+  }
+  // A former table's deletes are under its own key, and only some consumers apply them to others.
+  if (purpose_ == Purpose::kResync && record.snapshot && change.operation == Operation::kDelete &&
+      !table.round_trip->HasKey(change, record.key)) {
+    if (!table.former) comparison_.AddDoubtfulRemoval(table.number, change.before, position);
+    return true;
+  }
+  const std::optional<Change> meant =
+      table.former ? ForFormerTable(*table.former, record, change) : change;
+  return !meant || comparison_.AddChange(table.number, *meant, position, concurrent);
+}
+
 void TopicComparison::AddRecord(const StoredRecord& stored, Decoder& decoder, Topic& topic) {
   // The changes that share a record follow each other.
   Position position = stored.record.position;
@@ -161,17 +182,8 @@ void TopicComparison::AddRecord(const StoredRecord& stored, Decoder& decoder, To
       if (late && position.sequence > window->end.sequence) return;
       concurrent = late && position.sequence > window->settled.sequence;
     }
-    // A former table without a key has no rows under keys.
-    if (table.former && stored.record.key && table.route.plan().schema->key.empty()) return;
-    const std::optional<Change> meant =
-        table.former ? ForFormerTable(*table.former, stored.record, change) : change;
-    if (!meant) return;
-    if (stored.record.key && table.route.plan().schema->key.empty()) {
-      ++table.records;
-      return keyed_rows_.Add(table.number, *stored.record.key, position, change.after);
-    }
-    const bool added = comparison_.AddChange(table.number, *meant, position, concurrent);
-    ++(added ? table.records : topic.foreign);
+    ++(AddChange(table, stored.record, change, position, concurrent) ? table.records
+                                                                     : topic.foreign);
     ++position.ordinal;
   };
   if (!stored.ours || !decoder.Read(stored.record, std::ref(take))) ++topic.foreign;

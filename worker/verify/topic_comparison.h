@@ -33,6 +33,7 @@ class TopicComparison {
     std::optional<FormerTable> former;
     std::string new_columns;   // As Entry::marks.
     std::uint32_t number = 0;  // In the comparison.
+    std::unique_ptr<RoundTrip> round_trip;
     std::uint64_t rows = 0;
     std::uint64_t records = 0;
     std::uint64_t unidentified = 0;  // Rows that cannot be sent, and have no sound key.
@@ -63,9 +64,12 @@ class TopicComparison {
   [[nodiscard]] const std::map<std::string, Topic>& topics() const { return topics_; }
 
  private:
-  void AddRow(Table& table, const Change& row, InScope scope, RoundTrip& round_trip);
+  void AddRow(Table& table, const Change& row, InScope scope);
   void ReadTopic(const std::string& name, Topic& topic, const std::optional<Position>& until,
                  Decoder& decoder);
+  // False if it is not of the table's rows.
+  bool AddChange(Table& table, const Record& record, const Change& change, const Position& position,
+                 bool concurrent);
   void AddRecord(const StoredRecord& stored, Decoder& decoder, Topic& topic);
 
   const std::size_t largest_record_;

@@ -102,7 +102,13 @@ class CanalDecoder final : public Decoder {
       return true;
     }
     for (std::size_t row = 0; row < message_.data.size(); ++row) {
-      take(*place, ChangeAt(row, *operation, schema));
+      const Change change = ChangeAt(row, *operation, schema);
+      // A repair changes something, so its old values were unknown or too large.
+      if (record.snapshot && operation == Operation::kUpdate &&
+          message_.old[row].size() <= plans_[*place].identity.size() && row_ == former_) {
+        ForgetOldValues(plans_[*place]);
+      }
+      take(*place, change);
     }
     return true;
   }
@@ -120,6 +126,12 @@ class CanalDecoder final : public Decoder {
     former_ = row_;
     PlaceMembers(schema, message_.old[row], former_);
     return {operation, &schema, former_, row_};
+  }
+
+  void ForgetOldValues(const TablePlan& plan) {
+    for (std::size_t i = 0; !plan.identity.empty() && i < former_.size(); ++i) {
+      if (std::ranges::count(plan.identity, i) == 0) former_[i] = {Value::State::kAbsent, {}};
+    }
   }
 
   // A topic has both forms once flatMessage has been changed.

@@ -151,8 +151,10 @@ class CanalFormat final : public Format {
     return MakeCanalDecoder(std::move(plans));
   }
 
-  // Canal's adapter sets the columns that `old` names.
-  [[nodiscard]] bool updates_by_column() const override { return true; }
+  // Canal's adapter sets the columns that `old` names. Without old rows, it names none.
+  [[nodiscard]] bool updates_by_column() const override {
+    return identity_ != IdentityPolicy::kKeyOnly;
+  }
 
   // Under Canal's own ways of choosing a partition, consumers expect its UPDATE.
   [[nodiscard]] bool splits_key_changes() const override {

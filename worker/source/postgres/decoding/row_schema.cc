@@ -96,8 +96,8 @@ void StartFromToday(Relation& relation, TableCatalog& catalog) {
                             catalog.RemembersDroppedKey(message.oid);
   if (schemas.has_dropped_key) {
     log::Warn(
-        "KeyUnknown: the primary key of {} was dropped. Changes keep it until the checkpoint has "
-        "passed the drop, so different rows can share a key",
+        "KeyUnknown: the primary key of {} was dropped. Changes keep it until the worker has "
+        "noticed the drop, so different rows can share a key",
         message.name.ToString());
   }
   WarnOfMovedLabels(message, *schemas.today, catalog);

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "common/base/postgres/lsn.h"
 #include "common/db/postgres/names.h"
 #include "common/state/schema.h"
 
@@ -28,6 +29,9 @@ struct KeyChange {
 class TableCatalog {
  public:
   virtual ~TableCatalog() = default;
+
+  // The stream has passed `lsn`.
+  virtual void MoveTo(Lsn /*lsn*/) {}
 
   // kText for a type that has since been dropped and is not remembered.
   [[nodiscard]] virtual ColumnType TypeOf(db::Oid type, std::int32_t modifier) = 0;

@@ -85,6 +85,7 @@ void TransactionAssembler::OnBegin(const BeginMessage& begin) {
                 open_->xid);
   }
   open_ = begin;
+  catalog_.MoveTo(position_);
   last_change_.reset();
   transaction_.Clear();
   unselected_.clear();

@@ -37,7 +37,21 @@ struct Definitions {
   Retained<db::TableKeys> keys;
   Retained<UserTypes> types;
 
-  [[nodiscard]] std::optional<std::vector<std::string>> FindKey(db::Oid table) const {
+  std::map<db::Oid, Lsn> keyless_from;  // For each table in `keys` that has lost its key.
+
+  void NoteKeyless(const db::TableKeys& today, Lsn read_by) {
+    for (const auto& [table, key] : today) {
+      const bool dropped = key.empty() && !keys.current.at(table).empty();
+      dropped ? void(keyless_from.emplace(table, read_by)) : void(keyless_from.erase(table));
+    }
+    std::erase_if(keyless_from, [&](const auto& one) { return !keys.current.contains(one.first); });
+  }
+
+  // For a change at `lsn`.
+  [[nodiscard]] std::optional<std::vector<std::string>> FindKey(db::Oid table,
+                                                                Lsn lsn = Lsn()) const {
+    if (keyless_from.contains(table) && lsn >= keyless_from.at(table))
+      return std::vector<std::string>();
     const auto found = keys.current.find(table);
     if (found == keys.current.end()) return std::nullopt;
     return found->second;

@@ -50,7 +50,7 @@ ColumnType LiveCatalog::ReadType(db::Oid type, std::int32_t modifier) {
 }
 
 std::optional<std::vector<std::string>> LiveCatalog::FormerKey(db::Oid table) const {
-  return history_ != nullptr ? history_->Get()->FindKey(table) : std::nullopt;
+  return history_ != nullptr ? history_->Get()->FindKey(table, lsn_) : std::nullopt;
 }
 
 std::vector<UserType> LiveCatalog::FormerTypes(db::Oid type) const {

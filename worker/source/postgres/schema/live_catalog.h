@@ -19,6 +19,7 @@ class LiveCatalog : public TableCatalog {
   // read twice, so the object is for one moment.
   void Preload(const std::set<db::Oid>& tables);
 
+  void MoveTo(Lsn lsn) override { lsn_ = lsn; }
   ColumnType TypeOf(db::Oid type, std::int32_t modifier) override;
   std::vector<std::vector<std::string>> KeysOf(db::Oid table) override;
   std::optional<KeyChange> KeyChangeOf(db::Oid table) override;
@@ -56,6 +57,7 @@ class LiveCatalog : public TableCatalog {
   db::Database& database_;
   const Latest<Definitions>* history_;
   std::optional<Preloaded> preloaded_;
+  Lsn lsn_;
   TypeTraits traits_;
   db::TableKeys keys_today_;
   std::map<db::Oid, TypeFacts> types_;

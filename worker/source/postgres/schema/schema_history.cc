@@ -160,6 +160,7 @@ void SchemaHistory::PollKeysAndTypes(std::optional<Lsn> delivered, SourceState& 
 
   Definitions definitions = *shared_->definitions.Get();
   definitions.keys.Update(state.keys, keys, read_by, delivered);
+  definitions.NoteKeyless(keys, read_by);
   definitions.types.Update(state.types, types, read_by, delivered);
   state.keys = definitions.keys.current;
   state.types = definitions.types.current;
