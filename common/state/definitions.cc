@@ -139,6 +139,7 @@ json WriteStorage(const TableStorage& storage) {
   PutIfSet(object, "lastColumn", storage.last_column);
   PutIfSet(object, "droppedParts", storage.dropped_parts);
   PutIfSet(object, "columnVersions", storage.column_versions);
+  PutIfSet(object, "keyIndex", storage.key_index);
   PutIfSet(object, "filledColumns", storage.filled_columns);
   PutIfSet(object, "name", storage.name);
   PutIfSet(object, "nameVersion", storage.name_version);
@@ -152,6 +153,7 @@ TableStorage ReadStorage(const json& object) {
   TableStorage storage{.last_column = IntegerOrZeroAt<std::int32_t>(object, "lastColumn"),
                        .dropped_parts = IntegerOrZeroAt<std::int32_t>(object, "droppedParts"),
                        .column_versions = number("columnVersions"),
+                       .key_index = number("keyIndex"),
                        .filled_columns = number("filledColumns"),
                        .name = number("name"),
                        .name_version = number("nameVersion"),

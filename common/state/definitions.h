@@ -56,6 +56,7 @@ struct TableStorage {
   std::int32_t last_column = 0;                         // The highest number ever given.
   std::int32_t dropped_parts = 0;  // How many there have ever been, where the source counts that.
   std::uint32_t column_versions = 0;
+  std::uint32_t key_index = 0;       // It is made anew when a column of the key is altered.
   std::uint32_t filled_columns = 0;  // A digest of those whose default older rows read.
   std::uint32_t name = 0;            // A digest.
   std::uint32_t name_version = 0;

@@ -28,9 +28,9 @@ struct RowScope {
 // For the rows of a table that is gone from its topic, or that has another key now. They are all to
 // be deleted, under the name and the key that they had.
 struct FormerTable {
-  std::uint32_t generation = 0;  // With the next: the offset of the last batch that has its rows.
-  std::uint64_t sequence = 0;
-  std::string deleted_from;  // The position of its first delete, once there has been one.
+  // A position's text, which its deletes carry. The records of earlier batches are its own, and
+  // those of that batch may be. The ordinal only tells one former table from another.
+  std::string boundary;
 
   friend bool operator==(const FormerTable&, const FormerTable&) = default;
 };

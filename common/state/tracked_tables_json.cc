@@ -81,11 +81,7 @@ json WriteRepair(const Repair& repair) {
               {"cause", repair.cause}};
   PutEnum(object, "trigger", repair.trigger, kTriggerNames);
   if (repair.topic_lost) object["topicLost"] = true;
-  if (const auto& former = repair.former) {
-    object["former"] = {{"generation", former->generation},
-                        {"sequence", former->sequence},
-                        {"deletedFrom", former->deleted_from}};
-  }
+  if (repair.former) object["formerTable"] = repair.former->boundary;
   return object;
 }
 
@@ -96,11 +92,7 @@ Repair ReadRepair(const json& object) {
                 .removed = object.at("removed"),
                 .topic_lost = object.value("topicLost", false),
                 .cause = object.at("cause")};
-  if (object.contains("former")) {
-    const json& former = object["former"];
-    repair.former = {IntegerAt<std::uint32_t>(former, "generation"),
-                     IntegerAt<std::uint64_t>(former, "sequence"), former.at("deletedFrom")};
-  }
+  if (object.contains("formerTable")) repair.former = {object["formerTable"].get<std::string>()};
   return repair;
 }
 

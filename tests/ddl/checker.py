@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from itertools import product
 
 from ddl.catalog import Table, read_labels, read_tables
 from ddl.kinds import TABLE_NAMES
@@ -34,32 +35,43 @@ def table_rows(db: Database, table: Table, format_: Format) -> Rows:
     )
 
 
-def by_key(messages: Iterable[Message], *, named_only: bool) -> list[Row]:
-    """What stands under each record key. An update of a key that it lacks does nothing."""
-    rows: dict[frozenset[tuple[str, object]], Row] = {}
-    for message in (message for message in messages if message.key):
-        old, new = (
-            frozenset((name, row.get(name)) for name in message.key)
-            for row in (message.before, message.after)
-        )
-        former = rows.pop(old, None) if message.before else None
-        if message.type == "INSERT":
-            rows[new] = message.after
-        elif message.type == "UPDATE" and former is not None:
-            named = {name: message.after[name] for name in message.changed or []}
-            rows[new] = former | named if named_only and message.changed is not None else message.after
-    return list(rows.values())
+class Consumer:
+    """Applies each message as it comes. An update of a key that it lacks does nothing."""
 
+    def __init__(self, *, by_record_key: bool, named_only: bool) -> None:
+        # If not, all rows are in one table, as in a database, and a key finds any that has its values.
+        self._by_record_key = by_record_key
+        self._named_only = named_only  # An update sets only the columns that it names as changed.
+        self._rows: list[tuple[list[str], Row]] = []
 
-def by_values(messages: Iterable[Message], names: list[str]) -> Rows:
-    """For a table without a key, whose rows are told apart by these columns."""
-    rows: Rows = Counter()
-    for message in (message for message in messages if not message.key):
-        if message.before:
-            rows -= Counter([tuple(map(message.before.get, names))])
-        if message.after:
-            rows[tuple(map(message.after.get, names))] += 1
-    return rows
+    def apply(self, message: Message) -> None:
+        former = self._take(message, message.before) if message.before else None
+        if not message.after or (message.key and message.before and former is None):
+            return
+        row = message.after
+        if former and self._named_only and message.key and message.changed is not None:
+            row = former | {name: row[name] for name in message.changed}
+        if message.key:
+            self._take(message, row)
+        self._rows.append((message.key, row))
+
+    def rows(self, names: list[str]) -> Rows:
+        return Counter(tuple(map(row.get, names)) for _, row in self._rows)
+
+    def _take(self, message: Message, wanted: Row) -> Row | None:
+        names = message.key or wanted
+        found = [
+            entry
+            for entry in self._rows
+            if (not self._by_record_key or set(entry[0]) == set(message.key))
+            and all(entry[1].get(name) == wanted[name] for name in names)
+        ]
+        if not found:
+            return None
+        # A row that has just these columns is the likeliest.
+        best = max(found, key=lambda entry: entry[1].keys() == wanted.keys())
+        self._rows.remove(best)
+        return best[1]
 
 
 def since_emptied(messages: Iterable[Message], name: str) -> list[Message]:
@@ -67,32 +79,25 @@ def since_emptied(messages: Iterable[Message], name: str) -> list[Message]:
     for message in messages:
         if message.type == "RENAME" and message.sql.split("`")[1] == name:
             kept = []
+        elif message.table == name and message.type in ("TRUNCATE", "ERASE"):
+            kept = []
         elif message.table == name:
-            kept = [] if message.type in ("TRUNCATE", "ERASE") else [*kept, message]
+            kept.append(message)
     return kept
 
 
 def find_differences(db: Database, messages: list[Message], format_: Format) -> list[str]:
     tables, found = read_tables(db), []
-    for name in TABLE_NAMES:
-        own, table = since_emptied(messages, name), tables.get(name)
-        there = table_rows(db, table, format_) if table else Counter()
-        keyed = bool(table and table.key)
-        keyless = [list(m.before | m.after) for m in own if not m.key and (m.before or m.after)]
-        # The last columns that it had without a key.
-        last_names = keyless[-1] if keyless else []
-        names = [column.name for column in table.columns] if table else last_names
-        replays = {
-            f"by key{words}": Counter(tuple(map(row.get, names)) for row in by_key(own, named_only=n))
-            for words, n in (("", False), (" and named columns", True))
-        }
-        wanted = dict.fromkeys(replays, there if keyed else Counter())
-        replays["by values"] = by_values(own, last_names if keyed else names)
-        wanted["by values"] = Counter() if keyed else there
-        found += [
-            f"{name}{names} {how}: lacks {list((wanted[how] - rows).elements())[:4]},"
-            f" has too many {list((rows - wanted[how]).elements())[:4]}"
-            for how, rows in replays.items()
-            if rows != wanted[how]
-        ]
+    for name, named_only in product(TABLE_NAMES, (False, True)):
+        consumer = Consumer(by_record_key=True, named_only=named_only)
+        for message in since_emptied(messages, name):
+            consumer.apply(message)
+        table = tables.get(name)
+        names = [column.name for column in table.columns] if table else ["id", "nr"]
+        rows, there = consumer.rows(names), table_rows(db, table, format_) if table else Counter()
+        if rows != there:
+            found.append(
+                f"{name}{names}{', by named columns,' * named_only} lacks {list(there - rows)[:4]}"
+                f" and has too many {list(rows - there)[:4]}"
+            )
     return found

@@ -22,6 +22,7 @@ struct ChangeContext {
   WallTime sent_at;
   Origin origin = Origin::kStream;
   CopyMarks marks;
+  std::string_view former_table;  // As in Record.
 
   // A snapshot's row has no place in the log but that of its chunk.
   [[nodiscard]] std::uint64_t OrChunk(std::uint64_t log_position) const {
@@ -32,7 +33,8 @@ struct ChangeContext {
   [[nodiscard]] Record RecordAt(std::string_view topic, std::uint64_t step = 0) const {
     return {.topic = topic,
             .position = {position.generation, position.sequence, position.ordinal + step},
-            .snapshot = origin != Origin::kStream};
+            .snapshot = origin != Origin::kStream,
+            .former_table = former_table};
   }
 };
 

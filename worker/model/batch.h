@@ -42,6 +42,7 @@ struct Batch {
   const Transaction* changes = nullptr;
   Origin origin = Origin::kStream;
   CopyMarks marks;                               // Of its first and its last row.
+  std::string_view former_table;                 // As in Record.
   std::span<const SchemaChange> schema_changes;  // In their order.
 
   // Traces of DDL that the catalog may no longer show. They are borrowed like `changes`.

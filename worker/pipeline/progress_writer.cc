@@ -90,11 +90,14 @@ std::uint64_t ProgressWriter::Write(const Offset& offset, std::span<const snapsh
           snapshots(), [](const auto& entry) { return entry.second.rows > 0; });
     }
     const Subscription* subscription = &subscription_;
+    const Repair* repair = progress_.tables->subscription().FindRepair(chunk.table);
+    const std::string_view former_table =
+        repair != nullptr && repair->former ? repair->former->boundary : std::string_view();
     try {
-      const Sink::Written written =
-          sink_.Write({progress_.offset, std::nullopt, chunk.rows.get(), chunk.origin, marks},
-                      {progress_.generation, progress_.offset.sequence, progress_.ordinal_limit},
-                      {&subscription, 1});
+      const Sink::Written written = sink_.Write(
+          {progress_.offset, std::nullopt, chunk.rows.get(), chunk.origin, marks, former_table},
+          {progress_.generation, progress_.offset.sequence, progress_.ordinal_limit},
+          {&subscription, 1});
       progress_.ordinal_limit = written.next_ordinal;
       dead_letters += written.dead_letters;
     } catch (const Error&) {

@@ -63,7 +63,7 @@ std::optional<schema::Outcome> SchemaFollower::Compare(const CapturedTables& pol
     const std::uint64_t boundary = std::max(now.progress.offset, poll.read_by).sequence + 1;
     return edit ? *edit
                 : edit.emplace(pipeline_, now.subscription, poll, tracked,
-                               FormerTable{now.progress.generation, boundary});
+                               Position{now.progress.generation, boundary});
   };
   for (const auto& [id, known] : tracked.definitions->tables) {
     const auto other = poll.others.find(id);

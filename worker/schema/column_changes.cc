@@ -113,6 +113,10 @@ ColumnEffect EffectOf(const Version& before, const Version& after,
       earlier.columns, [&](const Column& one) { return FindShown(after, one.number) == nullptr; });
   ColumnEffect effect{.new_key = !SameKey(before.route.plan(), after.route.plan(), kafka)};
   effect.unsafe_to_alter = effect.new_key;
+  effect.loses_name = std::ranges::any_of(earlier.columns, [&](const Column& one) {
+    const Column* now = FindShown(after, one.number);
+    return now == nullptr || now->name != one.name;
+  });
   Repair& repair = effect.repair;
   for (const Column& shown : after.route.plan().schema->columns) {
     const Column& column = *FindColumn(after.source, shown.number);

@@ -22,6 +22,7 @@ struct Version {
 struct ColumnEffect {
   Repair repair;  // Empty if every message stays true.
   bool new_key = false;
+  bool loses_name = false;  // A column is dropped or renamed.
   // A consumer that runs the ALTER TABLE on its rows could fail, or be left with other values than
   // the records show.
   bool unsafe_to_alter = false;

@@ -34,11 +34,11 @@ void NoteFormerColumns(const TableDefinition& known, TableDefinition& next) {
 }  // namespace
 
 Edit::Edit(const Pipeline& pipeline, const Subscription& subscription, const CapturedTables& today,
-           TrackedTables tracked, FormerTable boundary)
+           TrackedTables tracked, Position boundary)
     : pipeline_(pipeline),
       subscription_(subscription),
       today_(today),
-      boundary_(std::move(boundary)),
+      boundary_(boundary),
       sends_ddl_(SendsDdl(pipeline.kafka)),
       outcome_{std::move(tracked)},
       definitions_(*tracked_.definitions) {
@@ -233,6 +233,12 @@ void Edit::Alter(const TableDefinition& known, TableDefinition& next, const Rout
     }
   }
 
+  // Without a key, the columns are what tells rows apart. Rows that differ cannot be found by
+  // others.
+  const bool differs = !effect.repair.empty() || tracked_.subscription().FindRepair(id) != nullptr;
+  if (route.plan().identity.empty() && effect.loses_name && differs) {
+    effect.new_key = effect.unsafe_to_alter = true;
+  }
   const bool moved = DestinationOf(pipeline_, earlier.name) != DestinationOf(pipeline_, name);
   const bool replaces_rows = Allows(name, kDelete) && Allows(name, kInsert);
   change.empties = sends_ddl_ && change.before && (moved || effect.unsafe_to_alter) &&
@@ -284,26 +290,31 @@ void Edit::Retire(const TableDefinition& definition, const std::string& cause) {
   definitions_.tables[former] = {.schema = Share(std::move(schema)),
                                  .key_only = definition.key_only};
   if (tracked_.names.contains(id)) tracked_.names[former] = tracked_.names.at(id);
-  snapshot::ScheduleResync(tracked_, former,
-                           {.removed = true, .former = boundary_, .cause = cause});
+  const Position::Text boundary = Position{boundary_.generation, boundary_.sequence,
+                                           std::numeric_limits<TableId>::max() - former}
+                                      .ToText();
+  snapshot::ScheduleResync(
+      tracked_, former,
+      {.removed = true, .former = FormerTable{{boundary.begin(), boundary.end()}}, .cause = cause});
   formers_.insert(former);
   outcome_.restarted.insert(former);
 }
 
 bool Edit::TakeOverFormerRows(const TablePlan& plan) {
   SubscriptionState& state = tracked_.subscription();
-  std::multimap<std::pair<std::uint32_t, std::uint64_t>, TableId> by_age;
+  std::map<std::string, TableId> by_age;
   for (const TableId id : formers_) {
     const Destination destination = DestinationOf(pipeline_, Find(id)->schema->name);
     if (destination != Destination(plan.topic, plan.schema->name)) continue;
-    const FormerTable& former = *state.FindRepair(id)->former;
-    by_age.emplace(std::pair(former.generation, former.sequence), id);
+    by_age.emplace(state.FindRepair(id)->former->boundary, id);
   }
   if (by_age.empty()) return false;
   // Under the same key, the new table's resync deletes what it must, and no more.
   const TableId latest = by_age.rbegin()->second;
   const std::optional<Route> route = TryToPlan(*Find(latest)->schema);
-  if (route && SameKey(route->plan(), plan, pipeline_.kafka)) {
+  const TableSnapshot* deletes = snapshot::FindSnapshot(tracked_, latest);
+  const bool has_begun = deletes != nullptr && deletes->rows > 0;
+  if (route && !has_begun && SameKey(route->plan(), plan, pipeline_.kafka)) {
     formers_.erase(latest);
     definitions_.tables.erase(latest);
     tracked_.names.erase(latest);

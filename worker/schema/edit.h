@@ -30,10 +30,10 @@ struct Outcome {
 // themselves, and a table that they could not alter safely is emptied and sent again.
 class Edit {
  public:
-  // `today` tells what has become of the tables. No record from `boundary` on is of a definition
-  // that this replaces. The references must outlive it.
+  // `today` tells what has become of the tables. No record of a batch past `boundary` is of a
+  // definition that this replaces. The references must outlive it.
   Edit(const Pipeline& pipeline, const Subscription& subscription, const CapturedTables& today,
-       TrackedTables tracked, FormerTable boundary);
+       TrackedTables tracked, Position boundary);
 
   Edit(const Edit&) = delete;
   Edit& operator=(const Edit&) = delete;
@@ -70,7 +70,7 @@ class Edit {
   const Pipeline& pipeline_;
   const Subscription& subscription_;
   const CapturedTables& today_;
-  const FormerTable boundary_;
+  const Position boundary_;
   const bool sends_ddl_;
   Outcome outcome_;
   TrackedTables& tracked_ = outcome_.tables;

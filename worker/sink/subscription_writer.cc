@@ -41,7 +41,8 @@ void SubscriptionWriter::Check(const Batch& batch, const Position& first,
   batch_ = &batch;
   first_ = {.position = first,
             .source = batch.info ? *batch.info : SourceInfo{.committed_at = WallNow()},
-            .origin = batch.origin};
+            .origin = batch.origin,
+            .former_table = batch.former_table};
   if (batch.empty()) return;
   const Transaction& changes = *batch.changes;
   // No change takes more than two strides.

@@ -112,7 +112,7 @@ void ResyncWindow::Keep(const Change& change) {
 }
 
 void ResyncWindow::StartComparison() {
-  until_ = context_.writer.FlushAt(view_->end);
+  const Position until = context_.writer.FlushAt(view_->end);
   const Subscription& subscription = context_.writer.subscription();
   for (const auto& [id, range] : ranges_) {
     Table& table = tables_[id];
@@ -125,8 +125,8 @@ void ResyncWindow::StartComparison() {
   }
   auto sealed = std::make_shared<std::map<TableId, Overlay>>(std::exchange(overlays_, {}));
   comparing_ =
-      reader_.Run([until = until_, former = of_former_tables_, schemas = view_->tables,
-                   subscription, sealed, &comparer = comparer_, read = rows_read_,
+      reader_.Run([until, former = of_former_tables_, schemas = view_->tables, subscription, sealed,
+                   &comparer = comparer_, read = rows_read_,
                    stop = stop_.get_token()](Session& session) -> std::unique_ptr<Repairs> {
         const auto finder = comparer.new_finder(subscription, stop);
         for (auto& [id, overlay] : *sealed) {
@@ -165,10 +165,7 @@ void ResyncWindow::SendRepairs(Instant now) {
   }
   if (!ranges_.contains(id) || chunk.rows->size() == 0) return;
   chunk.rest = context_.writer.snapshots().at(id);
-  if (auto& former = chunk.rest->repair->former; former && former->deleted_from.empty()) {
-    const Position::Text text = until_.ToText();
-    former->deleted_from.assign(text.begin(), text.end());
-  }
+  if (of_former_tables_) chunk.rest->rows += chunk.rows->size();
   table.sent += chunk.rows->size();
   table.dead_letters += context_.writer.Write(view_->end, {&chunk, 1});
   context_.limiter.Charge(chunk.rows->size(), now);

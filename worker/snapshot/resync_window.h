@@ -47,7 +47,6 @@ class ResyncWindow : public Window {
   const Comparer& comparer_;
   const bool of_former_tables_;
   std::stop_source stop_;
-  Position until_;
   std::map<TableId, Table> tables_;  // Empty until the overlays are sealed.
   std::size_t later_bytes_ = 0;
   std::shared_ptr<RowCounts> rows_read_ = std::make_shared<RowCounts>();

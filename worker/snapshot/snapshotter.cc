@@ -226,14 +226,9 @@ void Snapshotter::OrderByFormerTables(std::vector<Task>& tasks) const {
   std::map<Destination, TableId> first;
   for (const auto& [id, snapshot] : state.snapshots) {
     if (!state.IsFormer(id) || ObstacleOf(id) != nullptr) continue;
-    // One that has begun must be finished, or it would take another's deletes for its own.
+    // A decoder tells tables apart by their names, so they take turns.
     TableId& holder = first.emplace(DestinationOf(pipeline_, NameOf(id)), id).first->second;
-    const auto has_it = [&](const Lane& lane) {
-      return lane.window && lane.window->ranges().contains(id);
-    };
-    if (!snapshot.repair->former->deleted_from.empty() || std::ranges::any_of(lanes_, has_it)) {
-      holder = id;
-    }
+    if (snapshot.repair->former->boundary < state.FindRepair(holder)->former->boundary) holder = id;
   }
   if (first.empty()) return;
   std::erase_if(tasks, [&](const Task& task) {

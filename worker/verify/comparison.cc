@@ -42,7 +42,8 @@ bool Comparison::AddChange(std::uint32_t table, const Change& change, const Posi
     add(Entry::Kind::kUpdate, change.after);
     return true;
   }
-  if (by_column_ && facts.key.empty() && change.operation == Operation::kUpdate) marks_ += '\1';
+  if (purpose_ == Purpose::kResync && facts.key.empty() && change.operation == Operation::kUpdate)
+    marks_ += '\1';
   add(Entry::Kind::kRemoval, change.before);
   // A consumer that lacked the old key has ignored the update, so that is no insert of the new one.
   const bool moves = change.operation == Operation::kUpdate && !facts.key.empty();
@@ -51,17 +52,24 @@ bool Comparison::AddChange(std::uint32_t table, const Change& change, const Posi
   return true;
 }
 
-void Comparison::AddDoubtfulRemoval(std::uint32_t table, RowView row, const Position& position) {
-  if (tables_.at(table).key.empty()) return;
-  Add({.table = table, .position = position, .kind = Entry::Kind::kDoubtfulRemoval}, row);
+void Comparison::NoteFormerTable(std::uint32_t table, Position boundary, const Position& position) {
+  Table& facts = tables_.at(table);
+  boundary.ordinal = 0;
+  // The resync that follows the deletes sends each row again, and deletes the rest.
+  facts.begins_at = std::max(facts.begins_at, purpose_ == Purpose::kVerify ? position : boundary);
+  facts.doubtful_until = std::max(facts.doubtful_until, position);
 }
 
 void Comparison::Finish(const RowHistory::Report& report) {
   RowHistory history(purpose_, report);
   sorter_.Drain([&](std::string_view item) {
-    const Entry entry = ReadEntry(item);
+    Entry entry = ReadEntry(item);
     const Table& table = tables_[entry.table];
-    const bool truncated = entry.kind != Entry::Kind::kRow && entry.position < table.truncated_at;
+    if (entry.kind == Entry::Kind::kInsert && entry.position < table.doubtful_until) {
+      entry.kind = Entry::Kind::kDoubtfulInsert;
+    }
+    const bool truncated = entry.kind != Entry::Kind::kRow &&
+                           entry.position < std::max(table.truncated_at, table.begins_at);
     if (!table.discarded && !truncated) history.Take(entry, !table.key.empty());
   });
   history.Finish();

@@ -33,8 +33,9 @@ class Comparison {
   [[nodiscard]] bool AddChange(std::uint32_t table, const Change& change, const Position& position,
                                bool concurrent);
 
-  // For a table with a key: some consumers no longer have the row.
-  void AddDoubtfulRemoval(std::uint32_t table, RowView row, const Position& position);
+  // The records before `boundary` are a former table's. Some consumers have applied its deletes, of
+  // which one is at `position`, to this table's rows too. So no earlier record confirms a row.
+  void NoteFormerTable(std::uint32_t table, Position boundary, const Position& position);
 
   // Once, after the last addition.
   void Finish(const RowHistory::Report& report);
@@ -43,6 +44,8 @@ class Comparison {
   struct Table {
     std::vector<std::size_t> key;
     Position truncated_at;
+    Position begins_at;
+    Position doubtful_until;
     bool discarded = false;
   };
 

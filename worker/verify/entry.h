@@ -18,7 +18,7 @@ struct InScope {
 
 struct Entry {
   // kRow is a row of the table. It has no position, so it comes before the records.
-  enum class Kind : std::uint8_t { kRow, kRemoval, kDoubtfulRemoval, kInsert, kUpdate };
+  enum class Kind : std::uint8_t { kRow, kRemoval, kInsert, kUpdate, kDoubtfulInsert };
 
   std::uint32_t table = 0;
   std::string_view identity;  // The cells of the key, or without one those of the row.

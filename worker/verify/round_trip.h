@@ -20,8 +20,6 @@ class RoundTrip {
   // `row` has the plan's columns, and all its values are known. False, without a call of `take`, if
   // the format has no form for one of them.
   [[nodiscard]] bool Run(RowView row, const std::function<void(RowView)>& take);
-  // For a delete that was decoded from a record with this key: whether it would get the same.
-  [[nodiscard]] bool HasKey(const Change& deletion, std::optional<std::string_view> key);
 
  private:
   const TablePlan plan_;

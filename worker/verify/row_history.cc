@@ -28,9 +28,9 @@ void RowHistory::Take(const Entry& entry, bool keyed) {
 
 void RowHistory::Finish() {
   const bool unannounced = purpose_ == Purpose::kResync && keyed_ && !inserted_;
-  if ((unannounced && scope_.added) || (doubted_ && table_rows_ > 0)) topic_rows_ = 0;
-  if (!has_agreed_ && !Agrees()) ReportDifference();
-  table_rows_ = topic_rows_ = rows_in_scope_ = 0;
+  if (unannounced && (scope_.added || (doubted_ && table_rows_ > 0))) topic_rows_ = 0;
+  if (doubtful_rows_ > 0 || (!has_agreed_ && !Agrees())) ReportDifference();
+  table_rows_ = topic_rows_ = rows_in_scope_ = doubtful_rows_ = 0;
   inserted_ = doubted_ = has_agreed_ = has_records_ = false;
   scope_ = {.added = false};
   new_columns_.clear();
@@ -42,7 +42,7 @@ void RowHistory::ReportDifference() {
   ReadCells(keyed_ ? identity_ : std::string_view(), key_);
   ReadCells(keyed_ ? table_cells_ : identity_, in_table_);
   ReadCells(keyed_ ? topic_cells_ : identity_, in_topic_);
-  if (table_rows_ == topic_rows_) {
+  if (keyed_ && table_rows_ == topic_rows_) {
     ReadCells(updated_cells_, updated_);
     for (std::size_t i = 0; i < in_topic_.size(); ++i) {
       if (in_topic_[i] == in_table_[i]) in_topic_[i] = updated_[i];
@@ -59,7 +59,7 @@ void RowHistory::ReportDifference() {
              keyed_ && has_records_,
              n < rows_in_scope_ ? scope_ : InScope{.added = false}});
   }
-  for (std::int64_t n = table_rows_; n < topic_rows_; ++n) {
+  for (std::int64_t n = std::min(table_rows_, topic_rows_); n < topic_rows_ + doubtful_rows_; ++n) {
     report_({table_, kExtra, key_, in_topic_, {}});
   }
 }
@@ -67,15 +67,15 @@ void RowHistory::ReportDifference() {
 void RowHistory::Apply(const Entry& entry) {
   has_records_ = true;
   if (entry.kind == Entry::Kind::kRemoval) {
+    if (doubtful_rows_ > 0) return void(--doubtful_rows_);
     if (topic_rows_ == 0 && !entry.marks.empty()) {
       report_({table_, Difference::Kind::kUnmatchedUpdate});
     }
     topic_rows_ = std::max<std::int64_t>(topic_rows_ - 1, 0);
     inserted_ = false;
-  } else if (entry.kind == Entry::Kind::kDoubtfulRemoval) {
     doubted_ = true;
   } else if (!keyed_) {
-    ++topic_rows_;
+    ++(entry.kind == Entry::Kind::kDoubtfulInsert ? doubtful_rows_ : topic_rows_);
   } else if (entry.kind == Entry::Kind::kUpdate && topic_rows_ > 0) {
     Update(entry);
   } else {
@@ -87,7 +87,7 @@ void RowHistory::BeginWith(const Entry& entry) {
   topic_cells_ = updated_cells_ = entry.cells;
   topic_rows_ = 1;
   inserted_ = entry.kind == Entry::Kind::kInsert;
-  doubted_ = doubted_ && !inserted_;
+  doubted_ = doubted_ || entry.kind == Entry::Kind::kDoubtfulInsert;
   if (entry.marks.empty() || new_columns_.empty()) return;
   // The row's earlier records are gone, and they lacked the new columns.
   ReadCells(entry.cells, newer_);

@@ -62,6 +62,7 @@ class RowHistory {
   bool keyed_ = false;
   std::int64_t table_rows_ = 0;
   std::int64_t topic_rows_ = 0;
+  std::int64_t doubtful_rows_ = 0;  // Without a key: each is to be deleted, in case it is there.
   std::string table_cells_;
   std::string topic_cells_;
   // As a consumer has them who takes from each update only the columns that it names as changed.
@@ -71,7 +72,7 @@ class RowHistory {
   std::string new_columns_;
   bool has_records_ = false;
   bool inserted_ = false;
-  bool doubted_ = false;
+  bool doubted_ = false;  // Only an insert can show that consumers have the row.
   bool has_agreed_ = false;
   std::pair<Position, Entry::Kind> last_applied_;
 

@@ -23,21 +23,13 @@ std::vector<Value> KeyAlone(const std::vector<std::size_t>& key, RowView row) {
   return values;
 }
 
-// What a record's change means for the rows of a former table.
-std::optional<Change> ForFormerTable(const FormerTable& former, const Record& record,
+// What a change that is no former table's delete means for the rows of one with this boundary.
+std::optional<Change> ForFormerTable(const Position& boundary, const Position& at,
                                      const Change& change) {
-  const Position boundary{former.generation, former.sequence};
-  const Position& at = record.position;
-  if (at < boundary || change.operation == Operation::kTruncate) return change;
-  if (record.snapshot && change.operation == Operation::kDelete && !former.deleted_from.empty() &&
-      at >= Position::Parse(former.deleted_from)) {
-    return change;
-  }
+  const auto batch_of = [](const Position& one) { return std::pair(one.generation, one.sequence); };
+  if (batch_of(at) < batch_of(boundary) || change.operation == Operation::kTruncate) return change;
   // That batch can have changes from after the DDL, which have deleted nothing under the old key.
-  if (at.generation != former.generation || at.sequence != former.sequence ||
-      change.after.empty()) {
-    return std::nullopt;
-  }
+  if (batch_of(at) > batch_of(boundary) || change.after.empty()) return std::nullopt;
   return Change{.schema = change.schema, .after = change.after};
 }
 
@@ -51,7 +43,6 @@ TopicComparison::TopicComparison(const Pipeline& pipeline, Subscription subscrip
       format_(format),
       topic_reader_(topics),
       purpose_(purpose),
-      keyed_rows_({{kSortMemoryBytes / 4, pipeline.spill_limit, TempDirectory()}, wait}),
       comparison_(purpose,
                   {{kSortMemoryBytes, pipeline.spill_limit, TempDirectory()}, std::move(wait)},
                   purpose == Purpose::kResync && format.updates_by_column()) {}
@@ -63,15 +54,13 @@ bool TopicComparison::AddTable(std::shared_ptr<const TableSchema> schema, TableS
   const TablePlan plan = route.plan();
   const std::uint32_t number = comparison_.AddTable(plan.identity);
   const RowScopes scopes(subscription_, *schema, route);
-  Table table{std::move(schema),
-              std::move(route),
-              std::move(window),
-              scopes.repair().former,
-              scopes.new_columns(),
-              number,
-              std::make_unique<RoundTrip>(format_, plan)};
+  const std::optional<FormerTable>& former = scopes.repair().former;
+  Table table{std::move(schema),    std::move(route),
+              std::move(window),    former ? Position::Parse(former->boundary) : std::nullopt,
+              scopes.new_columns(), number};
+  RoundTrip round_trip(format_, plan);
   const auto add = [&](const Change& row) {
-    AddRow(table, row, scopes.Of(row.after, scan.origin()));
+    AddRow(table, row, scopes.Of(row.after, scan.origin()), round_trip);
     ++table.rows;
   };
   while (scan.Read(kRowsPerRead, add) == kRowsPerRead) {
@@ -94,9 +83,6 @@ void TopicComparison::Compare(const std::optional<Position>& until,
   }
   const auto decoder = format_.NewDecoder(std::move(plans));
   for (auto& [name, topic] : topics_) ReadTopic(name, topic, until, *decoder);
-  keyed_rows_.Finish([&](std::uint32_t table, const Position& position, RowView row) {
-    std::ignore = comparison_.AddChange(table, {.after = row}, position, /*concurrent=*/false);
-  });
   comparison_.Finish(
       [&](const Difference& difference) { report(*by_number.at(difference.table), difference); });
 }
@@ -124,8 +110,8 @@ void TopicComparison::ReadTopic(const std::string& name, Topic& topic,
   topic.denial = error;
 }
 
-void TopicComparison::AddRow(Table& table, const Change& row, InScope scope) {
-  RoundTrip& round_trip = *table.round_trip;
+void TopicComparison::AddRow(Table& table, const Change& row, InScope scope,
+                             RoundTrip& round_trip) {
   const TableSchema& schema = *table.schema;
   const std::vector<std::size_t>& identity = table.route.plan().identity;
   if (row.row_error == RowError::kNone) {
@@ -154,18 +140,15 @@ void TopicComparison::AddRow(Table& table, const Change& row, InScope scope) {
 
 bool TopicComparison::AddChange(Table& table, const Record& record, const Change& change,
                                 const Position& position, bool concurrent) {
-  if (record.key && table.route.plan().schema->key.empty()) {
-    if (!table.former) keyed_rows_.Add(table.number, *record.key, position, change.after);
-    return true;
-  }
-  // A former table's deletes are under its own key, and only some consumers apply them to others.
-  if (purpose_ == Purpose::kResync && record.snapshot && change.operation == Operation::kDelete &&
-      !table.round_trip->HasKey(change, record.key)) {
-    if (!table.former) comparison_.AddDoubtfulRemoval(table.number, change.before, position);
+  const std::optional<Position> former = Position::Parse(record.former_table);
+  if (former && former != table.boundary) {
+    if (!table.boundary || *former < *table.boundary) {
+      comparison_.NoteFormerTable(table.number, *former, table.boundary ? Position() : position);
+    }
     return true;
   }
   const std::optional<Change> meant =
-      table.former ? ForFormerTable(*table.former, record, change) : change;
+      table.boundary && !former ? ForFormerTable(*table.boundary, position, change) : change;
   return !meant || comparison_.AddChange(table.number, *meant, position, concurrent);
 }
 

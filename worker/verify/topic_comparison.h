@@ -11,7 +11,6 @@
 #include "worker/source/snapshot_reader.h"
 #include "worker/subscription/subscription.h"
 #include "worker/verify/comparison.h"
-#include "worker/verify/keyed_rows.h"
 #include "worker/verify/round_trip.h"
 
 namespace vastcdc::verify {
@@ -29,11 +28,10 @@ class TopicComparison {
   struct Table {
     std::shared_ptr<const TableSchema> schema;  // The source's.
     Route route;
-    std::optional<Window> window;  // None if the rows are exactly those of one position.
-    std::optional<FormerTable> former;
-    std::string new_columns;   // As Entry::marks.
-    std::uint32_t number = 0;  // In the comparison.
-    std::unique_ptr<RoundTrip> round_trip;
+    std::optional<Window> window;      // None if the rows are exactly those of one position.
+    std::optional<Position> boundary;  // If it is a FormerTable.
+    std::string new_columns;           // As Entry::marks.
+    std::uint32_t number = 0;          // In the comparison.
     std::uint64_t rows = 0;
     std::uint64_t records = 0;
     std::uint64_t unidentified = 0;  // Rows that cannot be sent, and have no sound key.
@@ -64,7 +62,7 @@ class TopicComparison {
   [[nodiscard]] const std::map<std::string, Topic>& topics() const { return topics_; }
 
  private:
-  void AddRow(Table& table, const Change& row, InScope scope);
+  void AddRow(Table& table, const Change& row, InScope scope, RoundTrip& round_trip);
   void ReadTopic(const std::string& name, Topic& topic, const std::optional<Position>& until,
                  Decoder& decoder);
   // False if it is not of the table's rows.
@@ -77,7 +75,6 @@ class TopicComparison {
   const Format& format_;
   SinkReader* const topic_reader_;
   const Purpose purpose_;
-  KeyedRows keyed_rows_;
   Comparison comparison_;
   std::vector<Table> tables_;
   std::map<std::string, Topic> topics_;

@@ -69,7 +69,8 @@ StoredRecord Unpack(const std::string& topic, const rd_kafka_message_t& message,
                      .partition = message.partition,
                      .position = position.value_or(Position()),
                      .snapshot = !HeaderOf(message, kSnapshotHeader).empty(),
-                     .tombstone = message.payload == nullptr},
+                     .tombstone = message.payload == nullptr,
+                     .former_table = HeaderOf(message, kFormerTableHeader)},
           .offset = message.offset,
           .ours = position && HeaderOf(message, kOriginHeader) == origin};
 }

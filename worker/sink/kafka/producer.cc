@@ -78,24 +78,27 @@ void Producer::Send(const Record& record, std::uint64_t& unacknowledged) {
   if (!queued_bytes_.empty()) KeepBatchWithinLimit(record);
   const Position::Text position = record.position.ToText();
   const std::string_view key = record.key.value_or(std::string_view());
-  std::array<Header, 4> headers{Header(kPositionHeader, {position.data(), position.size()})};
+  std::array<Header, 5> headers{Header(kPositionHeader, {position.data(), position.size()})};
   std::size_t count = 1;
   if (record.snapshot) headers.at(count++) = Header(kSnapshotHeader, "true");
   if (!spec_.origin.empty()) headers.at(count++) = Header(kOriginHeader, spec_.origin);
+  if (!record.former_table.empty()) {
+    headers.at(count++) = Header(kFormerTableHeader, record.former_table);
+  }
   if (!record.header.name.empty()) {
     headers.at(count) = Header(record.header.name, record.header.value);
   }
   const std::string_view value = record.tombstone ? std::string_view() : record.value;
   // Not rd_kafka_produceva, which before 2.12 frees the headers twice if the topic has gone.
   Enqueue(record.topic, unacknowledged, [&](rd_kafka_topic_t* topic) {
-    const auto& [a, b, c, d] = headers;
-    return rd_kafka_producev(client_.get(), RD_KAFKA_VTYPE_RKT, topic, RD_KAFKA_VTYPE_PARTITION,
-                             record.partition.value_or(RD_KAFKA_PARTITION_UA),
-                             RD_KAFKA_VTYPE_MSGFLAGS, RD_KAFKA_MSG_F_COPY, RD_KAFKA_VTYPE_KEY,
-                             key.data(), key.size(), RD_KAFKA_VTYPE_VALUE, value.data(),
-                             value.size(), RD_KAFKA_VTYPE_OPAQUE, &unacknowledged, a.type, a.name,
-                             a.value, a.size, b.type, b.name, b.value, b.size, c.type, c.name,
-                             c.value, c.size, d.type, d.name, d.value, d.size, RD_KAFKA_VTYPE_END);
+    const auto& [a, b, c, d, e] = headers;
+    return rd_kafka_producev(
+        client_.get(), RD_KAFKA_VTYPE_RKT, topic, RD_KAFKA_VTYPE_PARTITION,
+        record.partition.value_or(RD_KAFKA_PARTITION_UA), RD_KAFKA_VTYPE_MSGFLAGS,
+        RD_KAFKA_MSG_F_COPY, RD_KAFKA_VTYPE_KEY, key.data(), key.size(), RD_KAFKA_VTYPE_VALUE,
+        value.data(), value.size(), RD_KAFKA_VTYPE_OPAQUE, &unacknowledged, a.type, a.name, a.value,
+        a.size, b.type, b.name, b.value, b.size, c.type, c.name, c.value, c.size, d.type, d.name,
+        d.value, d.size, e.type, e.name, e.value, e.size, RD_KAFKA_VTYPE_END);
   });
 }
 

@@ -76,6 +76,9 @@ class EffectFinder {
   void CompareColumns(const TableSchema* today) {
     if (rebuilt_ && altered_) {
       repair_.Merge({.changed = {horizon_}, .cause = "has been rewritten"});
+      // Under another key, a row is a new one.
+      if (before_.key_index != now_.key_index)
+        repair_.Merge({.added = {horizon_}, .removed = true});
     }
     // Any new file takes away the marks of the columns that were added with a default.
     if (now_.last_column > before_.last_column &&

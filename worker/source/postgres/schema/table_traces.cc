@@ -16,7 +16,7 @@ constexpr const char* kTracesQuery = R"(
     SELECT c.oid, coalesce({parent}, 0), c.relkind, n.nspname, c.relname, c.relfilenode,
            c.reltoastrelid, c.relnatts, c.xmin::text, t.xmin::text, n.xmin::text,
            concat(n.nspowner, n.nspacl::text), a.versions, a.types, i.versions, {partition},
-           a.filled, 0
+           a.filled, 0, coalesce(i.key_index, 0)
       FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
       JOIN pg_type t ON t.oid = c.reltype
       LEFT JOIN (SELECT attrelid, sum(hashtext(concat(attnum, ' ', xmin::text))) AS versions,
@@ -24,7 +24,8 @@ constexpr const char* kTracesQuery = R"(
                         sum(CASE WHEN {filled} THEN hashtext(attnum::text) END) AS filled
                    FROM pg_attribute WHERE attnum > 0 AND attrelid >= 16384
                   GROUP BY attrelid) a ON a.attrelid = c.oid
-      LEFT JOIN (SELECT indrelid, sum(hashtext(concat(x.relname, ' ', i.xmin::text))) AS versions
+      LEFT JOIN (SELECT indrelid, sum(hashtext(concat(x.relname, ' ', i.xmin::text))) AS versions,
+                        max(CASE WHEN indisprimary THEN indexrelid::bigint END) AS key_index
                    FROM pg_index i JOIN pg_class x ON x.oid = i.indexrelid
                   GROUP BY indrelid) i ON i.indrelid = c.oid
      WHERE c.oid >= 16384 AND c.relkind IN ('r', 'p'))";
@@ -48,7 +49,7 @@ constexpr const char* kGaussPartitionsQuery = R"(
            p.relfilenode, p.reltoastrelid, 0, '0', '0', '0', '', 0, 0, 0, '0', 0,
            p.boundaries::text, NULL,
            coalesce(CASE p.parttype WHEN 'r' THEN 0 - {0} WHEN 'p' THEN 0 - coalesce({1}, 0) - sign({0})
-                                    ELSE 0 - sign({1}) END, 0)::int
+                                    ELSE 0 - sign({1}) END, 0)::int, 0
       FROM pg_partition p WHERE p.parttype IN ('r', 'p', 's'))";
 
 struct Entry {
@@ -73,6 +74,7 @@ Entry EntryOf(const db::Row& row, bool with_bounds) {
   entry.traces.storage = {.last_column = ParseInteger<std::int32_t>(row.at(7)).value_or(0),
                           .dropped_parts = ParseInteger<std::int32_t>(row.at(19)).value_or(0),
                           .column_versions = DigestOf(row.at(12)),
+                          .key_index = db::ParseOid(row.at(20)),
                           .filled_columns = row.at(18).empty() ? 0 : DigestOf(row.at(18)),
                           .name = DigestOf(name),
                           .name_version = VersionOf(row.at(9)),
