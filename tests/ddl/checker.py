@@ -68,8 +68,14 @@ class Consumer:
         ]
         if not found:
             return None
-        # A row that has just these columns is the likeliest.
-        best = max(found, key=lambda entry: entry[1].keys() == wanted.keys())
+        # wal2json leaves NULLs out of an old row, and a row can have columns that are gone.
+        best = min(
+            found,
+            key=lambda entry: (
+                sum(v is not None and name not in wanted for name, v in entry[1].items()),
+                entry[1].keys() != wanted.keys(),
+            ),
+        )
         self._rows.remove(best)
         return best[1]
 

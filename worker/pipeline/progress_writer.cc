@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "common/spec/sends_truncate.h"
-
 namespace vastcdc {
 
 ProgressWriter::ProgressWriter(const Pipeline& pipeline, Progress progress,
@@ -66,11 +64,12 @@ void ProgressWriter::Adopt(schema::Outcome ddl) {
   EditTables([&](TrackedTables& tracked) { tracked = std::move(ddl.tables); });
   restarted_.merge(ddl.restarted);
   tracker_.NoteColumnChanges(ddl.column_changes);
-  tracker_.CountSchemaChanges(std::ranges::count_if(ddl.changes, [](const SchemaChange& change) {
+  const auto count = std::ranges::count_if(ddl.changes, [](const SchemaChange& change) {
     return change.kind != SchemaChange::Kind::kExisting;
-  }));
-  if (sink_.atomic() || ddl.changes.empty() || !SendsDdl(pipeline_.kafka)) return;
-  // After a crash, the DDL would come again at another position, and consumers would run it twice.
+  });
+  tracker_.CountSchemaChanges(count);
+  if (sink_.atomic() || count == 0) return;
+  // After a crash, the DDL would be found again at another position, and come twice.
   FlushAt(progress_.offset);
   committer_.TrySave();
 }

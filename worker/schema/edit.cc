@@ -314,7 +314,13 @@ bool Edit::TakeOverFormerRows(const TablePlan& plan) {
   const std::optional<Route> route = TryToPlan(*Find(latest)->schema);
   const TableSnapshot* deletes = snapshot::FindSnapshot(tracked_, latest);
   const bool has_begun = deletes != nullptr && deletes->rows > 0;
-  if (route && !has_begun && SameKey(route->plan(), plan, pipeline_.kafka)) {
+  const auto has_same_rows = [&](const TablePlan& former) {
+    return SameKey(former, plan, pipeline_.kafka) &&
+           (!plan.identity.empty() ||
+            std::ranges::equal(former.schema->columns, plan.schema->columns, {}, &Column::name,
+                               &Column::name));
+  };
+  if (route && !has_begun && has_same_rows(route->plan())) {
     formers_.erase(latest);
     definitions_.tables.erase(latest);
     tracked_.names.erase(latest);

@@ -91,6 +91,9 @@ SourceState SourceStateOf(const json& object) {
   for (const auto& [id, type] : object.value("types", json::object_t())) {
     read.types[IdOf(id)] = UserTypeOf(type);
   }
+  for (const auto& [id, lsn] : object.value("keylessFrom", json::object_t())) {
+    read.keyless_from[IdOf(id)] = LsnAt(object["keylessFrom"], id.c_str());
+  }
   for (const json& table : object.value("tableVersions", json::array_t())) {
     read.table_versions.push_back(TableVersionOf(table));
   }
@@ -112,6 +115,9 @@ std::string WriteSourceState(const SourceState& state) {
   json object = json::object();
   for (const auto& [id, columns] : state.keys) object["keys"][std::to_string(id)] = columns;
   for (const auto& [id, type] : state.types) object["types"][std::to_string(id)] = ToJson(type);
+  for (const auto& [id, lsn] : state.keyless_from) {
+    object["keylessFrom"][std::to_string(id)] = lsn.ToString();
+  }
   for (const TableVersion& table : state.table_versions) {
     object["tableVersions"].push_back(ToJson(table));
   }

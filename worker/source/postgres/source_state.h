@@ -19,6 +19,7 @@ struct SourceState {
   // This and the next: as changes that are not delivered yet may need them.
   db::TableKeys keys;
   UserTypes types;
+  std::map<TableId, Lsn> keyless_from;        // As in Definitions.
   std::vector<TableVersion> table_versions;   // The oldest first. Empty with a publication.
   std::set<TableId> awaiting_reconnect;       // See ReconnectWatch.
   std::optional<SafeRestarts> safe_restarts;  // See RestartGuard.

@@ -160,7 +160,9 @@ void SchemaHistory::PollKeysAndTypes(std::optional<Lsn> delivered, SourceState& 
 
   Definitions definitions = *shared_->definitions.Get();
   definitions.keys.Update(state.keys, keys, read_by, delivered);
+  definitions.keyless_from.merge(state.keyless_from);
   definitions.NoteKeyless(keys, read_by);
+  state.keyless_from = definitions.keyless_from;
   definitions.types.Update(state.types, types, read_by, delivered);
   state.keys = definitions.keys.current;
   state.types = definitions.types.current;
