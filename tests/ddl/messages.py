@@ -86,12 +86,16 @@ def wal2json(record: Record) -> Iterator[Message]:
     if "action" in value:
         words = {"I": "INSERT", "U": "UPDATE", "D": "DELETE", "T": "TRUNCATE"}
         before, after = ({c["name"]: c["value"] for c in value.get(n, [])} for n in ("identity", "columns"))
+        if before:  # It leaves NULLs out.
+            before = dict.fromkeys(after) | before
         key = [column["name"] for column in value.get("pk", [])]
         yield Message(value["table"], words[value["action"]], key, before, after)
     for change in value.get("change", []):
         old = change.get("oldkeys", {})
         before = dict(zip(old.get("keynames", []), old.get("keyvalues", []), strict=True))
         after = dict(zip(change.get("columnnames", []), change.get("columnvalues", []), strict=True))
+        if before:
+            before = dict.fromkeys(after) | before
         key = change.get("pk", {}).get("pknames", [])
         yield Message(change["table"], change["kind"].upper(), key, before, after)
 

@@ -110,6 +110,7 @@ std::map<std::string, ColumnRules> LiveCatalog::RulesOf(db::Oid table) {
   return preloaded_ ? preloaded_->rules[table] : ReadRules({table})[table];
 }
 
+// NOLINTNEXTLINE(misc-no-recursion): one level.
 LiveCatalog::Rules LiveCatalog::ReadRules(const std::set<db::Oid>& tables) {
   try {
     // Naming the table would wait for its lock. Only a generated column's expression needs it.
@@ -117,9 +118,13 @@ LiveCatalog::Rules LiveCatalog::ReadRules(const std::set<db::Oid>& tables) {
                      "CASE WHEN strpos(d.adbin::text, '{VAR ') = 0"
                      " THEN pg_get_expr(d.adbin, 0) ELSE '' END");
   } catch (const Error& error) {
-    // A default that cannot be shown is no reason to hold back the rows.
-    if (error.cause() != db::kBadEncoding) throw;
-    return ReadRules(tables, "''");
+    // A default that cannot be shown is no reason to hold back the rows. On openGauss, that
+    // includes one that names an enum's former label.
+    if (error.cause() != db::kBadEncoding && error.cause() != db::kDatabaseError) throw;
+    if (tables.size() == 1) return ReadRules(tables, "''");
+    Rules rules;
+    for (const db::Oid table : tables) rules.merge(ReadRules({table}));
+    return rules;
   }
 }
 
