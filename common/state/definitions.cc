@@ -116,7 +116,10 @@ TableDefinition ReadDefinition(TableId id, const json& object,
                         .key_only = object.value("keyOnly", false),
                         .unsent = object.value("unsent", false)};
   for (const auto& [name, columns] : object.value("indexes", json::object_t())) {
-    table.indexes.push_back({name, columns});
+    TableIndex& index = table.indexes.emplace_back(TableIndex{name});
+    for (const json& number : columns.get_ref<const json::array_t&>()) {
+      index.columns.push_back(IntegerOf<std::int32_t>(number, "column of an index"));
+    }
   }
   return table;
 }
