@@ -1,5 +1,7 @@
 #include "common/state/checkpoint.h"
 
+#include <algorithm>
+
 #include "common/state/json_fields.h"
 #include "common/state/migrate_v1.h"
 #include "common/state/tracked_tables_json.h"
@@ -65,10 +67,13 @@ Progress ReadProgress(const json& object, std::string_view definitions, std::str
   if (object.contains("revision") || object.contains("tables")) {
     TrackedTables tables = ReadTrackedTables(object);
     if (!definitions.empty()) tables.definitions = Shared(ParseDefinitions(definitions, where));
-    for (const auto& [id, snapshot] : tables.subscription().snapshots) {
-      if (tables.subscription().IsFormer(id) && !tables.definitions->tables.contains(id)) {
-        throw std::invalid_argument("a dropped table without its definition");
-      }
+    const SubscriptionState& state = tables.subscription();
+    const auto is_undefined = [&](const auto& entry) {
+      return state.IsFormer(entry.first) && !tables.definitions->tables.contains(entry.first);
+    };
+    if (std::ranges::any_of(state.snapshots, is_undefined) ||
+        std::ranges::any_of(state.unrepaired, is_undefined)) {
+      throw std::invalid_argument("a dropped table without its definition");
     }
     progress.tables = SharedTables(std::move(tables));
   }
