@@ -24,7 +24,7 @@ PROGRAMS := $(if $(VASTCDC_BIN_DIR),,deps all)
 
 .PHONY: all deps test-deps demo image test test-unit test-system lint lint-cpp lint-shell lint-python \
 	chaos chaos-tsan fuzz format clean demo-cluster cluster-image test-cluster bench-cluster \
-	test-upgrade bench bench-micro bench-programs docs install package arm64
+	test-ddl test-upgrade bench bench-micro bench-programs docs install package arm64
 .NOTPARALLEL:
 
 all: build/build.ninja
@@ -95,11 +95,16 @@ test-unit: test-deps build/asan/build.ninja
 	build/asan/bin/unit-tests --gtest_brief=1
 
 test-system: $(PROGRAMS) $(VENV)/installed
+	@scripts/install-packages zstd
 	$(VENV)/bin/pytest --numprocesses $(TEST_JOBS) $(PYTEST_ARGS)
 
 # Takes CHAOS_SEEDS and CHAOS_FAULTS; without them, each kind of fault strikes once.
 chaos: $(PROGRAMS) $(VENV)/installed
 	$(VENV)/bin/pytest tests/chaos --numprocesses $(CHAOS_JOBS) $(PYTEST_ARGS)
+
+# Takes DDL_SEEDS and DDL_STATEMENTS; without them, each format gets 40 statements.
+test-ddl: $(PROGRAMS) $(VENV)/installed
+	$(VENV)/bin/pytest tests/ddl --numprocesses $(TEST_JOBS) $(PYTEST_ARGS)
 
 chaos-tsan: deps $(VENV)/installed
 	cmake -S . -B build/tsan -G Ninja -DCMAKE_BUILD_TYPE=Debug -DVASTCDC_SANITIZE=thread

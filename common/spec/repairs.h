@@ -12,4 +12,9 @@ namespace vastcdc {
   return rule != nullptr && rule->repair ? *rule->repair : pipeline.snapshot.repair;
 }
 
+// An archive keeps the rows that no repair may delete, whatever the repair is for.
+[[nodiscard]] inline bool IsArchive(const TableRule::Operations& repairs) {
+  return !repairs.empty() && !repairs.contains(TableRule::Operation::kDelete);
+}
+
 }  // namespace vastcdc

@@ -5,8 +5,9 @@ import re
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from statistics import median
 
-from bench import latency, latency_in_copy, workloads
+from bench import latency, latency_in_copy, repair, workloads
 from bench.contenders import (
     DEBEZIUM_FOR_RATE,
     Ceiling,
@@ -24,6 +25,8 @@ ROUNDS = int(os.environ.get("BENCH_ROUNDS", "3"))
 ONLY = os.environ.get("BENCH_ONLY", "")
 COST_HEADINGS = ["Rows a second", "Processor a row", "Peak memory"]
 IDLE_SECONDS = 60
+# Longer than the worker trusts its copy of the catalog, so that a full read is in it.
+WATCH_SECONDS = 330
 
 
 @dataclass(frozen=True)
@@ -201,6 +204,23 @@ def idle(stage: Stage) -> Table:
     return Table("Idle, with 10 tables", ["Share of a core", "Peak memory"], [cells])
 
 
+def repair_time(stage: Stage) -> Table:
+    rows = [
+        [name, f"{median(times):.1f} s", f"{max(times):.1f} s"]
+        for name, times in repair.seconds_to_repair(stage, ROUNDS).items()
+    ]
+    title = f"From DDL until the topic of {repair.SMALL_TABLE:,} rows is right"
+    return Table(title, ["", "Median", "Longest"], rows)
+
+
+def watch(stage: Stage) -> Table:
+    tables = scaled(5000)
+    server, worker, peak = repair.cost_of_watching(stage, tables, WATCH_SECONDS)
+    headings = ["The server's share of a core", "The worker's", "Peak memory"]
+    cells = [f"{server:.2%}", f"{worker:.2%}", f"{peak / 2**20:.0f} MiB"]
+    return Table(f"Idle, with {tables:,} tables", headings, [cells])
+
+
 SCENARIOS: dict[str, Callable[[Stage], Table]] = {
     "bulk": bulk,
     "mixed": mixed,
@@ -210,6 +230,8 @@ SCENARIOS: dict[str, Callable[[Stage], Table]] = {
     "compression": compression,
     "plugins": plugins,
     "idle": idle,
+    "repair": repair_time,
+    "watch": watch,
     "shapes": shapes,
     "verify": verify,
     "debezium": debezium_settings,

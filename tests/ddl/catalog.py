@@ -1,4 +1,4 @@
-"""What the tables of a run are like now. It keeps no model, so a failed statement misleads nobody."""
+"""What the tables are like now. It keeps no model, so a failed statement misleads nobody."""
 
 from dataclasses import dataclass
 

@@ -38,9 +38,7 @@ def table_rows(db: Database, table: Table, format_: Format) -> Rows:
 class Consumer:
     """Applies each message as it comes. An update of a key that it lacks does nothing."""
 
-    def __init__(self, *, by_record_key: bool, named_only: bool) -> None:
-        # If not, all rows are in one table, as in a database, and a key finds any that has its values.
-        self._by_record_key = by_record_key
+    def __init__(self, *, named_only: bool) -> None:
         self._named_only = named_only  # An update sets only the columns that it names as changed.
         self._rows: list[tuple[list[str], Row]] = []
 
@@ -63,7 +61,7 @@ class Consumer:
         found = [
             entry
             for entry in self._rows
-            if (not self._by_record_key or set(entry[0]) == set(message.key))
+            if set(entry[0]) == set(message.key)
             and all(entry[1].get(name) == wanted[name] for name in names)
         ]
         if not found:
@@ -83,9 +81,9 @@ class Consumer:
 def since_emptied(messages: Iterable[Message], name: str) -> list[Message]:
     kept: list[Message] = []
     for message in messages:
-        if message.type == "RENAME" and message.sql.split("`")[1] == name:
-            kept = []
-        elif message.table == name and message.type in ("TRUNCATE", "ERASE"):
+        if (message.type == "RENAME" and message.sql.split("`")[1] == name) or (
+            message.table == name and message.type in ("TRUNCATE", "ERASE")
+        ):
             kept = []
         elif message.table == name:
             kept.append(message)
@@ -95,7 +93,7 @@ def since_emptied(messages: Iterable[Message], name: str) -> list[Message]:
 def find_differences(db: Database, messages: list[Message], format_: Format) -> list[str]:
     tables, found = read_tables(db), []
     for name, named_only in product(TABLE_NAMES, (False, True)):
-        consumer = Consumer(by_record_key=True, named_only=named_only)
+        consumer = Consumer(named_only=named_only)
         for message in since_emptied(messages, name):
             consumer.apply(message)
         table = tables.get(name)

@@ -10,7 +10,22 @@ from harness.kafka import Record
 
 Row = dict[str, Any]
 CANAL_EVENTS = dict(
-    enumerate("- INSERT UPDATE DELETE CREATE ALTER ERASE QUERY TRUNCATE RENAME CINDEX DINDEX".split())
+    enumerate(
+        [
+            "-",
+            "INSERT",
+            "UPDATE",
+            "DELETE",
+            "CREATE",
+            "ALTER",
+            "ERASE",
+            "QUERY",
+            "TRUNCATE",
+            "RENAME",
+            "CINDEX",
+            "DINDEX",
+        ]
+    )
 )
 
 
@@ -61,7 +76,9 @@ def canal_protobuf(record: Record) -> Iterator[Message]:
     if change[10][0]:
         yield Message(table, type_, sql=change[11][0].decode())
     for row in map(protobuf, change.get(12, [])):
-        before, after = ({c[3][0].decode(): c for c in map(protobuf, row.get(n, []))} for n in (1, 2))
+        before, after = (
+            {c[3][0].decode(): c for c in map(protobuf, row.get(n, []))} for n in (1, 2)
+        )
         values = [
             {name: None if c[6][0] else c.get(8, [b""])[0].decode() for name, c in image.items()}
             for image in (before, after)
@@ -85,7 +102,9 @@ def wal2json(record: Record) -> Iterator[Message]:
     value = json.loads(record.raw_value or b"", parse_float=Decimal)
     if "action" in value:
         words = {"I": "INSERT", "U": "UPDATE", "D": "DELETE", "T": "TRUNCATE"}
-        before, after = ({c["name"]: c["value"] for c in value.get(n, [])} for n in ("identity", "columns"))
+        before, after = (
+            {c["name"]: c["value"] for c in value.get(n, [])} for n in ("identity", "columns")
+        )
         if before:  # It leaves NULLs out.
             before = dict.fromkeys(after) | before
         key = [column["name"] for column in value.get("pk", [])]
@@ -93,7 +112,9 @@ def wal2json(record: Record) -> Iterator[Message]:
     for change in value.get("change", []):
         old = change.get("oldkeys", {})
         before = dict(zip(old.get("keynames", []), old.get("keyvalues", []), strict=True))
-        after = dict(zip(change.get("columnnames", []), change.get("columnvalues", []), strict=True))
+        after = dict(
+            zip(change.get("columnnames", []), change.get("columnvalues", []), strict=True)
+        )
         if before:
             before = dict.fromkeys(after) | before
         key = change.get("pk", {}).get("pknames", [])

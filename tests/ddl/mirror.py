@@ -12,7 +12,7 @@ from harness.database import Database
 
 
 class Mirror:
-    """It runs each statement as it comes, in strict mode, and an UPDATE sets only what `old` has."""
+    """Runs each statement as it comes, in strict mode. An UPDATE sets only what `old` has."""
 
     def __init__(self, port: int, name: str) -> None:
         self._connection = pymysql.connect(host="127.0.0.1", port=port, autocommit=True)

@@ -75,7 +75,9 @@ class Run:
             with suppress(psycopg.errors.DatabaseError):
                 self.db.execute(statement)
                 self._note(statement)
-                altered = altered or ";" in statement or not statement.startswith(("INS", "UPD", "DEL"))
+                altered = (
+                    altered or ";" in statement or not statement.startswith(("INS", "UPD", "DEL"))
+                )
         self.done[name] += altered
         return altered
 
@@ -84,7 +86,9 @@ class Run:
         if worker.running:
             return True
         # A stop cannot drain into a topic that has just been deleted.
-        assert worker.wait() in (0, -signal.SIGKILL) or "DrainFailed" in worker.log, worker.log[-900:]
+        assert worker.wait() in (0, -signal.SIGKILL) or "DrainFailed" in worker.log, worker.log[
+            -900:
+        ]
         return False
 
     def _strike(self) -> None:

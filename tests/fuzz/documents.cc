@@ -1,5 +1,7 @@
 #include <algorithm>
 
+#include "common/base/base64.h"
+#include "common/base/compression.h"
 #include "common/base/error.h"
 #include "common/base/text.h"
 #include "common/spec/manifest.h"
@@ -38,7 +40,16 @@ void StoredState(std::string_view input) {
                      [](std::string_view text, auto) { return postgres::ParseSourceState(text); });
   }
   const Progress progress = ParseStateRecord(input, "the input");
-  RequireRoundTrip(progress, WriteStateRecord(progress), ParseStateRecord);
+  RequireRoundTrip(
+      progress, WriteStateRecord(progress),
+      [](std::string_view text, std::string_view where) { return ParseStateRecord(text, where); });
+}
+
+void Definitions(std::string_view input) {
+  // Few mutations of a frame would reach the JSON, so an input can be either.
+  const std::string frame = input.starts_with('{') ? Compress(input) : std::string(input);
+  const TableDefinitions definitions = ParseDefinitions(ToBase64(frame), "the input");
+  RequireRoundTrip(definitions, Serialize(definitions), ParseDefinitions);
 }
 
 void Manifest(std::string_view input) {

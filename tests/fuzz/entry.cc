@@ -17,7 +17,8 @@ Target ChosenTarget() {
   const std::map<std::string, Target> targets{
       {"frames", Frames},           {"stream", Stream},          {"wal2json", Wal2jsonStream},
       {"mppdb", MppdbStream},       {"values", Values},          {"login", LoginMessages},
-      {"messages", ServerMessages}, {"checkpoint", StoredState}, {"manifest", Manifest}};
+      {"messages", ServerMessages}, {"checkpoint", StoredState}, {"manifest", Manifest},
+      {"definitions", Definitions}};
   const auto found = targets.find(GetEnv("VASTCDC_FUZZ_TARGET").value_or(""));
   Require(found != targets.end(), "VASTCDC_FUZZ_TARGET names a target");
   return found->second;

@@ -1,5 +1,6 @@
 """Writes first inputs for each fuzz target to FOLDER/TARGET, from the captures and examples."""
 
+import base64
 import hashlib
 import json
 import struct
@@ -12,6 +13,12 @@ ROOT = Path(__file__).resolve().parents[2]
 CAPTURES = sorted((ROOT / "tests/data/captures").glob("*/*.jsonl"))
 SEPARATOR = b"\n--\n"
 HEADER = 25  # Bytes before the plugin's message in a data frame.
+DEFINITIONS = (
+    b'{"tables":{"1":{"name":["s","t"],"columns":[[1,"id",0,true,""]],"key":[1],'
+    b'"indexes":{"i":[1]},"formerColumns":["a"]}},'
+    b'"storage":{"1":{"parts":{"2":{"file":3,"name":"p"}},"nestedTypes":{"4":5}}},'
+    b'"types":[{"kind":31,"declared":"e[]","element":{"kind":28,"declared":"e","labels":["a"]}}]}'
+)
 
 Seeds = Iterator[tuple[str, bytes]]
 
@@ -96,6 +103,9 @@ def all_seeds() -> Seeds:
     yield "messages", b"\x10d\0\0\0\x07one"
     for path in (ROOT / "tests/data/state").glob("*.json"):
         yield "checkpoint", path.read_bytes()
+        if packed := json.loads(path.read_bytes()).get("definitions"):
+            yield "definitions", base64.b64decode(packed)
+    yield "definitions", DEFINITIONS
     for folder in ("deploy/examples", "tests/data/manifests"):
         for path in (ROOT / folder).glob("*.yaml"):
             yield "manifest", path.read_bytes()

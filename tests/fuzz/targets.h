@@ -14,6 +14,7 @@ void Values(std::string_view input);
 void LoginMessages(std::string_view input);
 void ServerMessages(std::string_view input);
 void StoredState(std::string_view input);
+void Definitions(std::string_view input);
 void Manifest(std::string_view input);
 
 // Aborts unless the promise holds.

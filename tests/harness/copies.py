@@ -27,6 +27,11 @@ def is_copied(record: Record) -> bool:
     return record.headers.get("vastcdc-snapshot") == "true"
 
 
+def streamed(pipeline: Pipeline, table: str = "t") -> list[Record]:
+    """Without copies and repairs."""
+    return [record for record in pipeline.records(table) if not is_copied(record)]
+
+
 def table_rows(database: Database, table: str = "t", columns: Sequence[str] = ("id", "v")) -> Rows:
     texts = ", ".join(f"{column}::text" for column in columns)
     return Counter(database.rows(f"SELECT {texts} FROM {table}"))

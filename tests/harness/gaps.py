@@ -7,6 +7,10 @@ from harness.pipeline import Pipeline
 EACH_POLICY = pytest.mark.parametrize("policy", ["Stop", "Continue"])
 
 
+def stop_on_loss(pipeline: Pipeline) -> None:
+    pipeline.configure({"source.slot.onLoss": "Stop"})
+
+
 def request_reset(pipeline: Pipeline, id_: str = "first") -> None:
     pipeline.configure({"request": {"id": id_, "action": "Reset"}})
 
@@ -22,8 +26,8 @@ def assert_stops(pipeline: Pipeline, reason: str) -> None:
 def assert_goes_on(pipeline: Pipeline, reason: str) -> None:
     """The gap is recorded, and what follows it has a new generation and so sorts last."""
     generation = max(record.generation for record in pipeline.records())
-    worker = pipeline.spawn()
-    worker.wait_for_log("going on after a gap")
+    worker = pipeline.start()
+    assert "going on after a gap" in worker.log
     pipeline.database.insert(100)
     last = pipeline.records()[-1]
     worker.stop()

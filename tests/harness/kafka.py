@@ -101,6 +101,13 @@ class Kafka:
             producer.produce(topic, value, key)
         assert producer.flush(PATIENCE) == 0
 
+    def restore(self, records: Iterable[Record]) -> None:
+        """Writes them to the partitions that they were read from."""
+        producer = Producer(self._settings)
+        for r in records:
+            producer.produce(r.topic, r.raw_value, r.raw_key, r.partition, headers=dict(r.headers))
+        assert producer.flush(PATIENCE) == 0
+
     def written(self, topic: str) -> int:
         """The offsets used so far, by records that are committed or not, and by markers."""
         settings = self._settings | {"group.id": "unused", "isolation.level": "read_uncommitted"}

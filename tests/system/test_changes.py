@@ -120,4 +120,7 @@ def test_each_row_has_the_columns_of_its_own_time(db: Database, stopped: Pipelin
         {"id": "1", "v": None},
         {"id": "2", "v": "b", "n": "7"},
         {"id": "3", "m": "8"},
+        # The repairs.
+        {"id": "1", "m": "7"},
+        {"id": "2", "m": "7"},
     ]

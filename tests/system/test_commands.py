@@ -7,6 +7,7 @@ import pytest
 
 from harness.database import Database
 from harness.fixes import check, reasons
+from harness.gaps import stop_on_loss
 from harness.load import Load
 from harness.marks import ANY_DIALECT
 from harness.pipeline import Pipeline
@@ -89,6 +90,7 @@ def test_drop_removes_everything_and_allows_a_new_start(db: Database, stopped: P
 
 def test_drop_is_the_way_out_of_a_lost_slot(db: Database, stopped: Pipeline) -> None:
     db.drop_slots()
+    stop_on_loss(stopped)
     stopped.spawn().fails_with("SlotLost")
     stopped.spawn(command="drop").succeeds()
     stopped.start()

@@ -7,7 +7,7 @@ import pytest
 
 from harness.database import Database
 from harness.fixes import check, reasons
-from harness.gaps import EACH_POLICY, assert_follows
+from harness.gaps import EACH_POLICY, assert_follows, stop_on_loss
 from harness.marks import ANY_DIALECT, AT_LEAST_ONCE
 from harness.pipeline import Pipeline
 
@@ -36,6 +36,7 @@ def test_a_deleted_state_folder_does_not_hide_a_lost_slot(
     db.drop_slots()
     db.insert(2)
     shutil.rmtree(delivered.state_dir)
+    stop_on_loss(delivered)
     assert reasons(check(delivered)) == {"checkpoint": "SlotLost"}
     assert_follows(policy, delivered, "SlotLost")
     assert delivered.ids() == [1, 100]
@@ -46,6 +47,7 @@ def test_our_records_are_a_witness_until_a_drop(db: Database, pipeline: Pipeline
     deliver(db, pipeline, 1)
     db.drop_slots()
     shutil.rmtree(pipeline.state_dir)
+    stop_on_loss(pipeline)
     pipeline.spawn().fails_with("SlotLost")
     assert db.slots() == []
     pipeline.spawn(command="drop").succeeds()

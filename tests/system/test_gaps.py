@@ -6,7 +6,14 @@ import signal
 import pytest
 
 from harness.database import Database
-from harness.gaps import EACH_POLICY, assert_follows, assert_goes_on, assert_stops, request_reset
+from harness.gaps import (
+    EACH_POLICY,
+    assert_follows,
+    assert_goes_on,
+    assert_stops,
+    request_reset,
+    stop_on_loss,
+)
 from harness.kafka_relay import KafkaRelay
 from harness.marks import ANY_DIALECT, AT_LEAST_ONCE, BOTH_DELIVERIES, EXACTLY_ONCE
 from harness.pipeline import Pipeline
@@ -41,6 +48,7 @@ def test_a_stop_leaves_the_evidence_as_it_is(
 ) -> None:
     name = db.slot().name
     lose_a_row_with_the_slot(db, make_again=make_again)
+    stop_on_loss(delivered)
     before = db.slots(), delivered.position()
     assert name in delivered.spawn().fails_with("SlotLost")
     db.wait_until_slots_are_free()
@@ -134,6 +142,7 @@ def test_a_reset_runs_once_for_each_id(db: Database, delivered: Pipeline) -> Non
     assert delivered.ids() == [1, 2, 3, 4]
     first, second, third, fourth = (record.generation for record in delivered.records())
     assert first < second == third < fourth
+    stop_on_loss(delivered)
     db.drop_slots()
     assert_stops(delivered, "SlotLost")
 

@@ -105,6 +105,7 @@ def test_a_column_that_is_renamed_among_rows(
     assert [record.row for record in pipeline.records("users")[1:]] == [
         {"id": "1", "tel": "***", "note": "a"},
         {"id": "1", "phone": "***", "note": "a"},
+        {"id": "1", "phone": "***", "note": "a"},  # The repair, which names the new column.
     ]
     pipeline.spawn(command="check").succeeds()
 
@@ -123,7 +124,8 @@ def test_dropping_a_hidden_column_stops_nothing(db: Database, pipeline: Pipeline
 def test_a_rename_before_the_upgrade_from_version_1(db: Database, pipeline: Pipeline) -> None:
     begin(pipeline, running=False)
     checkpoint = pipeline.checkpoint()
-    del checkpoint["progress"]["names"]  # Version 1 had none.
+    for field in ("names", "definitions"):  # Version 1 had none.
+        del checkpoint["progress"][field]
     pipeline.checkpoint_file.write_text(json.dumps(checkpoint))
     db.execute("ALTER TABLE users RENAME TO customers")
     assert "public.customers" in pipeline.spawn().fails_with("RuleUnused")

@@ -141,5 +141,5 @@ def test_a_topic_deleted_under_the_worker_is_made_again(
     pipeline.kafka.delete_topic(pipeline.topic())
     db.copy("t (id)", range(1, 60_001))
     worker.wait_for_log(f"created the topic {pipeline.topic()}", times=2)
-    pipeline.catch_up()
-    assert sum(1 for _ in pipeline.kafka.messages(pipeline.topic())) == 60_000
+    worker.wait_for_log("the resync of public.t sent")
+    assert set(pipeline.ids()) == set(range(60_001))

@@ -35,7 +35,7 @@ def test_a_resync_delivers_a_row_that_fits_without_its_old_one(
     assert (repair["op"], repair["before"], repair["after"]["n"]) == ("u", None, 1)
     assert differences(pipeline) == (0, 0, 0)
 
-    for size, words in ((2 * MB, "1 rows, which became dead letters"), (5 * MB, "too large")):
+    for size, words in ((2 * MB, "1 of its rows became dead letters"), (5 * MB, "too large")):
         db.execute(f"UPDATE t SET v = repeat('x', {size})")
         log = resync(pipeline)
         assert "ResyncIncomplete: the resync of public.t sent 0 changes" in log

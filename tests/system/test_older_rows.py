@@ -2,6 +2,7 @@
 
 import pytest
 
+from harness.copies import streamed
 from harness.database import Database
 from harness.marks import ANY_DIALECT
 from harness.pipeline import Pipeline
@@ -10,11 +11,11 @@ pytestmark = ANY_DIALECT
 
 
 def columns_v(pipeline: Pipeline, table: str = "t") -> list[tuple[str, str | None]]:
-    return [(r.value["mysqlType"]["v"], r.row["v"]) for r in pipeline.records(table)]
+    return [(r.value["mysqlType"]["v"], r.row["v"]) for r in streamed(pipeline, table)]
 
 
 def keys(pipeline: Pipeline, table: str) -> list[object]:
-    return [record.key for record in pipeline.records(table)]
+    return [record.key for record in streamed(pipeline, table)]
 
 
 def write_across_renames_of_a_label(db: Database, pipeline: Pipeline) -> str:
@@ -45,7 +46,7 @@ def test_a_renamed_label_keeps_its_number(db: Database, pipeline: Pipeline) -> N
 def test_a_renamed_label_is_sent_as_it_was(db: Database, pipeline: Pipeline, format_: str) -> None:
     pipeline.configure({"kafka.format": format_})
     write_across_renames_of_a_label(db, pipeline)
-    for label, record in zip(["ok", "brief", "fine"], pipeline.records(), strict=True):
+    for label, record in zip(["ok", "brief", "fine"], streamed(pipeline), strict=True):
         assert f'"{label}"'.encode() in (record.raw_value or b"")
 
 

@@ -232,7 +232,8 @@ def test_a_dropped_table_stalls_nothing(db: Database, pipeline: Pipeline) -> Non
     db.execute("DROP TABLE brief")
     db.insert(2)
     pipeline.run_once()
-    assert (pipeline.ids("brief"), pipeline.ids()) == ([1], [2])
+    assert [record.value["type"] for record in pipeline.records("brief")] == ["INSERT", "DELETE"]
+    assert pipeline.ids() == [2]
 
 
 def test_a_table_is_added_only_between_the_transactions_of_its_writers(

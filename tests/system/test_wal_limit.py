@@ -38,7 +38,7 @@ def test_a_worker_that_waits_for_kafka_gives_up_its_slot(
 ) -> None:
     db.create_table()
     pipeline.run_once()
-    pipeline.configure({"source.slot.walLimit": LIMIT})
+    pipeline.configure({"source.slot.walLimit": LIMIT, "source.slot.onLoss": "Stop"})
     streaming = pipeline.start() if when == "streaming" else None
     with kafka_relay.stalled():
         worker = streaming or pipeline.spawn()

@@ -54,7 +54,11 @@ void TopicWatch::Check(const std::function<TopicEnds(const std::set<std::string>
   for (auto& [name, ends] : found) {
     const Topic& earlier = before.at(name);
     const auto has_shrunk = [&](const auto& entry) { return ends[entry.first] < entry.second; };
-    if (SumOf(ends) < earlier.least_sum || std::ranges::any_of(earlier.reached, has_shrunk)) {
+    if (ends.empty()) {
+      // A broker's list can be out of date or cut by ACLs, so the next start asks again.
+      if (earlier.sum() > 0) lost_ = name;
+    } else if (SumOf(ends) < earlier.least_sum ||
+               std::ranges::any_of(earlier.reached, has_shrunk)) {
       MarkLost(name);
     }
     for (auto& [partition, end] : ends) {

@@ -23,6 +23,11 @@ SchemaPtr Share(TableSchema schema) {
   return std::make_shared<const TableSchema>(std::move(schema));
 }
 
+SchemaPtr WithoutDefaults(TableSchema schema) {
+  for (Column& column : schema.columns) column.default_sql.clear();
+  return Share(std::move(schema));
+}
+
 void NoteFormerColumns(const TableDefinition& known, TableDefinition& next) {
   next.former_columns = known.former_columns;
   for (const Column& column : known.schema->columns) {
@@ -64,6 +69,8 @@ void Edit::Define(TableDefinition next) {
     Alter(*known, next, *route);
   }
   if (holders_) (*holders_)[destination] = id;
+  // A default can be the value of every row, and definitions are stored.
+  if (HidesAny(pipeline_.tables.rules)) next.schema = WithoutDefaults(*next.schema);
   definitions_.tables[id] = std::move(next);
 }
 

@@ -87,6 +87,12 @@ void StatusTracker::NoteResync(const Incident& outcome, std::uint64_t changes) {
 void StatusTracker::SetDivergence(DivergenceReport divergence) {
   const std::scoped_lock lock(mutex_);
   if (report_.divergence == divergence) return;
+  const std::vector<DivergedTable> known = report_.divergence.value_or(DivergenceReport()).first;
+  for (const DivergedTable& one : divergence.first) {
+    if (one.reason != DivergedTable::Reason::kNotRepaired) continue;
+    if (std::ranges::find(known, one) != known.end()) continue;
+    log::Warn("NotRepaired: {} differs from its topic. {}", one.table, one.message);
+  }
   report_.divergence = std::move(divergence);
   Announce();
 }

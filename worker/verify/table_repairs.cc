@@ -13,13 +13,10 @@ namespace {
 TableRule::Operations AllowedOperations(const TableRule::Operations& after_ddl,
                                         Repair::Trigger trigger, const TableSnapshot* snapshot) {
   using enum TableRule::Operation;
-  // An archive keeps its rows also after a gap. An empty list is no archive.
-  if (trigger == Repair::Trigger::kRequest ||
-      (trigger == Repair::Trigger::kLoss && after_ddl.empty())) {
-    return {kInsert, kUpdate, kDelete};
-  }
+  const bool after_a_loss_or_asked = trigger != Repair::Trigger::kDdl;
   TableRule::Operations allowed = after_ddl;
-  if (trigger == Repair::Trigger::kLoss || snapshot->kind == TableSnapshot::Kind::kResyncForCopy) {
+  if (after_a_loss_or_asked && !IsArchive(after_ddl)) allowed.insert(kDelete);
+  if (after_a_loss_or_asked || snapshot->kind == TableSnapshot::Kind::kResyncForCopy) {
     allowed.insert({kInsert, kUpdate});
   }
   return allowed;
@@ -120,7 +117,8 @@ snapshot::Repairs::Table TableRepairs::Result() const {
   if (unconfirmed_ > 0) {
     result.obstacle =
         "It has no key and its topic lacks older records, so only a TRUNCATE and a copy can repair "
-        "it. Let the pipeline send TRUNCATE and request a Resync, or give the table a key.";
+        "it. Give the table a key";
+    result.obstacle += copied_ ? ", or let the pipeline send TRUNCATE and request a Resync." : ".";
   } else if (only_reports_ && (result.withheld > 0 || (lacks_records_ && repair_.removed))) {
     result.obstacle = "The manifest's `repair` is empty. Request a Resync to send what differs.";
   }

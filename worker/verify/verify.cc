@@ -6,6 +6,7 @@
 #include "common/base/log.h"
 #include "common/base/wait.h"
 #include "common/spec/names.h"
+#include "common/spec/repairs.h"
 #include "worker/model/json_text.h"
 #include "worker/pipeline/causes.h"
 #include "worker/pipeline/recovery.h"
@@ -158,6 +159,9 @@ class Verification {
         (never_sent || comparison_.LacksRecords(table))) {
       return void(++verdict.unconfirmed);
     }
+    if (difference.kind == kExtra && IsArchive(RepairsFor(pipeline_, verdict.table))) {
+      return void(++archived_[plan.schema->id]);
+    }
     Finding& finding = difference.kind == kMissing ? verdict.missing
                        : difference.kind == kExtra ? verdict.extra
                                                    : verdict.differing;
@@ -184,6 +188,11 @@ class Verification {
           fmt::format("{} rows have no record, and could not be compared: {}.", verdict.unconfirmed,
                       topic.expired ? "the topic's oldest records have expired"
                                     : "the table was never copied, under snapshot.mode Never"));
+    }
+    if (archived_.contains(id)) {
+      verdict.notes.push_back(
+          fmt::format("{} rows are gone from the table, and stay since `repair` leaves out Delete.",
+                      archived_.at(id)));
     }
     if (!verdict.agrees() && !table.route.SendsAll()) {
       verdict.notes.emplace_back(
@@ -221,6 +230,7 @@ class Verification {
   const Subscription subscription_;
   TopicComparison comparison_;
   std::map<TableId, TableVerdict> verdicts_;
+  std::map<TableId, std::uint64_t> archived_;
   Offset end_;
 };
 

@@ -183,6 +183,8 @@ def test_a_lost_slot(db: Database, pipeline: Pipeline) -> None:
     pipeline.run_once()
     name = db.slot().name
     db.drop_slots()
+    assert not reasons(check(pipeline))
+    pipeline.configure({"source.slot.onLoss": "Stop"})
     assert reasons(check(pipeline)) == {"checkpoint": "SlotLost"}
     db.insert(1)
     db.create_slot(name)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from harness.copies import assert_replay_is_the_table, fill, wait_until_mid_copy
+from harness.copies import assert_replay_is_the_table, fill, replay, wait_until_mid_copy
 from harness.database import Database
 from harness.marks import ANY_DIALECT
 from harness.pipeline import Pipeline
@@ -109,7 +109,10 @@ def test_a_table_that_is_dropped_mid_copy(db: Database, pipeline: Pipeline) -> N
     worker.wait_for_log("public.t was dropped or left out before its copy was finished")
     db.insert(1, table="other")
     assert pipeline.ids("other") == [1]
-    assert "finished reading public.t:" not in worker.log
+    worker.wait_for_log("the resync of public.t sent")
+    records = pipeline.records()
+    assert records
+    assert not replay(records)
 
 
 def test_a_key_that_moves_behind_the_copy(db: Database, pipeline: Pipeline) -> None:

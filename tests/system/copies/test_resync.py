@@ -8,10 +8,11 @@ from confluent_kafka import Producer
 
 from harness.copies import Churn, assert_replay_is_the_table, differences, fill, is_copied
 from harness.database import Database
+from harness.gaps import stop_on_loss
 from harness.marks import ANY_DIALECT, BOTH_DELIVERIES
 from harness.pipeline import Pipeline
 from harness.source import Source
-from harness.tampering import behind_the_stream, expire, write_foreign
+from harness.tampering import behind_the_stream, write_foreign
 from harness.wait import PATIENCE
 
 pytestmark = ANY_DIALECT
@@ -45,7 +46,7 @@ def test_a_snapshot_sends_the_named_tables_again_and_once(db: Database, pipeline
 
 
 @BOTH_DELIVERIES
-@pytest.mark.parametrize("how", ["request", "onLoss"])
+@pytest.mark.parametrize("how", ["request", "by default"])
 def test_a_resync_sends_only_what_a_gap_lost(db: Database, copied: Pipeline, how: str) -> None:
     db.drop_slots()
     db.execute(
@@ -54,9 +55,8 @@ def test_a_resync_sends_only_what_a_gap_lost(db: Database, copied: Pipeline, how
         "DELETE FROM t WHERE id = 4",
     )
     if how == "request":
+        stop_on_loss(copied)
         ask(copied, "Resync")
-    else:
-        copied.configure({"source.slot.onLoss": "Resync"})
     for _ in range(2):
         copied.run_once()
     repairs = copied.records()[5:]
@@ -146,25 +146,7 @@ def test_only_our_own_keys_are_deleted(
     assert [r.row["id"] for r in records if r.value["type"] == "DELETE"] == ["1"]
 
 
-@pytest.mark.parametrize("why", ["expired", "Never"])
-def test_an_incomplete_history_is_refused(db: Database, pipeline: Pipeline, why: str) -> None:
-    db.create_table()
-    fill(db, 3)
-    pipeline.configure({"snapshot.mode": "Initial" if why == "expired" else "Never"})
-    pipeline.run_once()
-    if why == "expired":
-        expire(pipeline)
-    ask(pipeline, "Resync")
-    text = pipeline.spawn().fails_with("HistoryIncomplete")
-    assert why in text
-    assert "Snapshot" in text
-    assert pipeline.ids() == []
-    ask(pipeline, "Snapshot")
-    pipeline.run_once()
-    assert pipeline.ids() == [1, 2, 3]
-
-
-def test_a_table_that_was_out_of_the_publication_is_copied_again(
+def test_a_table_that_was_out_of_the_publication_is_resynced(
     db: Database, copied: Pipeline
 ) -> None:
     db.execute(f"ALTER PUBLICATION {db.publications()[0]} DROP TABLE t")
@@ -178,6 +160,7 @@ def test_a_request_for_one_table_neither_accepts_a_gap_nor_narrows_its_resync(
     db: Database, copied: Pipeline
 ) -> None:
     db.create_table("other")
+    stop_on_loss(copied)
     db.drop_slots()
     db.insert(6)
     ask(copied, "Snapshot", "public.other")

@@ -146,7 +146,7 @@ def test_an_expired_history_is_named(db: Database, pipeline: Pipeline) -> None:
     pipeline.run_once()
     expire(pipeline)
     verdict = verdicts(pipeline)["t"]
-    assert verdict["missing"]["count"] == 5
+    assert (verdict["missing"]["count"], verdict["unconfirmed"]) == (0, 5)
     assert "expired" in verdict["notes"][0]
 
 
@@ -156,7 +156,7 @@ def test_a_table_that_was_never_copied_is_named(db: Database, pipeline: Pipeline
     pipeline.configure({"snapshot.mode": "Never"})
     pipeline.run_once()
     verdict = verdicts(pipeline)["t"]
-    assert verdict["missing"]["count"] == 5
+    assert (verdict["missing"]["count"], verdict["unconfirmed"]) == (0, 5)
     assert "Never" in verdict["notes"][0]
 
 

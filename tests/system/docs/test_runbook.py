@@ -25,6 +25,7 @@ OTHER_REASONS = [
     r'Severity::k\w+,\s*"(\w+)"',  # Events.
     r'"(?:True|False|Unknown)",\s*"([A-Z][a-z]\w+)"',  # Conditions.
     r'"([A-Z][a-z0-9]+[A-Z]\w*): ',  # Lines of the log.
+    r'(?:outcome\.reason|kTableRepaired) = "(\w+)"',  # The ends of a resync.
 ]
 OPENING = re.compile(r"\*\*(Retries|Stops|Warns|Normal); (WAL grows|data at risk|no risk)\.\*\* \S")
 

@@ -117,6 +117,7 @@ class Rivals:
                 "tables.exclude": left_out,
                 "tables.replicaIdentity": "KeyOnly",
                 "snapshot.mode": "Initial",
+                "snapshot.repair": [],  # Debezium has no deletes for a TRUNCATE that it skips.
                 "kafka.topic": "{pipeline}.{table}",
                 "kafka.partitions": PARTITIONS,
                 "kafka.format": "debezium",

@@ -35,9 +35,9 @@ def test_the_manifest_streams_as_canal_did(
     instance.write_bytes(("# 订单\n" + text).replace("\n", "\r\n").encode("gbk"))
     done = import_canal(SERVER, instance, "--time-zone", "Asia/Shanghai")
     assert done.returncode == 0, done.stderr
-    assert "only TRUNCATE is sent" in done.stderr
     assert "secret-of" not in done.stdout + done.stderr
     spec = yaml.safe_load(done.stdout)["spec"]
+    assert (spec["kafka"]["canal"]["ddl"], spec["snapshot"]["repair"]) == (True, [])
     del spec["source"]
     pipeline.configure(spec | {"kafka.brokers": [pipeline.kafka.address]})
 

@@ -83,6 +83,7 @@ def test_the_output_is_the_real_plugins(
     options = dict.fromkeys([*EXTRAS, "includeTransaction"], extras)
     topic = use_wal2json(pipeline, options | {"formatVersion": version})
     pipeline.configure({"tables.replicaIdentity": "KeyOnly", "timeZone": "Asia/Shanghai"})
+    pipeline.configure({"snapshot.repair": []})  # Version 1 has nothing for a TRUNCATE.
     pipeline.run_once()
     db.execute(
         "SELECT pg_create_logical_replication_slot('judge_' || md5(current_database()), 'wal2json')"

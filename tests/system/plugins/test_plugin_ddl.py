@@ -68,17 +68,17 @@ def test_a_table_that_is_attached_brings_its_rows_but_not_its_past(
         "CREATE TABLE born PARTITION OF t FOR VALUES FROM (20) TO (30);"
         " ALTER TABLE born REPLICA IDENTITY FULL; INSERT INTO t VALUES (1, 'a'), (21, 'b')"
     )
-    assert "TableRepublished" not in pipeline.run_once().log
+    assert "resync" not in pipeline.run_once().log
     db.execute("INSERT INTO high VALUES (1, 'x'), (11, 'c')", "DELETE FROM high WHERE id = 1")
     # In a subtransaction, whose id the stream never shows.
     db.execute(f"BEGIN; SAVEPOINT s; {ATTACH}; INSERT INTO t VALUES (12, 'd'); COMMIT")
-    assert "TableRepublished" in pipeline.run_once().log
+    assert "has gained the partition" in pipeline.run_once().log
     db.insert(13)
-    assert "TableRepublished" not in pipeline.run_once().log
+    assert "resync" not in pipeline.run_once().log
     assert [int(record.key["id"]) for record in streamed(pipeline)] == [1, 21, 13]
     assert_replay_is_the_table(pipeline)
     db.execute("ALTER TABLE t DETACH PARTITION high", ATTACH)
-    assert "TableRepublished" in pipeline.run_once().log
+    assert "the resync of public.t sent 0 changes" in pipeline.run_once().log
 
 
 def test_a_key_and_a_scale_that_change_among_rows(db: Database, pipeline: Pipeline) -> None:
@@ -131,11 +131,18 @@ def test_a_swap_that_began_before_a_change_and_ended_after_it(
         migration.execute(swap, "COMMIT")
     db.insert(3, table="live.t")
     pipeline.run_once()
-    arrived = [(record.row["id"], is_copied(record)) for record in pipeline.records("t", "live")]
-    assert arrived == [("1", False), ("2", True), ("3", True)]
+    arrived = [(r.value["type"], r.row["id"], is_copied(r)) for r in pipeline.records("t", "live")]
+    assert arrived == [
+        ("INSERT", "1", False),
+        ("DELETE", "1", True),
+        ("INSERT", "2", True),
+        ("INSERT", "3", True),
+    ]
 
 
-def test_an_unlogged_load_is_copied_and_a_truncate_is_not(db: Database, pipeline: Pipeline) -> None:
+def test_an_unlogged_load_is_resynced_and_a_truncate_is_not(
+    db: Database, pipeline: Pipeline
+) -> None:
     if db.is_opengauss:
         pytest.skip("openGauss has no SET UNLOGGED")
     tables = ("t", "without_toast")
@@ -143,12 +150,12 @@ def test_an_unlogged_load_is_copied_and_a_truncate_is_not(db: Database, pipeline
     db.create_table("without_toast", "id int PRIMARY KEY, v varchar(9)")
     pipeline.run_once()
     db.execute("TRUNCATE t", "VACUUM FULL t")
-    assert "TableRepublished" not in pipeline.run_once().log
+    assert "resync" not in pipeline.run_once().log
     for table in tables:
         db.execute(f"ALTER TABLE {table} SET UNLOGGED")
         fill(db, 3, table)
         db.execute(f"ALTER TABLE {table} SET LOGGED")
-    assert "TableRepublished" in pipeline.run_once().log
+    assert pipeline.run_once().log.count("sent 3 changes") == len(tables)
     for table in tables:
         assert_replay_is_the_table(pipeline, table)
 

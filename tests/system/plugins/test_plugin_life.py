@@ -75,10 +75,10 @@ def test_tables_come_go_and_are_renamed(db: Database, pipeline: Pipeline) -> Non
     db.execute("INSERT INTO moved VALUES (102, 'moved')")
     db.create_table("later", "id int, v text")
     db.execute("INSERT INTO later VALUES (103, 'new')")
-    assert "TableRepublished" in pipeline.run_once().log
-    last = [(r.row["v"], is_copied(r)) for r in pipeline.records("later")[-2:]]
-    assert last == [("old", False), ("new", True)]
-    assert sum(map(is_copied, pipeline.records("moved"))) == db.value("SELECT count(*) FROM moved")
+    pipeline.run_once()
+    assert [r.row["v"] for r in pipeline.records("later") if not is_copied(r)][-1] == "old"
+    for table in ("later", "moved"):
+        assert_replay_is_the_table(pipeline, table)
 
 
 def test_a_table_that_is_asked_for_later_starts_then(db: Database, pipeline: Pipeline) -> None:

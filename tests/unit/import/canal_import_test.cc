@@ -80,7 +80,7 @@ TEST(CanalImportTest, EachPlaceholderIsRefusedUntilItIsFilledIn) {
 TEST(CanalImportTest, CarriesOverFiltersTopicsAndPartitions) {
   const Imported imported = Import("");
   const Pipeline pipeline = Loaded(imported);
-  EXPECT_THAT(imported.notes, ElementsAre(HasSubstr("only TRUNCATE")));
+  EXPECT_THAT(imported.notes, ElementsAre());
   EXPECT_EQ(pipeline.name, "shop");
   EXPECT_FALSE(pipeline.snapshot.initial);
   EXPECT_TRUE(pipeline.tables.selection.Selects({"shop", "log_1"}));
@@ -91,6 +91,14 @@ TEST(CanalImportTest, CarriesOverFiltersTopicsAndPartitions) {
   EXPECT_FALSE(pipeline.kafka.canal.keyed);
   EXPECT_EQ(pipeline.kafka.compression, "snappy");
   EXPECT_EQ(pipeline.kafka.brokers.size(), 2U);
+}
+
+TEST(CanalImportTest, SendsDdlWhereCanalDidAndNoRowsAfterIt) {
+  const Pipeline usual = Loaded(Import(""));
+  EXPECT_TRUE(usual.kafka.canal.ddl && usual.kafka.canal.truncate);
+  EXPECT_THAT(usual.snapshot.repair, ElementsAre());
+  const CanalSpec filtered = Loaded(Import("canal.instance.filter.query.ddl=true")).kafka.canal;
+  EXPECT_FALSE(filtered.ddl || filtered.truncate);
 }
 
 TEST(CanalImportTest, EachTableGetsOneRuleWithItsColumnsAndOperations) {

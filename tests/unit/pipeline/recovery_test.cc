@@ -53,7 +53,7 @@ struct RecoveryCase {
   const char* situation;
   const char* decision;
   RecoveryInput input;
-  OnLoss on_loss = OnLoss::kStop;
+  std::optional<OnLoss> on_loss = OnLoss::kStop;
   RequestSpec request;
 };
 
@@ -105,6 +105,49 @@ TEST(RecoveryTest, ResumesWhereTheLogReachesBackToTheProgress) {
        "anew at 100 in 3001",
        {{}, ProgressAt(900, 3000, "us", "2"), SourceAt(100)}},
   });
+}
+
+TEST(RecoveryTest, WithoutAPolicyOnlyALostLogIsResynced) {
+  Pipeline pipeline;
+  for (const char* reason : {"SlotLost", "PublicationMissing"}) {
+    EXPECT_EQ(PolicyFor(pipeline, reason), OnLoss::kResync) << reason;
+  }
+  for (const char* reason : {"SourceRewound", "SourceChanged", "CheckpointLost"}) {
+    EXPECT_EQ(PolicyFor(pipeline, reason), OnLoss::kStop) << reason;
+  }
+  ExpectDecisions({
+      {"the log is ahead",
+       "anew at 101 in 1000, SlotLost, stores gap, renews log",
+       {StoredAt(100), {}, SourceAt(101)},
+       std::nullopt},
+      {"a rewind",
+       "stop, SourceRewound",
+       {WithGap("SourceRewound"), {}, SourceAt(100)},
+       std::nullopt},
+  });
+}
+
+TEST(RecoveryTest, AStatedPolicyHoldsForEveryGap) {
+  Pipeline pipeline;
+  for (const OnLoss stated : {OnLoss::kStop, OnLoss::kResync, OnLoss::kContinue}) {
+    pipeline.source.slot.on_loss = stated;
+    EXPECT_EQ(PolicyFor(pipeline, "SlotLost"), stated);
+    EXPECT_EQ(PolicyFor(pipeline, "SourceRewound"), stated);
+  }
+}
+
+TEST(RecoveryTest, OldRowsAreSparedAfterALostLogButNotAfterARewind) {
+  const auto horizon_after = [](const char* reason) {
+    Pipeline pipeline{.uid = "us"};
+    pipeline.source.slot.on_loss = OnLoss::kResync;
+    Checkpoint stored = WithGap(reason);
+    stored.progress->horizon = 77;
+    RecoveryInput input{stored, {}, SourceAt(200)};
+    input.now = kNow;
+    return Decide(pipeline, input).next.horizon;
+  };
+  EXPECT_EQ(horizon_after("SlotLost"), 77);
+  EXPECT_EQ(horizon_after("SourceRewound"), 0);
 }
 
 TEST(RecoveryTest, StopsAtAGapThatTheManifestDoesNotAccept) {

@@ -51,6 +51,11 @@ std::vector<Message> ReadMessages(const MemoryBroker& broker) {
   std::vector<Message> messages;
   for (const KeptRecord& record : broker.records) {
     const auto json = nlohmann::json::parse(record.value);
+    if (json.at("type") == "TRUNCATE") {
+      messages.push_back(
+          {tables.at(json.at("table")), "TRUNCATE", record.position, record.snapshot});
+      continue;
+    }
     const nlohmann::json& data = json.at("data").at(0);
     const Row row = WithValues({}, data);
     messages.push_back({tables.at(json.at("table")), json.at("type"), record.position,
@@ -66,7 +71,11 @@ Rows Replicate(const std::vector<Message>& messages, TableId table) {
   for (const Message& message : messages) {
     if (message.table != table || message.position <= last) continue;
     last = message.position;
-    table == kKeyless ? ApplyWithoutKey(message, rows) : ApplyByKey(message, rows);
+    if (message.type == "TRUNCATE") {
+      rows.clear();
+    } else {
+      table == kKeyless ? ApplyWithoutKey(message, rows) : ApplyByKey(message, rows);
+    }
   }
   return rows;
 }

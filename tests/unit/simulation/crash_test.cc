@@ -44,7 +44,7 @@ std::string Listed(const std::vector<Message>& messages, TableId table) {
 // A copied or repaired row is the table's row at the record's position, neither older nor newer.
 void ExpectTrueSnapshots(const World& world, const std::vector<Message>& messages) {
   for (const Message& message : messages) {
-    if (!message.snapshot || message.type == "DELETE") continue;
+    if (!message.snapshot || message.type == "DELETE" || message.type == "TRUNCATE") continue;
     EXPECT_TRUE(
         world.database.RowsAt(message.table, message.position.sequence).contains(message.row))
         << "table " << message.table << ", id " << message.row.id;
@@ -96,8 +96,6 @@ std::size_t Simulate(const Scenario& scenario, unsigned seed, std::optional<Faul
   const std::vector<Message> messages = ReadMessages(world.broker);
   ExpectTrueSnapshots(world, messages);
   for (const TableId table : {kKeyed, kToasted, kKeyless}) {
-    // Without a key, a copy that is sent again doubles its rows.
-    if (table == kKeyless && !scenario.exactly_once) continue;
     EXPECT_EQ(Replicate(messages, table), world.database.RowsAt(table, world.database.log.size()))
         << "table " << table << ", after" << Listed(messages, table);
     if (scenario.exactly_once && !scenario.loses_log) ExpectEachChangeOnce(world, messages, table);

@@ -104,10 +104,10 @@ TEST_F(DispatcherTest, ReadsOneTableWithAsManyReadersAsParallelismAllows) {
     most = std::max(most, world_.threads.size());
     return world_.broker.records.size() == 12;
   });
-  EXPECT_EQ(most, 1 + 3);
+  EXPECT_EQ(most, 2 + 3);
   ExpectTopicEqualsTable();
   EXPECT_EQ(messages().size(), 12);
-  EXPECT_EQ(world_.threads.size(), 1);
+  EXPECT_EQ(world_.threads.size(), 2);
 }
 
 TEST_F(DispatcherTest, OpensNoViewUntilAStreamedCommitIsVisible) {
@@ -138,6 +138,27 @@ TEST_F(DispatcherTest, StartsACopyOverWhoseKeysHaveLostTheirMeaning) {
   checkpoint.progress->tables = SharedTables(tables);
   world_.set_checkpoint(checkpoint);
   ExpectTopicEqualsTable();
+}
+
+TEST_F(DispatcherTest, DeletesEachRowOfADroppedTableOnce) {
+  ASSERT_TRUE(world_.Settle());
+  world_.database.first_rows.erase(kKeyed);
+  world_.database.log.emplace_back();
+  RunUntil([&] { return world_.broker.records.size() > 12; });
+  world_.Kill();
+  ASSERT_TRUE(world_.Settle());
+  EXPECT_EQ(Replicate(messages(), kKeyed), Rows());
+  EXPECT_EQ(messages().size(), 12 + 12);
+  EXPECT_NE(world_.broker.records.back().former_table, "");
+}
+
+TEST_F(DispatcherTest, RefillsATopicThatHasLostRecords) {
+  ASSERT_TRUE(world_.Settle());
+  world_.broker.records.resize(5);
+  Update(0, 77);
+  RunUntil([&] { return world_.broker.records.size() > 12; });
+  ExpectTopicEqualsTable();
+  EXPECT_EQ(messages().size(), 12 + 1);
 }
 
 TEST_F(DispatcherTest, FinishesAResyncOfATableThatNeverStopsChanging) {

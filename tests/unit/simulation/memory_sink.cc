@@ -9,7 +9,11 @@ namespace {
 
 std::optional<Progress> StateOf(const MemoryBroker& broker) {
   if (!broker.state) return std::nullopt;
-  return ParseStateRecord(*broker.state, "the state record");
+  return ParseStateRecord(*broker.state, "the state record", broker.definitions);
+}
+
+std::int64_t EndOf(const MemoryBroker& broker, const std::string& topic) {
+  return std::ranges::count(broker.records, topic, &KeptRecord::topic);
 }
 
 class MemorySink : public RecordSink {
@@ -22,6 +26,7 @@ class MemorySink : public RecordSink {
     return StateOf(broker_);
   }
 
+  void Listen(const AckListener& listener) override { listener_ = listener; }
   std::size_t Open(const std::string& /*topic*/) override { return 1 << 20; }
   [[nodiscard]] bool busy() const override { return marked_.has_value(); }
   [[nodiscard]] bool atomic() const override { return atomic_; }
@@ -31,7 +36,8 @@ class MemorySink : public RecordSink {
     at_mark_ = false;
     if (record.snapshot) ++broker_.snapshot_writes;
     unsent_.push_back({std::string(record.topic), std::optional<std::string>(record.key),
-                       std::string(record.value), record.position, record.snapshot});
+                       std::string(record.value), record.position, record.snapshot,
+                       std::string(record.former_table)});
     if (!atomic_ && faults_.OneIn(2)) Send();
   }
 
@@ -44,19 +50,27 @@ class MemorySink : public RecordSink {
     if (!marked_ || !at_mark_ || (wait != Sink::Wait::kFlush && !faults_.OneIn(3))) return {};
     faults_.Step();
     Send();
-    if (atomic_) broker_.state = WriteStateRecord(*marked_);
+    if (atomic_) {
+      broker_.state = WriteStateRecord(*marked_);
+      broker_.definitions = marked_->tables->definitions.ToText();
+    }
     faults_.Step();  // The answer can be lost.
     return std::exchange(marked_, std::nullopt);
   }
 
  private:
   void Send() {
-    std::ranges::move(std::exchange(unsent_, {}), std::back_inserter(broker_.records));
+    for (const KeptRecord& record : std::exchange(unsent_, {})) {
+      const std::int64_t offset = EndOf(broker_, record.topic);
+      broker_.records.push_back(record);
+      if (listener_) listener_({record.topic, 0, offset, offset + 1});
+    }
   }
 
   MemoryBroker& broker_;
   Faults& faults_;
   const bool atomic_;
+  AckListener listener_;
   std::vector<KeptRecord> unsent_;
   std::optional<Progress> marked_;
   bool at_mark_ = true;
@@ -69,7 +83,13 @@ class MemoryReader : public SinkReader {
   std::optional<Progress> PeekProgress() override { return StateOf(broker_); }
 
   TopicExtent ExtentOf(const std::string& topic) override {
-    return {{0, {0, std::ranges::count(broker_.records, topic, &KeptRecord::topic)}}};
+    return {{0, {0, EndOf(broker_, topic)}}};
+  }
+
+  TopicEnds EndsOf(const std::set<std::string>& topics) override {
+    TopicEnds ends;
+    for (const std::string& topic : topics) ends[topic][0] = EndOf(broker_, topic);
+    return ends;
   }
 
   void Read(const std::string& topic, const TopicExtent& extent,
@@ -78,7 +98,9 @@ class MemoryReader : public SinkReader {
     std::int64_t offset = 0;
     for (const KeptRecord& kept : broker_.records) {
       if (kept.topic != topic || offset == extent.at(0).high) continue;
-      take({{kept.topic, kept.key, kept.value, 0, kept.position, kept.snapshot}, offset++, true});
+      Record record{kept.topic, kept.key, kept.value, 0, kept.position, kept.snapshot};
+      record.former_table = kept.former_table;
+      take({record, offset++, true});
     }
   }
 

@@ -17,12 +17,14 @@ struct KeptRecord {
   std::string value;
   Position position;
   bool snapshot = false;
+  std::string former_table;
 };
 
 // What a consumer can read. Each topic has one partition.
 struct MemoryBroker {
   std::vector<KeptRecord> records;
   std::optional<std::string> state;
+  std::string definitions;
   std::size_t snapshot_writes = 0;  // Also those that it cannot read yet.
 };
 

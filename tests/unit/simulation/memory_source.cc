@@ -35,6 +35,13 @@ Visibility VisibilityOf(const MemoryDatabase& database) {
   return [visible](std::uint64_t commit_id) { return visible.contains(commit_id); };
 }
 
+std::shared_ptr<const TableDefinition> DefinitionOf(TableId table) {
+  auto schema = std::make_shared<TableSchema>(*MemoryDatabase::SchemaOf(table));
+  std::int32_t number = 0;
+  for (Column& column : schema->columns) column.number = ++number;
+  return std::make_shared<TableDefinition>(TableDefinition{.schema = schema, .version = 1});
+}
+
 class MemoryStream : public ChangeStream {
  public:
   MemoryStream(MemoryDatabase& database, Faults& faults)
@@ -242,7 +249,7 @@ class MemorySource : public Source {
   }
 
   CapturedTables PollTables(const Checkpoint& /*stored*/) override {
-    return {.tables = ListTables({}), .read_by = database_.end()};
+    return {.tables = ListTables({}), .read_after = database_.end(), .read_by = database_.end()};
   }
 
   std::map<TableId, CapturedTable> ListTables(const SharedTables& /*tracked*/) override {
@@ -251,7 +258,8 @@ class MemorySource : public Source {
       tables[id] = {.name = MemoryDatabase::SchemaOf(id)->name,
                     .asked_for = true,
                     .has_key = id != kKeyless,
-                    .fingerprint = {id}};
+                    .fingerprint = {id},
+                    .definition = DefinitionOf(id)};
     }
     return tables;
   }

@@ -5,6 +5,8 @@
 #include "common/spec/manifest.h"
 #include "tests/unit/simulation/memory_source.h"
 #include "worker/format/canal/canal_format.h"
+#include "worker/format/ddl/schema_change_encoder.h"
+#include "worker/model/causes.h"
 #include "worker/verify/repairs.h"
 
 namespace vastcdc::simulation {
@@ -97,7 +99,7 @@ void World::StepDispatcher() {
   } catch (const Crash&) {
     Kill();
   } catch (const Error& error) {
-    if (error.cause() != kSimulatedFailure) throw;
+    if (error.cause() != kSimulatedFailure && error.cause() != kReconnecting) throw;
     Kill();
   }
 }
@@ -150,6 +152,10 @@ std::unique_ptr<db::SourceAdmin> World::OpenSourceAdmin(const WaitContext& /*wai
 }
 
 std::unique_ptr<const Format> World::NewFormat() { return MakeCanalFormat(pipeline); }
+
+std::unique_ptr<const SchemaChangeEncoder> World::NewSchemaChangeEncoder() {
+  return MakeSchemaChangeEncoder(pipeline);
+}
 
 std::unique_ptr<RecordSink> World::OpenRecordSink(const std::set<std::string>& /*topics*/,
                                                   const WaitContext& /*wait*/) {

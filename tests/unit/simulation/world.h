@@ -40,7 +40,7 @@ class World : private Connectors {
   Faults faults;
   MemoryDatabase database{8};
   MemoryBroker broker;
-  std::list<Thread> threads;  // The committer's, and then the readers'.
+  std::list<Thread> threads;  // The committer's, the topic checker's, and then the readers'.
   Instant now = Instant() + 1h;
 
  private:
@@ -49,6 +49,7 @@ class World : private Connectors {
   std::unique_ptr<Source> OpenSource(const WaitContext& wait) override;
   std::unique_ptr<db::SourceAdmin> OpenSourceAdmin(const WaitContext& wait) override;
   std::unique_ptr<const Format> NewFormat() override;
+  std::unique_ptr<const SchemaChangeEncoder> NewSchemaChangeEncoder() override;
   std::unique_ptr<RecordSink> OpenRecordSink(const std::set<std::string>& topics,
                                              const WaitContext& wait) override;
   std::unique_ptr<SinkReader> OpenSinkReader(const WaitContext& wait) override;

@@ -9,19 +9,18 @@ namespace {
 
 // When this must change, so must the checkpoint's version.
 constexpr std::string_view kWholeState =
-    R"({"awaitingReconnect":[16417],"columnDigests":{"16409":-12345},)"
+    R"({"awaitingReconnect":[16417],"keylessFrom":{"16409":"16/4"},)"
     R"("keys":{"16409":["tenant","id"],"16417":[]},)"
     R"("safeRestarts":{"limit":"16/10","ranges":[{"from":"16/8","until":"16/10","xid":5000000000},)"
     R"({"from":"16/18","until":"16/20","xid":5000000009}],"unixMicros":1709280002000000,"waits":1},)"
-    R"("tableVersions":[{"attachedBy":731,"file":16600,"id":16409,"lapses":4000000000,)"
+    R"("tableVersions":[{"attachedBy":731,"id":16409,)"
     R"("modifiers":{"note":[1043,54]},"name":["public","t_1"],"partition":16412,)"
-    R"("root":["public","t"],"since":"16/1","toast":16415,"until":"16/2"}],)"
+    R"("root":["public","t"],"since":"16/1","until":"16/2"}],)"
     R"("types":{"16500":{"enum":["sad","ok"]},"16501":{"set":["a"]},)"
     R"("16502":{"base":1043,"modifier":54}}})";
 
 SourceState StateOfVersionOne() {
   return {.keys = {{16409, {"tenant", "id"}}, {16417, {}}},
-          .column_digests = {{16409, -12345}},
           .table_versions = {{{"public", "t_1"},
                               16409,
                               TableName{"public", "t"},
@@ -29,7 +28,7 @@ SourceState StateOfVersionOne() {
                               Lsn(0x1600000001),
                               Lsn(0x1600000002),
                               16412,
-                              {16600, 16415, 4'000'000'000, 731}}}};
+                              731}}};
 }
 
 SourceState WholeState() {
@@ -38,6 +37,7 @@ SourceState WholeState() {
   state.types = {{16500, {kEnum, {"sad", "ok"}}},
                  {16501, {kSet, {"a"}}},
                  {16502, {.kind = kDomain, .base = 1043, .modifier = 54}}};
+  state.keyless_from = {{16409, Lsn(0x1600000004)}};
   state.awaiting_reconnect = {16417};
   state.safe_restarts = {.ranges = {{Lsn(0x1600000008), Lsn(0x1600000010), 5'000'000'000},
                                     {Lsn(0x1600000018), Lsn(0x1600000020), 5'000'000'009}},
@@ -70,12 +70,11 @@ TEST(SourceStateTest, ComesBackFromACheckpointAsTheSameText) {
   EXPECT_EQ(ParseSourceState(""), SourceState());
 }
 
-RC_GTEST_PROP(SourceStateTest, AnyNumbersRoundTrip,
-              (std::uint64_t large, std::uint32_t id, std::int32_t digest)) {
+RC_GTEST_PROP(SourceStateTest, AnyNumbersRoundTrip, (std::uint64_t large, std::uint32_t id)) {
   const SourceState state{
       .keys = {{id, {"k"}}},
-      .column_digests = {{id, digest}},
-      .table_versions = {{.id = id, .since = Lsn(large), .storage = {~id, id, ~id, id}}},
+      .keyless_from = {{id, Lsn(~large)}},
+      .table_versions = {{.id = id, .since = Lsn(large), .attached_by = ~id}},
       .safe_restarts = SafeRestarts{.ranges = {{Lsn(~large), Lsn(large), large}}}};
   RC_ASSERT(ParseSourceState(WriteSourceState(state)) == state);
 }
@@ -84,9 +83,9 @@ TEST(SourceStateTest, WrongFieldIsDamageAndNeverADefault) {
   const std::vector<std::pair<std::string_view, std::string_view>> edits{
       {R"("16409":[)", R"("t":[)"},
       {R"({"16409":["tenant","id"],"16417":[]})", R"([["id"]])"},
-      {"-12345", "2147483648"},
+      {"16/4", "16"},
       {"[16417]", "[-1]"},
-      {"4000000000", "4294967296"},
+      {"731", "4294967296"},
       {R"("id":16409,)", ""},
       {R"("since":"16/1")", R"("since":"16")"},
       {"[1043,54]", "[1043]"},

@@ -72,7 +72,7 @@ TEST(ManifestTest, SourceAndTablesHaveTheDocumentedDefaults) {
   const std::string name = DerivedName("", "default", "shop");
   EXPECT_THAT(source.publication, testing::FieldsAre(name, true));
   EXPECT_THAT(source.slot,
-              testing::FieldsAre(name, true, OnLoss::kStop, 10ULL << 30U, std::nullopt));
+              testing::FieldsAre(name, true, std::nullopt, 10ULL << 30U, std::nullopt));
   EXPECT_TRUE(pipeline.tables.include_new);
   EXPECT_EQ(pipeline.tables.identity, IdentityPolicy::kCheck);
   EXPECT_TRUE(SecretRefs(pipeline).empty());
@@ -93,6 +93,22 @@ TEST(ManifestTest, DeliveryHasTheDocumentedDefaults) {
   EXPECT_EQ(pipeline.time_zone, "UTC");
   EXPECT_EQ(pipeline.checkpoint_interval, 10s);
   EXPECT_FALSE(pipeline.dead_letters || pipeline.paused || kafka.tls || kafka.sasl);
+}
+
+TEST(ManifestTest, SchemaChangesAreSentOnlyOnRequest) {
+  const KafkaSpec unset = ParseManifest(std::string(kMinimal), "p.yaml").kafka;
+  EXPECT_EQ(unset.schema_change_topic, "");
+  EXPECT_FALSE(unset.canal.ddl);
+  EXPECT_EQ(ParseManifest(WithKafka("schemaChangeTopic: ddl"), "p.yaml").kafka.schema_change_topic,
+            "ddl");
+  EXPECT_TRUE(ParseManifest(WithKafka("canal: {ddl: true}"), "p.yaml").kafka.canal.ddl);
+}
+
+TEST(ManifestTest, SchemaChangesNeedATopicOfTheirOwn) {
+  for (const std::string other : {"topic", "stateTopic", "deadLetterTopic"}) {
+    EXPECT_THAT(Refusal(WithKafka("schemaChangeTopic: one\n    " + other + ": one")),
+                AllOf(HasSubstr("schemaChangeTopic"), HasSubstr("must be a topic of its own")));
+  }
 }
 
 Pipeline EveryField() {

@@ -2,6 +2,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include "common/base/base64.h"
+#include "common/base/compression.h"
 #include "tests/unit/support/files.h"
 #include "tests/unit/support/testing.h"
 
@@ -16,14 +18,16 @@ Checkpoint VersionOne() {
   const auto pattern = [](const char* text) { return TablePattern::Parse(text).value(); };
   TrackedTables tables{.revision = 12,
                        .fingerprints = {{16409, {16500}}, {16417, {}}, {16420, {}}}};
-  tables.subscription().changes_only = {16417};
-  tables.subscription().snapshots = {{16409,
-                                      {TableSnapshot::Phase::kRunning,
-                                       TableSnapshot::Kind::kResyncForCopy,
-                                       true,
-                                       {{"0a1b:3432", ""}},
-                                       42}},
-                                     {16420, {}}};
+  tables.subscription().changes_only = {{16417, 0}};
+  tables.subscription().snapshots = {
+      {16409,
+       {TableSnapshot::Phase::kRunning,
+        TableSnapshot::Kind::kResyncForCopy,
+        true,
+        {{"0a1b:3432", ""}},
+        42,
+        Repair::Of(Repair::Trigger::kRequest, 0, "is to be resynced")}},
+      {16420, {}}};
   return {.epoch = 7,
           .progress = Progress{.source = {"postgres",
                                           {{"systemId", "7301234567890123456"},
@@ -43,11 +47,27 @@ Checkpoint VersionOne() {
           .selection = TableSelection{{pattern("public.*"), pattern(R"(app."My.Table")")},
                                       {pattern("public.tmp_*")}},
           .source_state =
-              R"({"columnDigests":{"16409":-12345},"keys":{"16409":["tenant","id"],"16417":[]},)"
+              R"({"keys":{"16409":["tenant","id"],"16417":[]},)"
               R"("tableVersions":[{"attachedBy":731,"changedAt":"16/3","file":16600,"id":16409,)"
               R"("lapses":4000000000,"modifiers":{"note":[1043,54]},"name":["public","t_1"],)"
               R"("parallel":true,"partition":16412,"root":["public","t"],"since":"16/1",)"
               R"("toast":16415,"until":"16/2"}]})"};
+}
+
+constexpr TableId kFormerId = 4'294'967'295;
+
+TableDefinitions DefinitionsOfVersionTwo() {
+  const ColumnType code{TypeKind::kDecimal, 8, 10, 2, {}, "code", true, "numeric"};
+  const ColumnType mood{.kind = TypeKind::kEnum, .labels = {"sad", "ok"}, .declared = "mood"};
+  const Column moods{"moods", {.declared = "mood[]", .element = {mood}}, false, "", 3};
+  const TableSchema table{{"public", "t"}, {{"id", code, true, "7", 1}, moods}, {0}, 16409, true};
+  const TableSchema gone{{"public", "gone"}, {{"id", code, true, "7", -1}}, {0}, kFormerId};
+  const TablePart part{16600, 16415, 731, true, "t_1", "DEFAULT", 0x16B374D848};
+  return {
+      {{16409,
+        {std::make_shared<TableSchema>(table), {{"by_mood", {3, 1}}}, 77, {"tel"}, false, true}},
+       {kFormerId, {.schema = std::make_shared<TableSchema>(gone), .key_only = true}}},
+      {{16409, {{{16412, part}}, {{16503, 9}}, 3, 1, 11, 12, 13, 14, 15, 16, 17}}}};
 }
 
 Checkpoint VersionTwo() {
@@ -59,11 +79,35 @@ Checkpoint VersionTwo() {
                    {.names = {{"public", "t_new"}, {"public", "t"}},
                     .columns = {{1, {{"id"}}}, {2, {{"tel", "phone"}, true}}}}},
                   {16430, {{{"public", "t_copy"}}, {}, "phone", 0x1600000004}}};
+  SubscriptionState& state = tables.subscription();
+  state.changes_only[16417] = 4'999'999'999;
+  state.snapshots[16409].repair = Repair{.trigger = Repair::Trigger::kLoss,
+                                         .added = {4'999'999'998, {16412}},
+                                         .changed = {.columns = {"moods"}},
+                                         .topic_lost = true,
+                                         .cause = "has lost records"};
+  state.unrepaired[kFormerId] = {
+      {.removed = true, .former = FormerTable{"0003"}, .cause = "has been dropped"},
+      "It may not be read."};
+  tables.definitions = Shared(DefinitionsOfVersionTwo());
   checkpoint.progress->tables = SharedTables(std::move(tables));
+  checkpoint.progress->horizon = 5'000'000'001;
+  checkpoint.topic_ends = {{"0a1b2c3d4e5f", 5'000'000'002}};
   checkpoint.progress->ordinal_limit = 9;
   // The source's own tests read this part.
   checkpoint.source_state = nlohmann::json::parse(Sample("checkpoint-v2")).at("sourceState").dump();
   return checkpoint;
+}
+
+std::string DefinitionsIn(const std::string& checkpoint) {
+  return nlohmann::json::parse(checkpoint).value("definitions", "");
+}
+
+// Another release of zstd may compress the same text to other bytes.
+std::string Decompressed(std::string checkpoint) {
+  const std::string packed = DefinitionsIn(checkpoint);
+  return checkpoint.replace(checkpoint.find(packed), packed.size(),
+                            Decompress(FromBase64(packed).value(), 1 << 20).value());
 }
 
 std::string CheckpointReason(std::string_view text) {
@@ -78,9 +122,18 @@ std::string SampleWith(std::string_view from, std::string_view to,
 
 TEST(CheckpointTest, OpensEachVersionWhole) {
   for (const auto& [suffix, whole] : {std::pair{"-v1", VersionOne()}, {"-v2", VersionTwo()}}) {
-    EXPECT_EQ(ParseCheckpoint(Sample(std::string("checkpoint") + suffix), "it"), whole);
-    EXPECT_EQ(ParseStateRecord(Sample(std::string("state-record") + suffix), "it"), whole.progress);
+    const std::string checkpoint = Sample(std::string("checkpoint") + suffix);
+    const std::string record = Sample(std::string("state-record") + suffix);
+    EXPECT_EQ(ParseCheckpoint(checkpoint, "it"), whole);
+    EXPECT_EQ(ParseStateRecord(record, "it", DefinitionsIn(checkpoint)), whole.progress);
   }
+}
+
+TEST(CheckpointTest, FormerTableWithoutItsDefinitionIsDamage) {
+  const std::string record = Sample("state-record-v2");
+  EXPECT_THAT(
+      ErrorOf([&] { (void)ParseStateRecord(record, "it"); }),
+      testing::StartsWith("CheckpointDamaged: it has a dropped table without its definition"));
 }
 
 TEST(CheckpointTest, MigratedOffsetsKeepTheirText) {
@@ -92,12 +145,12 @@ TEST(CheckpointTest, MigratedOffsetsKeepTheirText) {
 TEST(CheckpointTest, TablesAreSerializedOnceForEachRevision) {
   const Progress progress = *VersionTwo().progress;
   const Progress later = {.offset = {1}, .tables = progress.tables};
-  EXPECT_EQ(&later.tables.ToJsonText(), &progress.tables.ToJsonText());
+  EXPECT_EQ(&later.tables.ToText(), &progress.tables.ToText());
 }
 
 // When this fails, the form has changed: raise the version and add samples of it.
 TEST(CheckpointTest, WritesTheLatestSamples) {
-  EXPECT_EQ(WriteCheckpoint(VersionTwo()), Sample("checkpoint-v2"));
+  EXPECT_EQ(Decompressed(WriteCheckpoint(VersionTwo())), Decompressed(Sample("checkpoint-v2")));
   EXPECT_EQ(WriteStateRecord(*VersionTwo().progress) + "\n", Sample("state-record-v2"));
 }
 
@@ -112,7 +165,8 @@ RC_GTEST_PROP(CheckpointTest, AnyNumbersRoundTrip,
       .generation = ~small,
       .offset = {~large},
       .ordinal_limit = large,
-      .last_commit = Commit{{large}, ~large, WallTime(WallTime::duration(time))}};
+      .last_commit = Commit{{large}, ~large, WallTime(WallTime::duration(time))},
+      .horizon = ~large};
   const Checkpoint checkpoint{.epoch = ~large, .progress = progress};
   RC_ASSERT(ParseCheckpoint(WriteCheckpoint(checkpoint), "it") == checkpoint);
   RC_ASSERT(ParseStateRecord(WriteStateRecord(progress), "it") == progress);
@@ -159,6 +213,13 @@ TEST(CheckpointTest, WrongFieldIsDamageAndNeverADefault) {
       {R"("revision")", R"("revisio")"},
       {R"("default")", R"("defaul")"},
       {R"("running")", R"("runnin")"},
+      {R"("horizon")", R"("horizo")"},
+      {R"("repair":1)", R"("repair":2)"},
+      {R"("repair":1)", R"("repai":1)"},
+      {R"("loss")", R"("los")"},
+      {R"("obstacle")", R"("obstacl")"},
+      {R"("definitions":")", R"("definitions":"AAAA)"},
+      {"5000000002", "5000000002.5"},
       {R"("after")", R"("afte")"},
       {R"("sourceState":)", R"("sourceState":1,"was":)"},
   };

@@ -38,7 +38,7 @@ class HidingTest : public testing::Test {
       captured.tables[id] = {table.name};
       captured.names[id] = std::make_shared<const TableNames>(table);
     }
-    std::ignore = snapshot::FollowTables(tracked_, pipeline_, captured, {delivered});
+    std::ignore = snapshot::FollowTables(tracked_, pipeline_, captured, {.offset = {delivered}});
     subscription_ = subscription_.With(SharedTables(tracked_));
   }
 

@@ -139,10 +139,10 @@ TEST_F(SubscriptionTest, TablesMayShareATopicButNotAlsoAName) {
 
 TEST_F(SubscriptionTest, ARevisionLeavesTheOthersAsTheyWere) {
   TrackedTables tracked{.fingerprints = {{1, {}}, {2, {}}}};
-  tracked.subscription() = {.changes_only = {1}, .snapshots = {{2, {.rows = 5}}}};
+  tracked.subscription() = {.changes_only = {{1, 40}}, .snapshots = {{2, {.rows = 5}}}};
   const Subscription revised = subscription_.With(SharedTables(tracked));
-  EXPECT_FALSE(revised.HasAllRows(1));
-  EXPECT_TRUE(revised.HasAllRows(2));
+  EXPECT_EQ(revised.ChangesOnlySince(1), 40U);
+  EXPECT_EQ(revised.ChangesOnlySince(2), std::nullopt);
   EXPECT_EQ(revised.SnapshotOf(1), nullptr);
   EXPECT_THAT(revised.SnapshotOf(2), testing::Pointee(TableSnapshot{.rows = 5}));
   EXPECT_EQ(subscription_.SnapshotOf(2), nullptr);

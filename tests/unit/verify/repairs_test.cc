@@ -29,6 +29,7 @@ struct MemoryTopic {
     std::string value;
     Position position;
     bool tombstone = false;
+    std::string former_table;
   };
   std::vector<Message> messages;
   std::int64_t expired = 0;
@@ -40,7 +41,8 @@ struct MemorySink : RecordSink {
   std::optional<Progress> Recover() override { return std::nullopt; }
   std::size_t Open(const std::string& /*topic*/) override { return 1 << 20; }
   void Write(const Record& record) override {
-    topic.messages.push_back({std::string(record.value), record.position, record.tombstone});
+    topic.messages.push_back({std::string(record.value), record.position, record.tombstone,
+                              std::string(record.former_table)});
   }
   void Mark(const Progress& /*progress*/) override {}
   std::optional<Progress> Durable(Sink::Wait /*wait*/) override { return std::nullopt; }
@@ -56,6 +58,7 @@ struct MemoryReader : SinkReader {
   TopicExtent ExtentOf(const std::string& /*name*/) override {
     return {{0, {topic.expired, std::ssize(topic.messages)}}};
   }
+  TopicEnds EndsOf(const std::set<std::string>& /*topics*/) override { return {}; }
   void Read(const std::string& name, const TopicExtent& extent,
             const std::function<void(const StoredRecord&)>& take) override {
     for (std::int64_t offset = extent.at(0).low; offset < extent.at(0).high; ++offset) {
@@ -64,7 +67,8 @@ struct MemoryReader : SinkReader {
              .value = message.value,
              .partition = 0,
              .position = message.position,
-             .tombstone = message.tombstone},
+             .tombstone = message.tombstone,
+             .former_table = message.former_table},
             offset,
             /*ours=*/true});
     }
@@ -127,12 +131,12 @@ class RepairsTest : public testing::TestWithParam<FormatCase> {
     return Subscription(pipeline_, secrets).With(SharedTables(tracked_));
   }
 
-  void Send(const Transaction& changes, Origin origin) {
+  void Send(const Transaction& changes, Origin origin, std::string_view former_table = "") {
     const Subscription only = subscription();
     EncodingSink sink(pipeline_, *format_, std::make_unique<MemorySink>(topic_), tracker_, {});
     ++end_;
-    sink.Write({.end = {end_}, .changes = &changes, .origin = origin}, {generation_, end_, 0},
-               std::array{&only});
+    sink.Write({.end = {end_}, .changes = &changes, .origin = origin, .former_table = former_table},
+               {generation_, end_, 0}, std::array{&only});
   }
 
   void Stream(Operation operation, const Row& before, const Row& after) {
@@ -182,11 +186,11 @@ TEST_P(RepairsTest, TheTopicEqualsTheTableOnceTheRepairsAreSent) {
   const std::vector rows{RowOf("1", "old"), RowOf("2", "new"), RowOf("4", "new")};
   const snapshot::Repairs repairs = Find(rows);
   EXPECT_THAT(Describe(repairs), ElementsAre("U2", "D3", "I4"));
-  EXPECT_THAT(repairs.tables.at(kTable), testing::FieldsAre(3, 3, 0, 0));
+  EXPECT_THAT(repairs.tables.at(kTable), testing::FieldsAre(3, 3, 0, 0, false, false, ""));
   Send(repairs.changes, Origin::kRepair);
   const snapshot::Repairs again = Find(rows);
   EXPECT_THAT(Describe(again), IsEmpty());
-  EXPECT_THAT(again.tables.at(kTable), testing::FieldsAre(3, 0, 0, 0));
+  EXPECT_THAT(again.tables.at(kTable), testing::FieldsAre(3, 0, 0, 0, false, false, ""));
 }
 
 TEST_P(RepairsTest, RecordsAfterTheScanAreLeftOutButNotThoseOfEarlierGenerations) {
@@ -223,17 +227,36 @@ TEST_P(RepairsTest, InsertsFollowDeletesWhereRowsShareARecordKey) {
   EXPECT_THAT(Describe(Find({RowOf("1", "shared")})), ElementsAre("D2", "I1"));
 }
 
-TEST_P(RepairsTest, AnIncompleteHistoryIsRefused) {
-  ListScan scan(*schema_, {});
-  const auto refusal = [&](const std::unique_ptr<snapshot::RepairFinder>& finder) {
-    return ErrorOf([&] { std::ignore = finder->AddTable(schema_, scan, {}); });
-  };
-  EXPECT_THAT(refusal(NewRepairFinder(pipeline_, subscription(), *format_, nullptr, {})),
-              HasSubstr("HistoryIncomplete: with --stdout"));
-  topic_.expired = 1;
-  EXPECT_THAT(refusal(NewFinder()), HasSubstr("have expired"));
-  tracked_.subscription().changes_only = {kTable};
-  EXPECT_THAT(refusal(NewFinder()), HasSubstr("was never copied"));
+TEST_P(RepairsTest, RowsThatTheRemainingRecordsDoNotConfirmAreSent) {
+  Stream(kInsert, {}, RowOf("1", "a"));
+  Stream(kInsert, {}, RowOf("2", "a"));
+  topic_.expired = std::ssize(topic_.messages);
+  Stream(kInsert, {}, RowOf("3", "a"));
+  Stream(kInsert, {}, RowOf("4", "a"));
+  const snapshot::Repairs repairs = Find({RowOf("1", "a"), RowOf("3", "a")});
+  EXPECT_THAT(Describe(repairs), ElementsAre("I1", "D4"));
+  EXPECT_TRUE(repairs.tables.at(kTable).rows_unknown) << "no record names the row 2";
+}
+
+TEST_P(RepairsTest, WithoutATopicToReadEveryRowIsSent) {
+  const auto finder = NewRepairFinder(pipeline_, subscription(), *format_, nullptr, {});
+  ListScan scan(*schema_, {RowOf("1", "a")});
+  ASSERT_TRUE(finder->AddTable(schema_, scan, {}));
+  EXPECT_THAT(Describe(finder->Compare({generation_, 1, 0})), ElementsAre("I1"));
+}
+
+TEST_P(RepairsTest, AFormerTableLosesOnlyTheRowsFromBeforeItsBoundary) {
+  Stream(kInsert, {}, RowOf("1", "a"));
+  const Position::Text boundary = Position{generation_, ++end_, 0}.ToText();
+  Stream(kInsert, {}, RowOf("2", "a"));
+  tracked_.subscription().snapshots[kTable] = {
+      .phase = TableSnapshot::Phase::kRunning,
+      .kind = TableSnapshot::Kind::kResync,
+      .repair = Repair{.removed = true, .former = FormerTable{{boundary.begin(), boundary.end()}}}};
+  const snapshot::Repairs repairs = Find({});
+  EXPECT_THAT(Describe(repairs), ElementsAre("D1"));
+  Send(repairs.changes, Origin::kRepair, {boundary.data(), boundary.size()});
+  EXPECT_THAT(Describe(Find({})), IsEmpty());
 }
 
 TEST_P(RepairsTest, ATableThatWasNotReadToItsEndGetsNoRepairs) {

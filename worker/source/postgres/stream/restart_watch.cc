@@ -194,7 +194,7 @@ void RestartWatch::Warn(const TransactionPoll& poll, CapturedTables& captured) c
   for (const auto& [oid, table] : captured.tables) {
     if (!table.misses_changes) continue;
     captured.stream_warnings.push_back(fmt::format(
-        "DdlOverlooked: the server may leave out changes to {}, which will be copied again once "
+        "DdlOverlooked: the server may leave out changes to {}, which will be resynced once "
         "the transactions that are older than its last DDL have ended.",
         table.name.ToString()));
   }
