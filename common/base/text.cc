@@ -97,6 +97,10 @@ std::string Sha256Hex(std::string_view bytes) {
   return ToHex(digest);
 }
 
+std::uint32_t ShortDigest(std::string_view bytes) {
+  return std::max(1U, ParseInteger<std::uint32_t>(Sha256Hex(bytes).substr(0, 8), 16).value());
+}
+
 std::optional<std::string> NearestName(std::string_view name,
                                        std::span<const std::string> candidates) {
   constexpr std::size_t kLongestName = 512;  // Keeps the quadratic comparison quick.

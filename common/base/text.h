@@ -46,6 +46,8 @@ void AppendHex(std::string& out, std::string_view bytes);
 [[nodiscard]] std::string ToHex(std::string_view bytes);
 [[nodiscard]] std::optional<std::string> FromHex(std::string_view hex);
 [[nodiscard]] std::string Sha256Hex(std::string_view bytes);
+// The first bits of that. Never zero.
+[[nodiscard]] std::uint32_t ShortDigest(std::string_view bytes);
 
 // The candidate that `name` most likely misspells, if any is close.
 [[nodiscard]] std::optional<std::string> NearestName(std::string_view name,

@@ -4,6 +4,7 @@
 
 #include "common/base/base64.h"
 #include "common/base/compression.h"
+#include "common/base/text.h"
 #include "common/state/json_fields.h"
 
 namespace vastcdc {
@@ -86,7 +87,9 @@ json WriteDefinition(const TableDefinition& table, std::size_t most_columns, Typ
     if (!cut) object["indexes"][index.name] = index.columns;
   }
   PutIfSet(object, "deferrable", schema.key_is_deferrable);
-  PutIfSet(object, "version", table.version);
+  if (!cut) PutIfSet(object, "version", table.version);
+  PutIfSet(object, "columnsDigest",
+           cut && !table.key_only ? DigestOfColumns(schema) : table.columns_digest);
   PutIfSet(object, "formerColumns", table.former_columns);
   PutIfSet(object, "keyOnly", table.key_only || cut);
   PutIfSet(object, "unsent", table.unsent);
@@ -114,7 +117,8 @@ TableDefinition ReadDefinition(TableId id, const json& object,
                         .version = IntegerOrZeroAt<std::uint32_t>(object, "version"),
                         .former_columns = object.value("formerColumns", std::set<std::string>()),
                         .key_only = object.value("keyOnly", false),
-                        .unsent = object.value("unsent", false)};
+                        .unsent = object.value("unsent", false),
+                        .columns_digest = IntegerOrZeroAt<std::uint32_t>(object, "columnsDigest")};
   for (const auto& [name, columns] : object.value("indexes", json::object_t())) {
     TableIndex& index = table.indexes.emplace_back(TableIndex{name});
     for (const json& number : columns.get_ref<const json::array_t&>()) {
@@ -122,6 +126,18 @@ TableDefinition ReadDefinition(TableId id, const json& object,
     }
   }
   return table;
+}
+
+void PutDigests(json& object, const char* field, const Digests& digests) {
+  for (const auto& [id, digest] : digests) object[field][std::to_string(id)] = digest;
+}
+
+Digests DigestsAt(const json& object, const char* field) {
+  Digests digests;
+  for (const auto& [id, digest] : object.value(field, json::object_t())) {
+    digests[IdOf(id)] = IntegerOf<std::uint32_t>(digest, "digest");
+  }
+  return digests;
 }
 
 json WriteStorage(const TableStorage& storage) {
@@ -136,9 +152,8 @@ json WriteStorage(const TableStorage& storage) {
     PutIfSet(entry, "bounds", part.bounds);
     PutIfSet(entry, "streamedAt", part.streamed_at);
   }
-  for (const auto& [id, digest] : storage.nested_types) {
-    object["nestedTypes"][std::to_string(id)] = digest;
-  }
+  PutDigests(object, "nestedTypes", storage.nested_types);
+  PutDigests(object, "labels", storage.labels);
   PutIfSet(object, "lastColumn", storage.last_column);
   PutIfSet(object, "droppedParts", storage.dropped_parts);
   PutIfSet(object, "columnVersions", storage.column_versions);
@@ -153,7 +168,8 @@ json WriteStorage(const TableStorage& storage) {
 
 TableStorage ReadStorage(const json& object) {
   const auto number = std::bind_front(IntegerOrZeroAt<std::uint32_t>, std::cref(object));
-  TableStorage storage{.last_column = IntegerOrZeroAt<std::int32_t>(object, "lastColumn"),
+  TableStorage storage{.nested_types = DigestsAt(object, "nestedTypes"),
+                       .last_column = IntegerOrZeroAt<std::int32_t>(object, "lastColumn"),
                        .dropped_parts = IntegerOrZeroAt<std::int32_t>(object, "droppedParts"),
                        .column_versions = number("columnVersions"),
                        .key_index = number("keyIndex"),
@@ -161,7 +177,8 @@ TableStorage ReadStorage(const json& object) {
                        .name = number("name"),
                        .name_version = number("nameVersion"),
                        .schema_version = number("schemaVersion"),
-                       .schema_rights = number("schemaRights")};
+                       .schema_rights = number("schemaRights"),
+                       .labels = DigestsAt(object, "labels")};
   for (const auto& [id, part] : object.value("parts", json::object_t())) {
     storage.parts[IdOf(id)] = {
         part.contains("file") ? IntegerAt<std::uint32_t>(part, "file") : IdOf(id),
@@ -171,9 +188,6 @@ TableStorage ReadStorage(const json& object) {
         part.value("name", ""),
         part.value("bounds", ""),
         IntegerOrZeroAt<std::uint64_t>(part, "streamedAt")};
-  }
-  for (const auto& [id, digest] : object.value("nestedTypes", json::object_t())) {
-    storage.nested_types[IdOf(id)] = IntegerOf<std::uint32_t>(digest, "digest");
   }
   return storage;
 }
@@ -214,6 +228,15 @@ TableDefinitions ReadDefinitions(const json& object) {
 
 }  // namespace
 }  // namespace state
+
+std::uint32_t DigestOfColumns(const TableSchema& schema) {
+  std::string text;
+  for (const std::size_t i : schema.key) text += fmt::format("{} ", i);
+  for (const Column& column : schema.columns) {
+    text += state::Dump({column.number, column.name, state::WriteType(column.type)});
+  }
+  return ShortDigest(text);
+}
 
 std::string Serialize(const TableDefinitions& definitions, std::size_t budget) {
   std::string text;

@@ -26,13 +26,14 @@ struct TableDefinition {
   std::uint32_t version = 0;  // The source's. It changes with any DDL. Zero if it is not known.
   // Consumers can still have values under these names.
   std::set<std::string> former_columns;
-  bool key_only = false;  // There was no room to store its other columns.
-  bool unsent = false;    // Its topic has lost the message that created it.
+  bool key_only = false;             // There was no room to store its other columns.
+  bool unsent = false;               // Its topic has lost the message that created it.
+  std::uint32_t columns_digest = 0;  // With `key_only`: of all of them.
 
   friend bool operator==(const TableDefinition& a, const TableDefinition& b) {
     return (a.schema == b.schema || *a.schema == *b.schema) && a.indexes == b.indexes &&
            a.version == b.version && a.former_columns == b.former_columns &&
-           a.key_only == b.key_only && a.unsent == b.unsent;
+           a.key_only == b.key_only && a.unsent == b.unsent && a.columns_digest == b.columns_digest;
   }
 };
 
@@ -49,11 +50,13 @@ struct TablePart {
   friend bool operator==(const TablePart&, const TablePart&) = default;
 };
 
+using Digests = std::map<std::uint32_t, std::uint32_t>;  // By ids.
+
 // The traces that DDL leaves when it changes rows. Only the source gives them a meaning.
 struct TableStorage {
-  std::map<std::uint32_t, TablePart> parts;             // By their ids.
-  std::map<std::uint32_t, std::uint32_t> nested_types;  // Digests, by the types' ids.
-  std::int32_t last_column = 0;                         // The highest number ever given.
+  std::map<std::uint32_t, TablePart> parts;  // By their ids.
+  Digests nested_types;
+  std::int32_t last_column = 0;    // The highest number ever given.
   std::int32_t dropped_parts = 0;  // How many there have ever been, where the source counts that.
   std::uint32_t column_versions = 0;
   std::uint32_t key_index = 0;       // It is made anew when a column of the key is altered.
@@ -62,6 +65,7 @@ struct TableStorage {
   std::uint32_t name_version = 0;
   std::uint32_t schema_version = 0;
   std::uint32_t schema_rights = 0;  // A digest.
+  Digests labels;  // A schema does not show that a label's name has gone to a new label.
 
   friend bool operator==(const TableStorage&, const TableStorage&) = default;
 };
@@ -73,6 +77,9 @@ struct TableDefinitions {
 
   friend bool operator==(const TableDefinitions&, const TableDefinitions&) = default;
 };
+
+// Of the key, and of the columns' numbers, names and types.
+[[nodiscard]] std::uint32_t DigestOfColumns(const TableSchema& schema);
 
 // Compressed JSON, in base64. Above `budget` bytes, the widest tables keep only their keys.
 [[nodiscard]] std::string Serialize(const TableDefinitions& definitions,

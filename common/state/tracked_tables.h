@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -69,6 +70,7 @@ struct SubscriptionState {
   std::map<TableId, Horizon> changes_only;
   std::map<TableId, TableSnapshot> snapshots;
   std::map<TableId, Unrepaired> unrepaired;
+  std::set<TableId> renamed;  // Consumers have rows of these whose records bear a former name.
 
   // Null unless one is under way or unrepaired.
   [[nodiscard]] const Repair* FindRepair(TableId table) const;

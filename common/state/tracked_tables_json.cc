@@ -101,6 +101,7 @@ json WriteSubscription(const SubscriptionState& subscription) {
   for (const auto& [id, since] : subscription.changes_only) {
     object["changesOnly"][std::to_string(id)] = since;
   }
+  if (!subscription.renamed.empty()) object["renamed"] = subscription.renamed;
   // After a gap, thousands of tables share one repair.
   std::map<json, std::size_t> places;
   const auto place_of = [&](json repair) {
@@ -131,6 +132,9 @@ SubscriptionState ReadSubscription(const json& object) {
   SubscriptionState subscription;
   for (const auto& [id, since] : object.at("changesOnly").get<json::object_t>()) {
     subscription.changes_only[IdOf(id)] = IntegerOf<Horizon>(since, "horizon");
+  }
+  for (const json& id : object.value("renamed", json::array_t())) {
+    subscription.renamed.insert(IntegerOf<TableId>(id, "table"));
   }
   const auto repair_at = [&](const json& place) -> const json& {
     return object.at("repairs").at(IntegerOf<std::size_t>(place, "repair"));

@@ -124,8 +124,7 @@ def test_dropping_a_hidden_column_stops_nothing(db: Database, pipeline: Pipeline
 def test_a_rename_before_the_upgrade_from_version_1(db: Database, pipeline: Pipeline) -> None:
     begin(pipeline, running=False)
     checkpoint = pipeline.checkpoint()
-    for field in ("names", "definitions"):  # Version 1 had none.
-        del checkpoint["progress"][field]
+    del checkpoint["progress"]["names"], checkpoint["definitions"]  # Version 1 had neither.
     pipeline.checkpoint_file.write_text(json.dumps(checkpoint))
     db.execute("ALTER TABLE users RENAME TO customers")
     assert "public.customers" in pipeline.spawn().fails_with("RuleUnused")

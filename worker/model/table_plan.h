@@ -21,6 +21,9 @@ struct TablePlan {
   bool sends_deletes = true;
   bool sends_inserts = true;
 
+  // Whether the records of different rows can have the same key.
+  [[nodiscard]] bool shares_keys() const { return !schema->key.empty() && schema->key != identity; }
+
   friend bool operator==(const TablePlan& a, const TablePlan& b) {
     return *a.schema == *b.schema && a.topic == b.topic && a.identity == b.identity &&
            a.source_name == b.source_name && a.sends_deletes == b.sends_deletes &&

@@ -151,8 +151,9 @@ void Dispatcher::Report(Instant now) {
   std::vector<std::string> warnings = follower_.Warnings(*progress().tables);
   for (std::string& warning : snapshotter_.Warnings(now)) warnings.push_back(std::move(warning));
   tracker_.SetCopyWarnings(warnings);
-  if (!schemas_.has_compared()) return;
-  tracker_.SetDivergence(FindDivergence(*progress().tables, *follower_.captured(), snapshotter_));
+  DivergenceReport found = FindDivergence(*progress().tables, *follower_.captured(), snapshotter_);
+  // Until the stream has reached the first poll, DDL may have gone unseen.
+  if (schemas_.has_compared() || !found.first.empty()) tracker_.SetDivergence(std::move(found));
 }
 
 }  // namespace vastcdc

@@ -36,6 +36,19 @@ void CarryOut(WorkerContext& context, const Decision& decision, Checkpoint& chec
   if (decision.action == Decision::Action::kStop) throw Error(*decision.error);
 }
 
+// Once records are written again, they can hide that a topic has lost others.
+TopicEnds AwaitEnds(SinkReader& reader, const std::set<std::string>& topics) {
+  TopicEnds ends = reader.EndsOf(topics);
+  for (const std::string& topic : topics) {
+    const auto [unanswered, is_new] = ends.try_emplace(topic);
+    if (!is_new) continue;
+    for (const auto& [partition, extent] : reader.ExtentOf(topic)) {
+      unanswered->second[partition] = extent.high;
+    }
+  }
+  return ends;
+}
+
 TrackedTables PlanSnapshots(WorkerContext& context, const Decision& decision,
                             const CapturedTables& captured, const snapshot::InUse& in_use,
                             const std::set<std::string>& lost_topics, bool atomic) {
@@ -122,17 +135,13 @@ Checkpoint TakeOver(WorkerContext& context, Source& source, Sink& sink, const Of
   std::set<std::string> names;
   for (const auto& [id, table] : captured.tables)
     names.insert(TopicFor(context.pipeline, table.name));
-  const TopicEnds ends = topics != nullptr ? topics->EndsOf(names) : TopicEnds();
+  const TopicEnds ends = topics != nullptr ? AwaitEnds(*topics, names) : TopicEnds();
   const std::set<std::string> lost = watch.Begin(names, checkpoint.topic_ends, ends);
   checkpoint.topic_ends = watch.sums();
   const auto in_use = [&](const TableName& table) {
     const std::string topic = TopicFor(context.pipeline, table);
-    if (ends.contains(topic)) {
-      return std::ranges::any_of(ends.at(topic), [](const auto& end) { return end.second > 0; });
-    }
-    return topics != nullptr && std::ranges::any_of(topics->ExtentOf(topic), [](const auto& one) {
-             return one.second.high > 0;
-           });
+    return ends.contains(topic) &&
+           std::ranges::any_of(ends.at(topic), [](const auto& end) { return end.second > 0; });
   };
 
   std::this_thread::sleep_for(decision.not_before - input.now);

@@ -167,14 +167,16 @@ void ProgressWriter::StoreAsRunning(std::span<const snapshot::Chunk> chunks) {
 void ProgressWriter::Complete(std::span<const snapshot::Chunk> chunks) {
   EditTables([&](TrackedTables& tracked) {
     auto& snapshots = tracked.subscription().snapshots;
+    std::map<TableId, std::string> finished;
     for (const snapshot::Chunk& chunk : chunks) {
       if (!chunk.rest) {
-        restarted_.merge(snapshot::FinishSnapshot(tracked, pipeline_, chunk.table, chunk.obstacle));
+        finished[chunk.table] = chunk.obstacle;
         continue;
       }
       if (snapshots.at(chunk.table).kind != chunk.rest->kind) restarted_.insert(chunk.table);
       snapshots.at(chunk.table) = *chunk.rest;
     }
+    restarted_.merge(snapshot::FinishSnapshots(tracked, pipeline_, finished));
   });
 }
 

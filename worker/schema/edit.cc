@@ -17,8 +17,6 @@ using enum TableRule::Operation;
 using Kind = SchemaChange::Kind;
 using snapshot::DestinationOf;
 
-constexpr std::size_t kMostFormerColumns = 64;
-
 SchemaPtr Share(TableSchema schema) {
   return std::make_shared<const TableSchema>(std::move(schema));
 }
@@ -30,9 +28,7 @@ SchemaPtr WithoutDefaults(TableSchema schema) {
 
 void NoteFormerColumns(const TableDefinition& known, TableDefinition& next) {
   next.former_columns = known.former_columns;
-  for (const Column& column : known.schema->columns) {
-    if (next.former_columns.size() < kMostFormerColumns) next.former_columns.insert(column.name);
-  }
+  for (const Column& column : known.schema->columns) next.former_columns.insert(column.name);
   for (const Column& column : next.schema->columns) next.former_columns.erase(column.name);
 }
 
@@ -48,7 +44,7 @@ Edit::Edit(const Pipeline& pipeline, const Subscription& subscription, const Cap
       outcome_{std::move(tracked)},
       definitions_(*tracked_.definitions) {
   for (const auto& [id, table] : definitions_.tables) {
-    if (tracked_.subscription().IsFormer(id)) formers_.insert(id);
+    if (tracked_.subscription().IsFormer(id)) NoteFormer(id);
   }
 }
 
@@ -58,6 +54,7 @@ void Edit::Define(TableDefinition next) {
   const std::optional<Route> route = TryToPlan(*next.schema);
   if (!route) return;
   const Destination destination = DestinationOf(pipeline_, next.schema->name);
+  RestoreColumns(next);
   const TableDefinition* known = Find(id);
   if (known == nullptr || known->schema->name != next.schema->name) Vacate(destination, id);
   if (known == nullptr) {
@@ -149,11 +146,26 @@ const CapturedTable* Edit::Today(TableId id) const {
   return found == today_.tables.end() ? nullptr : &found->second;
 }
 
+void Edit::RestoreColumns(const TableDefinition& later) {
+  const auto found = definitions_.tables.find(later.schema->id);
+  if (found == definitions_.tables.end() || !found->second.key_only) return;
+  TableDefinition& known = found->second;
+  if (known.columns_digest != DigestOfColumns(*later.schema)) return;
+  TableSchema whole = *later.schema;
+  whole.name = known.schema->name;
+  known = {.schema = Share(std::move(whole)),
+           .indexes = later.indexes,
+           .former_columns = std::move(known.former_columns),
+           .unsent = known.unsent};
+}
+
 // NOLINTNEXTLINE(misc-no-recursion): as above.
 void Edit::Vacate(const Destination& destination, TableId claimant) {
   const auto held = [&] { return holders().contains(destination); };
   if (!held() || holders().at(destination) == claimant) return;
   const TableId holder = holders().at(destination);
+  const CapturedTable* today = Today(holder);
+  if (today != nullptr && today->definition) RestoreColumns(*today->definition);
   const TableDefinition known = definitions_.tables.at(holder);
   if (claimants_.contains(holder)) {
     if (const std::optional<Route> route = TryToPlan(*known.schema)) {
@@ -164,7 +176,6 @@ void Edit::Vacate(const Destination& destination, TableId claimant) {
     holders().erase(destination);
     return;
   }
-  const CapturedTable* today = Today(holder);
   if (today != nullptr && DestinationOf(pipeline_, today->name) != destination) {
     // Rows with its old columns may be yet to come, so only its name moves on.
     TableSchema renamed = *known.schema;
@@ -197,8 +208,6 @@ void Edit::Alter(const TableDefinition& known, TableDefinition& next, const Rout
   const TableName& name = next.schema->name;
   NoteFormerColumns(known, next);
   const bool was_set_aside = set_aside_.erase(id) > 0;
-  if (known.key_only && !was_set_aside && known.version == next.version && next.version != 0)
-    return;
   TableSchema earlier = *known.schema;
   const std::set<std::int32_t> replaced = MatchByName(earlier, *next.schema);
   // Its indexes follow the columns that have got other numbers.
@@ -257,20 +266,18 @@ void Edit::Alter(const TableDefinition& known, TableDefinition& next, const Rout
   }
   if (!tracked_.knows(id)) return;
   if (effect.new_key) effect.repair.Merge({.added = RowScope::All(), .cause = "has another key"});
-  if (moved || empties) return RepairMoved(route, empties);
+  if (empties || (moved && !sends_ddl_)) return RepairMoved(route);
+  if (moved) tracked_.subscription().renamed.insert(id);  // Consumers have taken the rows along.
   if (!effect.repair.empty()) snapshot::ScheduleRepair(tracked_, id, effect.repair);
 }
 
 // For a table whose topic has none of its rows, as far as consumers can tell.
-void Edit::RepairMoved(const Route& route, bool empties) {
+void Edit::RepairMoved(const Route& route) {
   const TablePlan& plan = route.plan();
   const TableId id = plan.schema->id;
   SubscriptionState& state = tracked_.subscription();
-  if (sends_ddl_ && !empties) {
-    state.changes_only[id] = today_.horizon;  // Consumers have taken the rows along.
-    return;
-  }
   state.changes_only.erase(id);
+  state.renamed.erase(id);
   const bool has_rows = TakeOverFormerRows(plan);
   // Without a key, a copy would repeat the rows that are streamed before it begins.
   const bool can_copy = snapshot::IsPending(tracked_, id) ||
@@ -303,18 +310,19 @@ void Edit::Retire(const TableDefinition& definition, const std::string& cause) {
   snapshot::ScheduleResync(
       tracked_, former,
       {.removed = true, .former = FormerTable{{boundary.begin(), boundary.end()}}, .cause = cause});
-  formers_.insert(former);
+  NoteFormer(former);
   outcome_.restarted.insert(former);
+}
+
+void Edit::NoteFormer(TableId id) {
+  formers_.insert(id);
+  formers_by_age_[DestinationOf(pipeline_, Find(id)->schema->name)].emplace(
+      tracked_.subscription().FindRepair(id)->former->boundary, id);
 }
 
 bool Edit::TakeOverFormerRows(const TablePlan& plan) {
   SubscriptionState& state = tracked_.subscription();
-  std::map<std::string, TableId> by_age;
-  for (const TableId id : formers_) {
-    const Destination destination = DestinationOf(pipeline_, Find(id)->schema->name);
-    if (destination != Destination(plan.topic, plan.schema->name)) continue;
-    by_age.emplace(state.FindRepair(id)->former->boundary, id);
-  }
+  std::map<std::string, TableId>& by_age = formers_by_age_[{plan.topic, plan.schema->name}];
   if (by_age.empty()) return false;
   // Under the same key, the new table's resync deletes what it must, and no more.
   const TableId latest = by_age.rbegin()->second;
@@ -329,6 +337,7 @@ bool Edit::TakeOverFormerRows(const TablePlan& plan) {
   };
   if (route && !has_begun && has_same_rows(route->plan())) {
     formers_.erase(latest);
+    by_age.erase(std::prev(by_age.end()));
     definitions_.tables.erase(latest);
     tracked_.names.erase(latest);
     state.snapshots.erase(latest);

@@ -58,11 +58,14 @@ class Edit {
   [[nodiscard]] bool Allows(const TableName& table, TableRule::Operation operation) const;
   [[nodiscard]] const CapturedTable* Today(TableId id) const;
 
+  // If only the table's key was stored, and its columns are still the same.
+  void RestoreColumns(const TableDefinition& later);
   void Vacate(const Destination& destination, TableId claimant);
   void Create(const TableDefinition& next, const Route& route);
   void Alter(const TableDefinition& known, TableDefinition& next, const Route& route);
-  void RepairMoved(const Route& route, bool empties);
+  void RepairMoved(const Route& route);
   void Retire(const TableDefinition& definition, const std::string& cause);
+  void NoteFormer(TableId id);
   // Whether the plan's topic has rows of a former table under its name.
   bool TakeOverFormerRows(const TablePlan& plan);
   void Emit(SchemaChange change);
@@ -79,6 +82,7 @@ class Edit {
   std::set<TableId> claimants_;                            // Each waits for a name to be vacated.
   std::set<TableId> set_aside_;
   std::set<TableId> formers_;
+  std::map<Destination, std::map<std::string, TableId>> formers_by_age_;  // By their boundaries.
   std::uint64_t at_ = 0;
 };
 

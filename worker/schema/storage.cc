@@ -14,9 +14,8 @@ namespace {
 bool IsNeedless(const Pipeline& pipeline, const TableName& table, const Repair& repair) {
   using enum TableRule::Operation;
   const TableRule* rule = FindRule(pipeline.tables.rules, table);
-  const TableRule::Operations& repairs = RepairsFor(pipeline, table);
   const bool keeps_rows =
-      (!repairs.empty() && !repairs.contains(kDelete)) ||
+      IsArchive(RepairsFor(pipeline, table)) ||
       (rule != nullptr && !rule->operations.empty() && !rule->operations.contains(kDelete));
   return repair.added.empty() && repair.changed.empty() && (!repair.removed || keeps_rows);
 }

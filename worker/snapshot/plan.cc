@@ -52,9 +52,21 @@ void ForgetTables(TrackedTables& tracked, const std::predicate<TableId> auto& is
   std::erase_if(state.snapshots, by_key);
   std::erase_if(state.unrepaired, by_key);
   // A table can return while it has a definition.
-  std::erase_if(state.changes_only, [&](const auto& entry) {
-    return is_gone(entry.first) && !tracked.definitions->tables.contains(entry.first);
-  });
+  const auto is_gone_for_good = [&](TableId id) {
+    return is_gone(id) && !tracked.definitions->tables.contains(id);
+  };
+  std::erase_if(state.changes_only, [&](const auto& one) { return is_gone_for_good(one.first); });
+  std::erase_if(state.renamed, is_gone_for_good);
+}
+
+// In a topic that several tables share, records say nothing of any one of them.
+InUse ByItsOwnTopic(const InUse& in_use, const Pipeline& pipeline, const CapturedTables& captured) {
+  if (!in_use) return [](const TableName&) { return false; };
+  std::map<std::string, int> tables;
+  for (const auto& [id, table] : captured.tables) ++tables[TopicFor(pipeline, table.name)];
+  return [&, tables = std::move(tables)](const TableName& table) {
+    return tables.at(TopicFor(pipeline, table)) == 1 && in_use(table);
+  };
 }
 
 void TakeInTable(TrackedTables& tracked, const Pipeline& pipeline, TableId id,
@@ -72,13 +84,7 @@ void TakeInTable(TrackedTables& tracked, const Pipeline& pipeline, TableId id,
   } else {
     state.changes_only[id] = captured.horizon;
   }
-  // In a topic that several tables share, records say nothing of this one.
-  const auto shares_topic = [&](const auto& other) {
-    return other.first != id &&
-           TopicFor(pipeline, other.second.name) == TopicFor(pipeline, table.name);
-  };
-  if ((table.asked_for || definitions.empty()) && in_use && in_use(table.name) &&
-      std::ranges::none_of(captured.tables, shares_topic)) {
+  if ((table.asked_for || definitions.empty()) && in_use(table.name)) {
     ScheduleResync(tracked, id, Repair::Of(kLoss, 0, "has come to a topic that has records"));
   }
 }
@@ -149,10 +155,11 @@ std::optional<Error> FollowTables(TrackedTables& tracked, const Pipeline& pipeli
     if (since == 0) since = captured.horizon;  // Version 1 stored none.
   }
 
+  const InUse has_records = ByItsOwnTopic(in_use, pipeline, captured);
   std::vector<std::string> republished;
   for (const auto& [id, table] : captured.tables) {
     if (IsLeftOut(tracked, id)) continue;
-    if (!tracked.knows(id)) TakeInTable(tracked, pipeline, id, captured, in_use);
+    if (!tracked.knows(id)) TakeInTable(tracked, pipeline, id, captured, has_records);
     const Fingerprint before = std::exchange(tracked.fingerprints[id], table.fingerprint);
     // An edit of the publication can also bring rows that are old.
     const bool edited = HasChanged(before, table.fingerprint);
@@ -211,7 +218,7 @@ void ApplyRequest(TrackedTables& tracked, const RequestSpec& request,
   for (const TableId id : TablesOfRequest(request, tracked, captured)) {
     if (IsLeftOut(tracked, id)) continue;
     if (request.action == RequestSpec::Action::kSnapshot) {
-      ScheduleCopy(tracked, id);
+      ScheduleRequestedCopy(tracked, id);
     } else if (!IsPending(tracked, id) || in_use(captured.tables.at(id).name)) {
       ScheduleResync(tracked, id, Repair::Of(kRequest, 0, "is to be resynced on request"));
     }

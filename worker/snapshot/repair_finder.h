@@ -17,9 +17,7 @@ namespace vastcdc::snapshot {
 struct Repairs {
   struct Table {
     std::uint64_t rows = 0;
-    std::uint64_t repairs = 0;
-    std::uint64_t withheld =
-        0;  // Differences that need an operation which the manifest leaves out.
+    std::uint64_t withheld = 0;    // Differences that need an operation which is not allowed.
     std::uint64_t unsendable = 0;  // Rows that are too large, or have a value that does not fit.
     bool refill = false;           // Its one repair is a TRUNCATE, which a copy must follow.
     bool rows_unknown = false;     // Rows can have gone that no record names any more.

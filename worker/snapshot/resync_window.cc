@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "worker/model/causes.h"
 #include "worker/snapshot/resync_outcome.h"
 
 namespace vastcdc::snapshot {
@@ -59,11 +60,17 @@ bool ResyncWindow::Work(const Turn& turn, bool reached) {
   try {
     Compare(turn, reached);
   } catch (const Error& error) {
-    const auto is_optional = [&](const auto& range) {
-      return context_.writer.snapshots().at(range.first).optional;
-    };
-    if (error.retryable() || !std::ranges::all_of(ranges_, is_optional)) throw;
-    for (const auto& [id, range] : std::exchange(ranges_, {})) context_.given_up.emplace(id, error);
+    // A full disk would end each attempt in the same way.
+    if (error.retryable() && error.cause() != kSpillFailed) throw;
+    for (const auto& [id, range] : std::exchange(ranges_, {})) {
+      if (view_->tables.size() > 1) {
+        context_.alone.insert(id);
+      } else if (context_.writer.snapshots().at(id).optional) {
+        context_.given_up.emplace(id, error);
+      } else {
+        throw;
+      }
+    }
   }
   if (!repairs_ || !turn.may_send || !context_.limiter.Allows(turn.now)) return false;
   next_ != nullptr ? SendRepairs(turn.now) : Finish();
@@ -92,8 +99,7 @@ void ResyncWindow::Keep(const Change& change) {
   Table& table = tables_.at(schema.id);
   if (!table.overlay) return;
   // Where rows share a record key, a late repair of one could undo a streamed change of another.
-  const TablePlan& plan = table.formatter->plan();
-  const bool shares_key = !plan.schema->key.empty() && plan.schema->key != plan.identity;
+  const bool shares_key = table.formatter->plan().shares_keys();
   Change shown = change;
   shown.schema = &schema;
   const Change* formatted =

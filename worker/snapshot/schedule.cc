@@ -15,19 +15,23 @@ Repair Merged(TrackedTables& tracked, TableId id, const Repair& repair) {
 }
 
 // A former table's deletes can have hit rows of the table that has its name now.
-std::set<TableId> ForgetFormerTable(TrackedTables& tracked, const Pipeline& pipeline, TableId id,
-                                    const Repair& repair) {
+std::set<TableId> ForgetFormerTables(TrackedTables& tracked, const Pipeline& pipeline,
+                                     const std::map<TableId, Repair>& formers) {
   TableDefinitions definitions = *tracked.definitions;
-  const Destination destination = DestinationOf(pipeline, definitions.tables.at(id).schema->name);
-  definitions.tables.erase(id);
-  tracked.names.erase(id);
+  std::map<Destination, Repair> vacated;
+  for (const auto& [id, repair] : formers) {
+    vacated[DestinationOf(pipeline, definitions.tables.at(id).schema->name)].Merge(
+        {.trigger = repair.trigger, .added = RowScope::All(), .cause = repair.cause});
+    definitions.tables.erase(id);
+    tracked.names.erase(id);
+  }
   std::set<TableId> successors;
-  for (const auto& [other, table] : definitions.tables) {
-    if (!tracked.knows(other) || DestinationOf(pipeline, table.schema->name) != destination)
-      continue;
-    ScheduleRepair(tracked, other,
-                   {.trigger = repair.trigger, .added = RowScope::All(), .cause = repair.cause});
-    successors.insert(other);
+  for (const auto& [id, table] : definitions.tables) {
+    if (!tracked.knows(id)) continue;
+    const auto repair = vacated.find(DestinationOf(pipeline, table.schema->name));
+    if (repair == vacated.end()) continue;
+    ScheduleRepair(tracked, id, repair->second);
+    successors.insert(id);
   }
   tracked.definitions = Shared(std::move(definitions));
   return successors;
@@ -52,6 +56,13 @@ void ScheduleCopy(TrackedTables& tracked, TableId id, bool optional) {
   const auto phase = IsPending(tracked, id) ? kPending : kRunning;
   tracked.subscription().snapshots[id] = {.phase = phase, .optional = optional};
   tracked.subscription().changes_only.erase(id);
+}
+
+void ScheduleRequestedCopy(TrackedTables& tracked, TableId id) {
+  const Repair* needed = tracked.subscription().FindRepair(id);
+  const std::optional<Repair> repair = needed != nullptr ? std::optional(*needed) : std::nullopt;
+  ScheduleCopy(tracked, id);
+  if (repair) ScheduleRepair(tracked, id, *repair);
 }
 
 void ScheduleRepair(TrackedTables& tracked, TableId id, const Repair& repair) {
@@ -82,20 +93,24 @@ Destination DestinationOf(const Pipeline& pipeline, const TableName& table) {
   return {TopicFor(pipeline, table), PresentedName(pipeline, table)};
 }
 
-std::set<TableId> FinishSnapshot(TrackedTables& tracked, const Pipeline& pipeline, TableId id,
-                                 const std::string& obstacle) {
-  const TableSnapshot finished = std::move(tracked.subscription().snapshots.extract(id).mapped());
-  if (!finished.repair) return {};
-  if (!finished.is_resync()) {
-    ScheduleResync(tracked, id, *finished.repair);
-    return {id};
+std::set<TableId> FinishSnapshots(TrackedTables& tracked, const Pipeline& pipeline,
+                                  const std::map<TableId, std::string>& obstacles) {
+  std::set<TableId> resynced;
+  std::map<TableId, Repair> formers;
+  for (const auto& [id, obstacle] : obstacles) {
+    const TableSnapshot finished = std::move(tracked.subscription().snapshots.extract(id).mapped());
+    if (!finished.repair) continue;
+    if (!finished.is_resync()) {
+      ScheduleResync(tracked, id, *finished.repair);
+      resynced.insert(id);
+    } else if (!obstacle.empty()) {
+      tracked.subscription().unrepaired[id] = {*finished.repair, obstacle};
+    } else if (finished.repair->former) {
+      formers[id] = *finished.repair;
+    }
   }
-  if (!obstacle.empty()) {
-    tracked.subscription().unrepaired[id] = {*finished.repair, obstacle};
-    return {};
-  }
-  if (!finished.repair->former) return {};
-  return ForgetFormerTable(tracked, pipeline, id, *finished.repair);
+  if (!formers.empty()) resynced.merge(ForgetFormerTables(tracked, pipeline, formers));
+  return resynced;
 }
 
 }  // namespace vastcdc::snapshot

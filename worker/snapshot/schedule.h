@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <set>
 
@@ -15,6 +16,8 @@ namespace vastcdc::snapshot {
 
 // Of all rows, in place of any other snapshot.
 void ScheduleCopy(TrackedTables& tracked, TableId id, bool optional = false);
+// A copy sends no deletes, so any repair that the table needs follows this one.
+void ScheduleRequestedCopy(TrackedTables& tracked, TableId id);
 // Several causes share one resync. A copy that is pending makes it needless, and one that is
 // running goes first.
 void ScheduleRepair(TrackedTables& tracked, TableId id, const Repair& repair);
@@ -27,9 +30,9 @@ void ScheduleResync(TrackedTables& tracked, TableId id, const Repair& repair);
 using Destination = std::pair<std::string, TableName>;
 [[nodiscard]] Destination DestinationOf(const Pipeline& pipeline, const TableName& table);
 
-// Ends the table's copy or resync, and schedules what must follow it. `obstacle` is as in
+// Ends the tables' copies or resyncs, and schedules what must follow them. An obstacle is as in
 // Unrepaired, or empty. Returns the tables that it has scheduled a resync of.
-std::set<TableId> FinishSnapshot(TrackedTables& tracked, const Pipeline& pipeline, TableId id,
-                                 const std::string& obstacle);
+std::set<TableId> FinishSnapshots(TrackedTables& tracked, const Pipeline& pipeline,
+                                  const std::map<TableId, std::string>& obstacles);
 
 }  // namespace vastcdc::snapshot

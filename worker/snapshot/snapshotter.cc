@@ -67,6 +67,7 @@ void Snapshotter::Refresh(Instant now) {
   const auto is_over = [&](const auto& entry) { return !snapshots.contains(entry.first); };
   std::erase_if(blocked_, is_over);
   std::erase_if(context_.failures, is_over);
+  std::erase_if(context_.alone, [&](TableId id) { return !snapshots.contains(id); });
   context_.barrier.Watch(std::move(ready));
   context_.meter.Expect(snapshots, now);
 }
@@ -122,7 +123,7 @@ bool Snapshotter::Advance(Turn turn) {
     }
     if (lane.window->over()) lane.window.reset();
     for (const auto& [id, why] : std::exchange(context_.given_up, {})) {
-      Block(id, why, kFailedResyncRetry, turn.now);
+      blocked_[id] = {turn.now, turn.now + kFailedResyncRetry, why.what(), /*lasting=*/true};
     }
     TakeRestarted(turn.now);
   }
@@ -248,7 +249,8 @@ std::vector<Task> Snapshotter::Choose(Instant now) const {
   // Only tasks of one kind share a window.
   const auto kind_of = [&](const Task& task) {
     const SubscriptionState& state = context_.writer.progress().tables->subscription();
-    return std::pair(state.snapshots.at(task.table).is_resync(), state.IsFormer(task.table));
+    return std::tuple(state.snapshots.at(task.table).is_resync(), state.IsFormer(task.table),
+                      context_.alone.contains(task.table) ? task.table : 0);
   };
   std::vector<Task> tasks = UnclaimedTasks(now);
   std::erase_if(tasks, [&](const Task& task) { return context_.barrier.HasWriter(task.table); });
@@ -285,15 +287,11 @@ void Snapshotter::NoteView(const Window::View& view, Instant now) {
     const auto snapshot = context_.writer.snapshots().find(id);
     if (snapshot == context_.writer.snapshots().end()) continue;
     if (!why.retryable() && !snapshot->second.optional) throw Error(why);
-    Block(id, why, why.retryable() ? kBusyTableRetry : kUnreadableTableRetry, now);
+    Blocked& blocked = blocked_.try_emplace(id, Blocked{now}).first->second;
+    blocked.retry_at = now + (why.retryable() ? kBusyTableRetry : kUnreadableTableRetry);
+    blocked.warning = why.what();
+    blocked.lasting = !why.retryable();
   }
-}
-
-void Snapshotter::Block(TableId table, const Error& why, Duration pause, Instant now) {
-  Blocked& blocked = blocked_.try_emplace(table, Blocked{now}).first->second;
-  blocked.retry_at = now + pause;
-  blocked.warning = why.what();
-  blocked.lasting = !why.retryable();
 }
 
 void Snapshotter::Drop(TableId table) {

@@ -75,7 +75,6 @@ class Snapshotter {
   [[nodiscard]] std::vector<Task> Choose(Instant now) const;
   // Takes out the tasks that must wait for the deletes of a former table of the same name.
   void OrderByFormerTables(std::vector<Task>& tasks) const;
-  void Block(TableId table, const Error& why, Duration pause, Instant now);
   [[nodiscard]] const TableName& NameOf(TableId table) const;
   void NoteWriters(Instant now);
   void NoteView(const Window::View& view, Instant now);

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <vector>
 
 #include "worker/snapshot/barrier.h"
@@ -45,6 +46,8 @@ struct WindowContext {
   std::map<TableId, int> failures;
   // Resyncs that nobody asked for, and that have failed for a lasting reason.
   std::map<TableId, Error> given_up;
+  // Their shared window has failed, which any one of them can have caused.
+  std::set<TableId> alone;
 };
 
 // One view of some tables, and the streamed changes that it does not see. It lives on the

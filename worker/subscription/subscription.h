@@ -81,6 +81,10 @@ class Subscription {
   [[nodiscard]] const TableSnapshot* SnapshotOf(TableId table) const;
   // Set if the table's topic never got the rows from before the first streamed change.
   [[nodiscard]] std::optional<Horizon> ChangesOnlySince(TableId table) const;
+  // As in SubscriptionState::renamed.
+  [[nodiscard]] bool WasRenamed(TableId table) const {
+    return state_ != nullptr && state_->renamed.contains(table);
+  }
 
  private:
   [[nodiscard]] std::optional<std::string> LeftOutFor(const TableSchema& schema,

@@ -11,11 +11,6 @@
 namespace vastcdc::verify {
 namespace {
 
-// Whether the records of different rows can have the same key.
-bool SharesKeys(const TablePlan& plan) {
-  return !plan.schema->key.empty() && plan.schema->key != plan.identity;
-}
-
 class TopicRepairFinder final : public snapshot::RepairFinder {
  public:
   TopicRepairFinder(const Pipeline& pipeline, Subscription subscription, const Format& format,
@@ -42,7 +37,7 @@ class TopicRepairFinder final : public snapshot::RepairFinder {
           // Another row's delete can have this row's record key, and must not come after it.
           const TablePlan& plan = table.route.plan();
           const bool is_late = plan.identity.empty() ||
-                               (repair->operation == Operation::kInsert && SharesKeys(plan));
+                               (repair->operation == Operation::kInsert && plan.shares_keys());
           (is_late ? late : repairs.changes).Add(table.schema, *repair);
         });
     for (const Operation operation : {Operation::kDelete, Operation::kInsert}) {

@@ -109,9 +109,9 @@ snapshot::Repairs::Table TableRepairs::Result() const {
                                   .withheld = withheld_,
                                   .unsendable = unsendable_ + table_.unidentified,
                                   .refill = Refills()};
-  if (result.refill) return {.rows = table_.rows, .repairs = 1, .refill = true};
+  if (result.refill) return {.rows = table_.rows, .refill = true};
   for (std::size_t i = 0; i < taken_.size(); ++i) {
-    (Keeps(static_cast<Operation>(i)) ? result.repairs : result.withheld) += taken_.at(i);
+    if (!Keeps(static_cast<Operation>(i))) result.withheld += taken_.at(i);
   }
   result.rows_unknown = lacks_records_ && repair_.removed && Allows(Operation::kDelete);
   if (unconfirmed_ > 0) {
@@ -121,6 +121,11 @@ snapshot::Repairs::Table TableRepairs::Result() const {
     result.obstacle += copied_ ? ", or let the pipeline send TRUNCATE and request a Resync." : ".";
   } else if (only_reports_ && (result.withheld > 0 || (lacks_records_ && repair_.removed))) {
     result.obstacle = "The manifest's `repair` is empty. Request a Resync to send what differs.";
+  } else if (result.withheld > withheld_) {
+    // Later repairs must remember the change, or they would take its rows for new ones.
+    result.obstacle =
+        "It has no key, so a changed row needs a DELETE and an INSERT. Allow both, and request a "
+        "Resync.";
   }
   return result;
 }

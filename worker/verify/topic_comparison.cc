@@ -90,7 +90,7 @@ void TopicComparison::Compare(const std::optional<Position>& until,
 bool TopicComparison::LacksRecords(const Table& table) const {
   // The records of a table without a key are in one partition, so those after a TRUNCATE are there.
   const TablePlan& plan = table.route.plan();
-  return topics_.at(plan.topic).expired &&
+  return (topics_.at(plan.topic).expired || subscription_.WasRenamed(table.schema->id)) &&
          !(plan.schema->key.empty() && comparison_.WasTruncated(table.number));
 }
 
@@ -104,7 +104,9 @@ void TopicComparison::ReadTopic(const std::string& name, Topic& topic,
     if (until && at.generation == until->generation && at >= *until) return;
     AddRecord(stored, decoder, topic);
   });
-  topic.expired = std::ranges::any_of(extent, [](const auto& one) { return one.second.low > 0; });
+  // Asked again, since records can expire during the read.
+  topic.expired = std::ranges::any_of(topic_reader_->ExtentOf(name),
+                                      [](const auto& one) { return one.second.low > 0; });
 } catch (const Error& error) {
   if (purpose_ != Purpose::kResync || error.cause() != kKafkaPermissionDenied) throw;
   topic.denial = error;

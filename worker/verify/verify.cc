@@ -184,10 +184,12 @@ class Verification {
                       table.unidentified));
     }
     if (verdict.unconfirmed > 0) {
-      verdict.notes.push_back(
-          fmt::format("{} rows have no record, and could not be compared: {}.", verdict.unconfirmed,
-                      topic.expired ? "the topic's oldest records have expired"
-                                    : "the table was never copied, under snapshot.mode Never"));
+      const char* why = subscription_.WasRenamed(id)
+                            ? "the older records have the table's former name"
+                            : "the table was never copied, under snapshot.mode Never";
+      if (topic.expired) why = "the topic's oldest records have expired";
+      verdict.notes.push_back(fmt::format("{} rows have no record, and could not be compared: {}.",
+                                          verdict.unconfirmed, why));
     }
     if (archived_.contains(id)) {
       verdict.notes.push_back(

@@ -8,6 +8,7 @@ from harness.database import Database
 from harness.kafka import Record
 from harness.marks import ANY_DIALECT
 from harness.pipeline import Pipeline
+from harness.repairs import sent_by_a_run
 
 pytestmark = ANY_DIALECT
 
@@ -66,6 +67,16 @@ def test_ddl_comes_before_the_first_row_that_needs_it(db: Database, copied: Pipe
     assert [r.value["type"] for r in copied.records()[3:]] == ["INSERT", "ALTER", "INSERT"]
 
 
+def test_rows_that_consumers_took_along_to_a_new_name_are_still_repaired(
+    db: Database, copied: Pipeline
+) -> None:
+    copied.configure({"kafka.canal.ddl": True, "kafka.canal.truncate": False})
+    db.execute("ALTER TABLE t RENAME TO t2")
+    copied.run_once()
+    db.execute("ALTER TABLE t2 ALTER v TYPE text USING 'x'")
+    assert sent_by_a_run(copied, "t2") == ["UPDATE 1", "UPDATE 2", "UPDATE 3"]
+
+
 def test_by_default_there_is_none(db: Database, copied: Pipeline) -> None:
     db.execute("ALTER TABLE t ADD c int", "CREATE INDEX ix ON t (c)")
     copied.run_once()
@@ -114,6 +125,7 @@ def test_no_record_shows_a_hidden_column(db: Database, pipeline: Pipeline) -> No
     for statement in (
         "ALTER TABLE t ALTER secret2 SET DEFAULT 7, ADD shown int",
         "CREATE INDEX ix_secret ON t (id, secret2)",
+        *(() if db.is_opengauss else ("CREATE INDEX ON t (id) INCLUDE (secret2)",)),
         "ALTER TABLE t ALTER secret1 TYPE varchar(30)",
         "ALTER TABLE t DROP secret2",
     ):
@@ -123,6 +135,6 @@ def test_no_record_shows_a_hidden_column(db: Database, pipeline: Pipeline) -> No
     assert [record["type"] for record in records] == ["CREATE", "INSERT", "ALTER"]
     assert len(schema_changes(pipeline)) == 2
     assert "secret" not in str(records + schema_changes(pipeline))
-    stored = base64.b64decode(pipeline.checkpoint()["progress"]["definitions"])
+    stored = base64.b64decode(pipeline.checkpoint()["definitions"])
     definitions = subprocess.check_output(["zstd", "--decompress"], input=stored).decode()
     assert ("shown" in definitions, "'secret'" in definitions) == (True, False)

@@ -51,3 +51,38 @@ def test_without_repairs_a_gap_is_still_closed(db: Database, copied: Pipeline) -
     db.drop_slots()
     db.execute("DELETE FROM t WHERE id = 2")
     assert sent_by_a_run(copied) == ["DELETE 2"]
+
+
+def test_an_archive_without_a_key_is_not_doubled_by_a_later_repair(
+    db: Database, pipeline: Pipeline
+) -> None:
+    db.create_table("t", "id int, v text")
+    db.insert(1, 2)
+    pipeline.configure({"snapshot.repair": ["Insert", "Update"]})
+    pipeline.run_once()
+    db.execute("ALTER TABLE t ADD c int DEFAULT 7")
+    assert sent_by_a_run(pipeline) == []
+    assert "needs a DELETE and an INSERT" in pipeline.runs[-2].log
+    db.drop_slots()
+    assert sent_by_a_run(pipeline) == []
+    pipeline.configure({"snapshot.repair": None, "request": {"id": "a", "action": "Resync"}})
+    assert sent_by_a_run(pipeline) == ["DELETE 1", "DELETE 2", "INSERT 1", "INSERT 2"]
+
+
+def test_a_snapshot_request_does_not_cancel_a_repair(db: Database, copied: Pipeline) -> None:
+    db.drop_slots()
+    db.execute("DELETE FROM t WHERE id = 2")
+    copied.configure({"request": {"id": "first", "action": "Snapshot"}})
+    assert sent_by_a_run(copied) == ["DELETE 2", "INSERT 1", "INSERT 3"]
+
+
+def test_a_table_whose_resync_fails_holds_up_no_other(db: Database, copied: Pipeline) -> None:
+    db.create_table("t_large")
+    db.execute("INSERT INTO t_large SELECT g, repeat('x', 100000) FROM generate_series(1, 400) g")
+    copied.run_once()
+    db.drop_slots()
+    db.execute("DELETE FROM t WHERE id = 2")
+    copied.configure({"worker.spillLimit": "1Mi"})
+    copied.start().wait_for_log("the resync of public.t sent 1 changes")
+    copied.runs[-1].wait_for_log("NotRepaired: public.t_large")
+    assert "ComparisonTooLarge" in copied.runs[-1].log

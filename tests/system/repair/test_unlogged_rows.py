@@ -104,6 +104,18 @@ def test_a_label_that_renumbers_an_enum(db: Database, pipeline: Pipeline) -> Non
     assert pipeline.records()[-1].row == {"id": "2", "v": "3"}
 
 
+def test_a_label_whose_name_goes_to_a_new_one(db: Database, pipeline: Pipeline) -> None:
+    db.execute("CREATE TYPE e AS ENUM ('new', 'active')")
+    db.create_table("t", "id int PRIMARY KEY, v e")
+    db.execute("INSERT INTO t VALUES (1, 'new'), (2, 'active')")
+    pipeline.run_once()
+    db.execute(
+        "ALTER TYPE e RENAME VALUE 'active' TO 'legacy'",
+        "ALTER TYPE e ADD VALUE 'active' BEFORE 'legacy'",
+    )
+    assert sent_by_a_run(pipeline) == ["UPDATE 2"]
+
+
 def test_an_excluded_table_is_left_alone_and_resynced_on_its_return(
     db: Database, copied: Pipeline
 ) -> None:

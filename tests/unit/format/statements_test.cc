@@ -50,6 +50,15 @@ TEST(DdlStatementsTest, CreatesATableWithItsKeyAndTheIndexesThatConsumersCanHave
               ElementsAre("CREATE: CREATE TABLE IF NOT EXISTS " + rest));
 }
 
+TEST(DdlStatementsTest, TextThatHasNoRoomInMysqlsRowIsStoredOutsideIt) {
+  std::vector<Column> columns;
+  for (int i = 2; i <= 18; ++i) {
+    columns.push_back(NumberedColumn(i, fmt::format("c{}", i), {kVarchar, 1000}));
+  }
+  EXPECT_THAT(Sql({.kind = Kind::kCreate, .after = WithId(columns)}),
+              ElementsAre(testing::HasSubstr("`c17` varchar(1000) NULL, `c18` longtext NULL")));
+}
+
 TEST(DdlStatementsTest, QuotesOddNamesAndLabels) {
   const ColumnType labels{.kind = kEnum, .labels = {"it's", "a\\b"}};
   const auto table =

@@ -115,12 +115,14 @@ TEST_F(EditTest, ARowsSchemaGetsItsNumbersAndItsPlaceInTheBatch) {
   EXPECT_EQ(*definition(1).schema, Table(1, "a", NumberedColumn(2, "w")));
 }
 
-TEST_F(EditTest, TheDefaultOfAHiddenColumnIsNotStored) {
-  pipeline_.tables.rules = {{.match = TablePattern::Parse("s.a").value(), .drop_columns = {"v"}}};
+TEST_F(EditTest, NoDefaultIsStoredWhileARuleHidesAColumn) {
   const Column column{"v", {TypeKind::kInt32}, false, "7", 2};
+  Define({Table(1, "a", column)});
+  EXPECT_EQ(definition(1).schema->columns[1].default_sql, "7");
+  pipeline_.tables.rules = {{.match = TablePattern::Parse("s.a").value(), .drop_columns = {"v"}}};
   Define({Table(1, "a", column), Table(2, "b", column)});
   EXPECT_EQ(definition(1).schema->columns[1].default_sql, "");
-  EXPECT_EQ(definition(2).schema->columns[1].default_sql, "7");
+  EXPECT_EQ(definition(2).schema->columns[1].default_sql, "") << "a copy of a can have it too";
 }
 
 TEST_F(EditTest, OnlyATableThatNobodyAskedForCountsAsCreated) {
@@ -203,20 +205,34 @@ TEST_F(EditTest, WithoutRepairsTheyTakeARenamedTablesRowsAlong) {
   pipeline_.snapshot.repair.clear();
   EXPECT_THAT(Define({Table(1, "c")}), ElementsAre("alter a to c"));
   EXPECT_THAT(scheduled(), IsEmpty());
-  EXPECT_THAT(tracked_.subscription().changes_only, ElementsAre(testing::Pair(1, 40)));
+  EXPECT_THAT(tracked_.subscription().renamed, ElementsAre(1));
+  Define({Table(1, "d", NumberedColumn(2, "v", {TypeKind::kDate}))});
+  EXPECT_EQ(repair(1).changed, RowScope::All());
 }
 
-TEST_F(EditTest, ATableOfWhichOnlyTheKeyWasStoredIsRepairedAfterAnyDdl) {
-  TableSchema key = Table(1, "a");
-  key.columns.pop_back();
-  const auto at_version = [&](std::uint32_t version) {
-    tracked_.definitions =
-        Shared(TableDefinitions{{{1, {.schema = Share(key), .version = 5, .key_only = true}}}});
-    return Run([&](Edit& edit) { edit.Define({Share(Table(1, "a")), {}, version}); });
+TEST_F(EditTest, ATableOfWhichOnlyTheKeyWasStoredIsRepairedIfItsColumnsDiffer) {
+  const TableDefinitions stored = ParseDefinitions(Serialize(*tracked_.definitions, 0), "it");
+  ASSERT_TRUE(stored.tables.at(1).key_only);
+  const auto after_a_restart = [&](const TableSchema& table) {
+    tracked_.definitions = Shared(stored);
+    return Define({table});
   };
-  EXPECT_THAT(at_version(5), IsEmpty());
+  EXPECT_THAT(after_a_restart(Table(1, "a")), IsEmpty());
   EXPECT_THAT(scheduled(), IsEmpty());
-  EXPECT_THAT(at_version(6), ElementsAre("alter to a"));
+  EXPECT_THAT(after_a_restart(Table(1, "a", NumberedColumn(2, "w"))), ElementsAre("alter to a"));
+  EXPECT_EQ(repair(1).changed, RowScope::All());
+  EXPECT_THAT(after_a_restart(Table(2, "c")), ElementsAre("alter b to c"));
+}
+
+TEST_F(EditTest, TheLastColumnOfAWideTableIsRememberedToo) {
+  TableSchema wide = Table(1, "a");
+  for (int i = 3; i <= 200; ++i) wide.columns.push_back(NumberedColumn(i, fmt::format("c{}", i)));
+  Define({wide});
+  wide.columns.pop_back();
+  Define({wide});
+  EXPECT_THAT(scheduled(), IsEmpty());
+  wide.columns.push_back(NumberedColumn(201, "c200"));
+  Define({wide});
   EXPECT_EQ(repair(1).changed, RowScope::All());
 }
 

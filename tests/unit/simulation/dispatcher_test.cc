@@ -161,6 +161,18 @@ TEST_F(DispatcherTest, RefillsATopicThatHasLostRecords) {
   EXPECT_EQ(messages().size(), 12 + 1);
 }
 
+TEST_F(DispatcherTest, ReportsALostTopicWhileTheStreamIsStillBehind) {
+  ASSERT_TRUE(world_.Settle());
+  world_.Kill();
+  world_.broker.records.clear();
+  for (int value = 1; value <= 40; ++value) Update(0, 1000 + value);
+  for (int turn = 0; turn < 5; ++turn) world_.StepDispatcher();
+  ASSERT_LT(world_.broker.records.size(), 40);
+  EXPECT_THAT(
+      world_.report().divergence.value_or(DivergenceReport()).first,
+      testing::Contains(testing::Field(&DivergedTable::reason, DivergedTable::Reason::kRepairing)));
+}
+
 TEST_F(DispatcherTest, FinishesAResyncOfATableThatNeverStopsChanging) {
   ASSERT_TRUE(world_.Settle());
   world_.Kill();

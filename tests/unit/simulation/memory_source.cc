@@ -187,7 +187,9 @@ class MemorySnapshotReader : public SnapshotReader {
 
   std::map<TableId, std::uint64_t> EstimateRows(const std::set<TableId>& tables) override {
     std::map<TableId, std::uint64_t> estimates;
-    for (const TableId table : tables) estimates[table] = database_.first_rows.at(table).size();
+    for (const auto& [table, rows] : database_.first_rows) {
+      if (tables.contains(table)) estimates[table] = rows.size();
+    }
     return estimates;
   }
 

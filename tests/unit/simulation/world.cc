@@ -117,6 +117,8 @@ void World::StepAny() {
   if (faults.crashed()) Kill();
 }
 
+WorkerReport World::report() const { return worker_->tracker.Read(); }
+
 void World::Kill() {
   worker_.reset();
   faults.Restart();

@@ -32,6 +32,7 @@ class World : private Connectors {
   // False if that never comes.
   [[nodiscard]] bool Settle();
 
+  [[nodiscard]] WorkerReport report() const;  // Of a worker that runs.
   [[nodiscard]] Checkpoint checkpoint() const;
   void set_checkpoint(const Checkpoint& checkpoint) { stored_ = WriteCheckpoint(checkpoint); }
 

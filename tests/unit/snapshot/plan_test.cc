@@ -110,7 +110,7 @@ TEST(SnapshotPlanTest, CopyThatMissesChangesGoesOnAndIsFollowedByAResync) {
   const TableSnapshot resync = ResyncAfterLoss(30, "may have been out of the stream");
   EXPECT_EQ(snapshots,
             (Snapshots{{1, {.phase = kRunning, .ranges = {{"x", ""}}, .repair = resync.repair}}}));
-  EXPECT_THAT(FinishSnapshot(tracked, {}, 1, ""), testing::ElementsAre(1));
+  EXPECT_THAT(FinishSnapshots(tracked, {}, {{1, ""}}), testing::ElementsAre(1));
   EXPECT_EQ(snapshots, (Snapshots{{1, resync}}));
 }
 

@@ -59,8 +59,8 @@ TEST_F(StoredDefinitionsTest, TheWidestTablesKeepOnlyTheirKeysToFitTheBudget) {
   for (auto& [id, table] : expected.tables) {
     table = {
         .schema = std::make_shared<TableSchema>(KeyedTable({table.schema->columns.back()}, id)),
-        .version = 5,
-        .key_only = true};
+        .key_only = true,
+        .columns_digest = DigestOfColumns(*table.schema)};
     const std::string text = Serialize(whole, budget - 1);
     EXPECT_LT(text.size(), budget);
     EXPECT_EQ(ParseDefinitions(text, "it"), expected) << id;

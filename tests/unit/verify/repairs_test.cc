@@ -186,11 +186,11 @@ TEST_P(RepairsTest, TheTopicEqualsTheTableOnceTheRepairsAreSent) {
   const std::vector rows{RowOf("1", "old"), RowOf("2", "new"), RowOf("4", "new")};
   const snapshot::Repairs repairs = Find(rows);
   EXPECT_THAT(Describe(repairs), ElementsAre("U2", "D3", "I4"));
-  EXPECT_THAT(repairs.tables.at(kTable), testing::FieldsAre(3, 3, 0, 0, false, false, ""));
+  EXPECT_THAT(repairs.tables.at(kTable), testing::FieldsAre(3, 0, 0, false, false, ""));
   Send(repairs.changes, Origin::kRepair);
   const snapshot::Repairs again = Find(rows);
   EXPECT_THAT(Describe(again), IsEmpty());
-  EXPECT_THAT(again.tables.at(kTable), testing::FieldsAre(3, 0, 0, 0, false, false, ""));
+  EXPECT_THAT(again.tables.at(kTable), testing::FieldsAre(3, 0, 0, false, false, ""));
 }
 
 TEST_P(RepairsTest, RecordsAfterTheScanAreLeftOutButNotThoseOfEarlierGenerations) {

@@ -62,7 +62,7 @@ class TableRepairsTest : public testing::Test {
 
 TEST_F(TableRepairsTest, WithTheWholeHistoryEachDifferenceIsARepair) {
   EXPECT_EQ(Sent({Missing({.added = false}), Differing(), Extra()}), "IUD");
-  EXPECT_THAT(result_, testing::FieldsAre(0, 3, 0, 0, false, false, ""));
+  EXPECT_THAT(result_, testing::FieldsAre(0, 0, 0, false, false, ""));
 }
 
 TEST_F(TableRepairsTest, WithPartOfItARowWithoutRecordsIsSentOnlyIfInScope) {
@@ -89,7 +89,7 @@ TEST_F(TableRepairsTest, OldRowsThatTheTopicNeverHadAreSpared) {
 TEST_F(TableRepairsTest, AnArchiveNeverGetsDeletes) {
   pipeline_.snapshot.repair = {TableRule::Operation::kInsert};
   EXPECT_EQ(SentOfEachKind(), "I");
-  EXPECT_THAT(result_, testing::FieldsAre(0, 1, 2, 0, false, false, ""));
+  EXPECT_THAT(result_, testing::FieldsAre(0, 2, 0, false, false, ""));
   repair_.trigger = Trigger::kLoss;
   EXPECT_EQ(SentOfEachKind(), "IU");
   repair_.trigger = Trigger::kRequest;
@@ -116,7 +116,7 @@ TEST_F(KeylessRepairsTest, ARowThatConsumersMayHaveIsNeverInserted) {
   lacks_records_ = true;
   EXPECT_EQ(Sent({Missing({.added = false}), Extra()}), "D");
   EXPECT_EQ(Sent({Missing(), Extra()}), "");
-  EXPECT_THAT(result_, testing::FieldsAre(0, 1, 0, 0, true, false, ""));
+  EXPECT_THAT(result_, testing::FieldsAre(0, 0, 0, true, false, ""));
 }
 
 TEST_F(KeylessRepairsTest, WithoutTruncateThatIsReported) {
@@ -145,6 +145,7 @@ TEST_F(KeylessRepairsTest, AChangedRowIsNotInsertedWhereItsDeleteIsWithheld) {
   pipeline_.snapshot.repair = {TableRule::Operation::kInsert, TableRule::Operation::kUpdate};
   EXPECT_EQ(Sent({Missing(), Extra()}), "");
   EXPECT_EQ(result_.withheld, 2);
+  EXPECT_THAT(result_.obstacle, testing::HasSubstr("needs a DELETE and an INSERT"));
 }
 
 }  // namespace

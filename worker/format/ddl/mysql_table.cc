@@ -15,7 +15,10 @@ namespace {
 // MySQL's limits. Those of text are in characters of four bytes.
 constexpr int kLongestChar = 255;
 constexpr int kLongestVarchar = 4000;  // A row has room for four of these.
+constexpr int kRowBytes = 65535;
+constexpr int kMostBytesOfOtherTypes = 32;
 constexpr std::size_t kLongestKey = 760;
+constexpr std::size_t kMostKeyParts = 16;
 constexpr int kMostDigits = 65;
 constexpr int kLargestScale = 30;
 
@@ -67,6 +70,15 @@ MysqlTable::MysqlTable(const SchemaChange::Version& version, const CanalSpec& sp
   for (std::size_t i = 0; i < canal_.size(); ++i) {
     types_.push_back(StorableType(columns()[i].type, canal_[i].type().mysql_type));
     if (types_[i] == "json" && InKey(i)) types_[i] = "longtext";
+  }
+  // The key's columns have the first claim on the row's room.
+  int room = kRowBytes - kMostBytesOfOtherTypes * static_cast<int>(types_.size());
+  for (const bool in_key : {true, false}) {
+    for (std::size_t i = 0; i < types_.size(); ++i) {
+      if (InKey(i) != in_key || !Contains(types_[i], "char(")) continue;
+      const int bytes = 4 * columns()[i].type.length.value_or(0);
+      bytes <= room ? void(room -= bytes) : void(types_[i] = "longtext");
+    }
   }
 }
 
@@ -120,6 +132,7 @@ std::vector<std::size_t> MysqlTable::ColumnsOf(const TableIndex& index) const {
     if (!place || types_[*place] == "json") return {};
     if (std::ranges::count(places, *place) == 0) places.push_back(*place);
   }
+  if (places.size() > kMostKeyParts) places.resize(kMostKeyParts);
   return places;
 }
 

@@ -19,6 +19,12 @@ bool Differs(std::uint32_t before, std::uint32_t now) {
   return before != 0 && now != 0 && before != now;
 }
 
+bool AnyDiffers(const Digests& before, const Digests& now) {
+  return std::ranges::any_of(now, [&](const auto& entry) {
+    return before.contains(entry.first) && before.at(entry.first) != entry.second;
+  });
+}
+
 class EffectFinder {
  public:
   EffectFinder(const TableStorage& before, const TableStorage& now, const Blindness& blindness,
@@ -91,12 +97,11 @@ class EffectFinder {
       }
       if (!repair.empty()) repair_.Merge(repair);
     }
-    const auto has_changed = [&](const auto& type) {
-      const auto earlier = before_.nested_types.find(type.first);
-      return earlier != before_.nested_types.end() && earlier->second != type.second;
-    };
-    if (std::ranges::any_of(now_.nested_types, has_changed)) {
+    if (AnyDiffers(before_.nested_types, now_.nested_types)) {
       repair_.Merge({.changed = RowScope::All(), .cause = "has a composite type that was altered"});
+    }
+    if (AnyDiffers(before_.labels, now_.labels)) {
+      repair_.Merge({.changed = RowScope::All(), .cause = "has an enum label that was renamed"});
     }
   }
 

@@ -19,7 +19,8 @@ constexpr std::size_t kMostVersionBytes = 512 << 10;
 
 // The only part of the fingerprints that version 1 stored.
 std::uint32_t HashOfEntry(const TableName& name, std::uint32_t entry) {
-  return DigestOf(fmt::format("{} {}.{}", entry, Quote(name.schema, '"'), Quote(name.table, '"')));
+  return ShortDigest(
+      fmt::format("{} {}.{}", entry, Quote(name.schema, '"'), Quote(name.table, '"')));
 }
 
 }  // namespace
@@ -94,7 +95,7 @@ CatalogTraces SchemaHistory::ReadTracesOf(const CapturedTables& captured) {
   for (auto& [id, table] : traces.tables) {
     // A publication's entry can list the columns.
     if (entries_.contains(id))
-      table.version = DigestOf(fmt::format("{} {}", table.version, entries_.at(id)));
+      table.version = ShortDigest(fmt::format("{} {}", table.version, entries_.at(id)));
   }
   return traces;
 }
@@ -102,8 +103,7 @@ CatalogTraces SchemaHistory::ReadTracesOf(const CapturedTables& captured) {
 void SchemaHistory::ReadOutdated(const CatalogTraces& traces, const CapturedTables& captured) {
   std::set<TableId> outdated;
   for (const auto& [id, today] : traces.tables) {
-    const KnownTable& known = known_[id];
-    if (!known.definition || known.definition->version != today.version) outdated.insert(id);
+    if (known_[id].read_version != today.version) outdated.insert(id);
   }
   if (outdated.empty()) return;
   auto definitions = ReadDefinitions(database_, outdated, pipeline_.source);
@@ -116,10 +116,13 @@ void SchemaHistory::ReadOutdated(const CatalogTraces& traces, const CapturedTabl
   database_.catalog_cache().Clear();
   const CatalogTraces again = ReadTracesOf(captured);
   bool renamed_schema = false;
-  for (auto& [id, definition] : definitions) {
+  for (const TableId id : outdated) {
     const TableTraces& today = traces.tables.at(id);
     if (!again.tables.contains(id) || again.tables.at(id).version != today.version) continue;
     KnownTable& known = known_.at(id);
+    known.read_version = today.version;
+    if (!definitions.contains(id)) continue;
+    TableDefinition& definition = definitions.at(id);
     renamed_schema =
         renamed_schema ||
         (known.definition && known.storage->name_version == today.storage.name_version &&

@@ -50,6 +50,7 @@ class SchemaHistory {
     std::shared_ptr<const TableDefinition> definition;
     std::shared_ptr<const TableStorage> storage;
     std::shared_ptr<const TableNames> names;  // Only while a rule hides anything.
+    std::uint32_t read_version = 0;  // A table without columns has no definition to tell it.
   };
 
   void PollTables(const db::Published& published, CapturedTables& captured);

@@ -10,24 +10,24 @@
 namespace vastcdc::postgres {
 namespace {
 
-// Those that another database could have too: on plain columns, and of all rows.
+// Those that another database could have too: on plain columns, and of all rows. The columns of
+// INCLUDE count too, since an index is named after them, and one may be hidden.
 void ReadIndexes(db::Database& database, const std::set<TableId>& tables,
                  std::map<TableId, TableDefinition>& definitions) {
-  for (const db::Row& row : database.Query(
-           fmt::format(R"(
-      SELECT i.indrelid, x.relname, array_to_string(i.indkey::int2[], ' '), i.{}
+  for (const db::Row& row : database.Query(R"(
+      SELECT i.indrelid, x.relname, array_to_string(i.indkey::int2[], ' ')
         FROM pg_index i JOIN pg_class x ON x.oid = i.indexrelid JOIN pg_am m ON m.oid = x.relam
        WHERE i.indrelid = ANY ($1::oid[]) AND NOT i.indisprimary AND i.indisvalid
          AND i.indexprs IS NULL AND i.indpred IS NULL AND m.amname IN ('btree', 'ubtree', 'hash'))",
-                       database.server().Has("pg_index.indnkeyatts") ? "indnkeyatts" : "indnatts"),
-           {db::OidArray(tables)})) {
+                                           {db::OidArray(tables)})) {
     const auto table = definitions.find(db::ParseOid(row.at(0)));
     if (table == definitions.end()) continue;
     TableIndex& index = table->second.indexes.emplace_back(TableIndex{row.at(1)});
     for (const std::string_view number : Split(row.at(2), ' ')) {
-      index.columns.push_back(ParseInteger<std::int32_t>(number).value_or(0));
+      // A global index of openGauss's also has the partition's id.
+      const std::int32_t column = ParseInteger<std::int32_t>(number).value_or(0);
+      if (column > 0) index.columns.push_back(column);
     }
-    index.columns.resize(ParseInteger<std::uint8_t>(row.at(3)).value_or(0));
   }
   for (auto& [id, table] : definitions) std::ranges::sort(table.indexes, {}, &TableIndex::name);
 }

@@ -73,15 +73,15 @@ Entry EntryOf(const db::Row& row, bool with_bounds) {
   const std::string name = Quote(row.at(3), '"') + Quote(row.at(4), '"');
   entry.traces.storage = {.last_column = ParseInteger<std::int32_t>(row.at(7)).value_or(0),
                           .dropped_parts = ParseInteger<std::int32_t>(row.at(19)).value_or(0),
-                          .column_versions = DigestOf(row.at(12)),
+                          .column_versions = ShortDigest(row.at(12)),
                           .key_index = db::ParseOid(row.at(20)),
-                          .filled_columns = row.at(18).empty() ? 0 : DigestOf(row.at(18)),
-                          .name = DigestOf(name),
+                          .filled_columns = row.at(18).empty() ? 0 : ShortDigest(row.at(18)),
+                          .name = ShortDigest(name),
                           .name_version = VersionOf(row.at(9)),
                           .schema_version = VersionOf(row.at(10)),
-                          .schema_rights = DigestOf(row.at(11))};
-  entry.traces.version =
-      DigestOf(fmt::format("{} {} {} {} {}", name, row.at(8), row.at(10), row.at(12), row.at(14)));
+                          .schema_rights = ShortDigest(row.at(11))};
+  entry.traces.version = ShortDigest(
+      fmt::format("{} {} {} {} {}", name, row.at(8), row.at(10), row.at(12), row.at(14)));
   return entry;
 }
 
@@ -129,6 +129,7 @@ struct UserTypeTree {
   struct Type {
     std::string text;
     std::set<db::Oid> inner;
+    Digests labels;
     bool is_composite = false;
   };
   std::map<db::Oid, Type> types;
@@ -142,7 +143,7 @@ struct UserTypeTree {
           UNION ALL SELECT t.oid, 'field', a.atttypid, concat(a.attnum, ' ', a.atttypid), a.attnum
             FROM pg_type t JOIN pg_attribute a ON a.attrelid = t.typrelid
            WHERE t.oid = ANY ($1::oid[]) AND a.attnum > 0
-          UNION ALL SELECT enumtypid, 'label', 0, enumlabel::text, enumsortorder
+          UNION ALL SELECT enumtypid, 'label', oid, enumlabel::text, enumsortorder
             FROM pg_enum WHERE enumtypid = ANY ($1::oid[])
           ORDER BY 1, 5)",
                                                       {db::OidArray(std::exchange(wanted, {}))})) {
@@ -150,6 +151,10 @@ struct UserTypeTree {
         type.text += Quote(row.at(3), '"');
         type.is_composite = type.is_composite || row.at(1) == "field";
         const db::Oid inner = db::ParseOid(row.at(2));
+        if (row.at(1) == "label") {
+          type.labels[inner] = ShortDigest(row.at(3));
+          continue;
+        }
         if (inner < db::kFirstUserOid) continue;
         type.inner.insert(inner);
         if (!types.contains(inner)) wanted.insert(inner);
@@ -161,9 +166,10 @@ struct UserTypeTree {
   // NOLINTNEXTLINE(misc-no-recursion): no type contains itself.
   void Note(db::Oid oid, bool nested, TableTraces& traces) const {
     const Type& type = types.at(oid);
-    const std::uint32_t digest = DigestOf(type.text);
-    traces.version = DigestOf(fmt::format("{} {}", traces.version, digest));
+    const std::uint32_t digest = ShortDigest(type.text);
+    traces.version = ShortDigest(fmt::format("{} {}", traces.version, digest));
     if (nested || type.is_composite) traces.storage.nested_types[oid] = digest;
+    traces.storage.labels.insert(type.labels.begin(), type.labels.end());
     for (const db::Oid inner : type.inner) Note(inner, nested || type.is_composite, traces);
   }
 };
@@ -180,14 +186,10 @@ void ReadTypes(db::Database& database, CatalogTraces& traces) {
   UserTypeTree tree;
   tree.Read(database, std::move(used));
   for (const auto& [table, type] : uses) tree.Note(type, /*nested=*/false, traces.tables.at(table));
-  for (const auto& [oid, type] : tree.types) traces.types[oid] = DigestOf(type.text);
+  for (const auto& [oid, type] : tree.types) traces.types[oid] = ShortDigest(type.text);
 }
 
 }  // namespace
-
-std::uint32_t DigestOf(std::string_view text) {
-  return std::max(1U, ParseInteger<std::uint32_t>(Sha256Hex(text).substr(0, 8), 16).value());
-}
 
 CatalogTraces ReadTraces(db::Database& database, const std::set<TableId>& tables,
                          bool with_bounds) {

@@ -23,11 +23,8 @@ struct CatalogTraces {
   std::map<db::Oid, std::uint32_t> types;  // Digests of the users' types that the tables have.
 };
 
-// Bounds can give values away, so they are only read on request.
+// Bounds can give values away, so they are only kept on request.
 [[nodiscard]] CatalogTraces ReadTraces(db::Database& database, const std::set<TableId>& tables,
                                        bool with_bounds);
-
-// Never zero.
-[[nodiscard]] std::uint32_t DigestOf(std::string_view text);
 
 }  // namespace vastcdc::postgres
