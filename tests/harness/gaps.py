@@ -27,7 +27,7 @@ def assert_goes_on(pipeline: Pipeline, reason: str) -> None:
     """The gap is recorded, and what follows it has a new generation and so sorts last."""
     generation = max(record.generation for record in pipeline.records())
     worker = pipeline.start()
-    assert "going on after a gap" in worker.log
+    worker.wait_for_log("going on after a gap")  # Some gaps show only in the stream.
     pipeline.database.insert(100)
     last = pipeline.records()[-1]
     worker.stop()

@@ -1,5 +1,6 @@
 """What a rule hides stays hidden, whatever is renamed or copied."""
 
+import hashlib
 import json
 
 import pytest
@@ -121,10 +122,19 @@ def test_dropping_a_hidden_column_stops_nothing(db: Database, pipeline: Pipeline
     assert pipeline.records("users")[-1].row == {"id": "1", "note": "a", "added": "b"}
 
 
-def test_a_rename_before_the_upgrade_from_version_1(db: Database, pipeline: Pipeline) -> None:
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_rename_before_any_name_was_stored(
+    db: Database, pipeline: Pipeline, version: int
+) -> None:
     begin(pipeline, running=False)
     checkpoint = pipeline.checkpoint()
-    del checkpoint["progress"]["names"], checkpoint["definitions"]  # Version 1 had neither.
+    del checkpoint["progress"]["names"]
+    if version == 1:
+        del checkpoint["definitions"]
+        tables = checkpoint["progress"]["tables"]
+        for table, fingerprint in tables.items():
+            entry = f'{fingerprint[2] - 1} "public"."users"'
+            tables[table] = [int(hashlib.sha256(entry.encode()).hexdigest()[:8], 16)]
     pipeline.checkpoint_file.write_text(json.dumps(checkpoint))
     db.execute("ALTER TABLE users RENAME TO customers")
     assert "public.customers" in pipeline.spawn().fails_with("RuleUnused")

@@ -62,6 +62,7 @@ bool ResyncWindow::Work(const Turn& turn, bool reached) {
   } catch (const Error& error) {
     // A full disk would end each attempt in the same way.
     if (error.retryable() && error.cause() != kSpillFailed) throw;
+    failed_ = true;
     for (const auto& [id, range] : std::exchange(ranges_, {})) {
       if (view_->tables.size() > 1) {
         context_.alone.insert(id);

@@ -121,12 +121,13 @@ bool Snapshotter::Advance(Turn turn) {
       turn.may_send = false;  // The stream waits for one reader's chunks, however many read.
       survey_at_ = turn.now;  // A table may have been split.
     }
-    if (lane.window->over()) lane.window.reset();
+    if (lane.window->over() && !lane.window->failed()) lane.window.reset();
     for (const auto& [id, why] : std::exchange(context_.given_up, {})) {
       blocked_[id] = {turn.now, turn.now + kFailedResyncRetry, why.what(), /*lasting=*/true};
     }
     TakeRestarted(turn.now);
   }
+  std::erase_if(lanes_, [](const Lane& lane) { return lane.window && lane.window->failed(); });
   if (sent) lanes_.splice(lanes_.end(), lanes_, lanes_.begin());  // Each is first in its turn.
   if (context_.writer.snapshots().empty()) context_.barrier.Watch({});
   context_.barrier.tables().empty() ? Stop() : Schedule(turn.now);

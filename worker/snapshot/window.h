@@ -79,6 +79,8 @@ class Window {
 
   [[nodiscard]] const std::map<TableId, KeyRange>& ranges() const { return ranges_; }
   [[nodiscard]] bool over() const { return ranges_.empty(); }
+  // Whether it has ended in the middle of a read, after which the reader is of no use.
+  [[nodiscard]] bool failed() const { return failed_; }
   // Whether it will begin to send before any batch past its view's end.
   [[nodiscard]] virtual bool started() const { return view_.has_value(); }
   // Whether the batch must wait, because a table changes too much to be read beside the stream.
@@ -96,6 +98,7 @@ class Window {
   std::map<TableId, KeyRange> ranges_;  // What it has yet to send.
   std::optional<View> view_;
   std::map<TableId, Overlay> overlays_;
+  bool failed_ = false;
 
  private:
   const Instant began_at_;

@@ -6,6 +6,16 @@
 #include "worker/subscription/hiding.h"
 
 namespace vastcdc {
+namespace {
+
+// Version 1 stored no definitions, but its fingerprints change with the name.
+bool IsRenamed(const TrackedTables& tracked, TableId id, const CapturedTable& table) {
+  const auto known = tracked.definitions->tables.find(id);
+  if (known != tracked.definitions->tables.end()) return known->second.schema->name != table.name;
+  return HasChanged(tracked.fingerprints.at(id), table.fingerprint);
+}
+
+}  // namespace
 
 void GuardHiddenValues(const std::vector<TableRule>& rules, const CapturedTables& captured,
                        const SharedTables& tracked) {
@@ -16,10 +26,9 @@ void GuardHiddenValues(const std::vector<TableRule>& rules, const CapturedTables
     const auto hiding =
         HidingRules(rules, table.name, has_history ? &tracked->names.at(id) : nullptr);
     used.insert(hiding.begin(), hiding.end());
-    // State from before names were stored has none, so a renamed table may be the one that a rule
-    // means.
-    const bool is_renamed = tracked && tracked->names.empty() && tracked->knows(id) &&
-                            HasChanged(tracked->fingerprints.at(id), table.fingerprint);
+    // Where no names were stored, a renamed table may be the one that a rule means.
+    const bool is_renamed =
+        tracked && tracked->names.empty() && tracked->knows(id) && IsRenamed(*tracked, id, table);
     const bool is_new = !tracked || is_renamed || (table.asked_for && !tracked->knows(id));
     if (is_new && hiding.empty()) newcomer = &table.name;
   }

@@ -55,7 +55,15 @@ def test_the_messages_are_those_of_canal(db: Database, pipeline: Pipeline) -> No
         nulls = [name for name, value in record.value.items() if value is None]
         assert nulls == ["data", "mysqlType", "old", "pkNames", "sqlType"]
         assert record.partition == 0
-    assert [record.value["sql"] for record in ddl[2:]] == []
+    assert [record.value["sql"] for record in ddl[2:]] == [
+        "ALTER TABLE `t1` CHANGE COLUMN `reason` `why` varchar(20) NULL",
+        "CREATE INDEX `ix_why` ON `t1` (`why`)",
+        "DROP INDEX `ix_why` ON `t1`",
+        "ALTER TABLE `t1` DROP COLUMN `why`",
+        "TRUNCATE TABLE `t1`",
+        "RENAME TABLE `t1` TO `t2`",
+        "DROP TABLE `t2`",
+    ]
 
 
 def test_ddl_comes_before_the_first_row_that_needs_it(db: Database, copied: Pipeline) -> None:
