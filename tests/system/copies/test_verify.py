@@ -70,8 +70,8 @@ def test_a_history_with_every_kind_of_change(db: Database, pipeline: Pipeline) -
     db.create_table("t", "id int PRIMARY KEY, big text, gone int, n int", full=False)
     db.execute("ALTER TABLE t ALTER COLUMN big SET STORAGE EXTERNAL")
     db.insert(9)
-    pipeline.configure({"tables.replicaIdentity": "KeyOnly"})
-    pipeline.start()
+    pipeline.configure({"tables.replicaIdentity": "KeyOnly", "snapshot.repair": []})
+    pipeline.run_once()
     db.execute(
         "TRUNCATE t",
         "INSERT INTO t SELECT g, repeat('x', 50000), 1, 1 FROM generate_series(1, 4) g",
@@ -81,9 +81,11 @@ def test_a_history_with_every_kind_of_change(db: Database, pipeline: Pipeline) -
         "ALTER TABLE t DROP COLUMN gone, ADD COLUMN added text",
         "INSERT INTO t (id, added) VALUES (5, '新')",
     )
+    pipeline.run_once()
     assert differences(pipeline) == (0, 0, 0)
     # The rows get the value without a change in the stream.
     db.execute("ALTER TABLE t ADD COLUMN filled int DEFAULT 7")
+    pipeline.run_once()
     assert differences(pipeline) == (0, 0, 4)
 
 

@@ -139,6 +139,12 @@ def test_maintenance_sends_nothing(db: Database, pipeline: Pipeline, history: st
         "CLUSTER t USING t_pkey",
         "CREATE INDEX ix ON t (v)",
         "REINDEX TABLE t",
+    )
+    if (
+        db.is_opengauss
+    ):  # It has frozen the rows, so an ALTER in the same poll looks like a rewrite.
+        assert sent_by_a_run(pipeline) == []
+    db.execute(
         "ALTER TABLE t ALTER v TYPE varchar(99)",
         "ALTER TABLE t ADD c int",
         "ALTER TABLE t ALTER c SET DEFAULT 7",

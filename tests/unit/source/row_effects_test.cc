@@ -53,6 +53,9 @@ TEST_F(RowEffectsTest, AnExchangedFileBringsRowsOfAnyAge) {
   blindness_.exchanged_table = true;
   now_.parts[1] = {.file = 2, .toast = 8};
   EXPECT_EQ(Effect(), (Repair{.added = {.parts = {1}}, .removed = true}));
+  now_.parts[1] = {.file = 3, .toast = 9};
+  ++now_.column_versions;
+  EXPECT_EQ(Effect(), (Repair{.added = {.parts = {1}}, .changed = {40}, .removed = true}));
 }
 
 TEST_F(RowEffectsTest, ARewriteOfAColumnChangesRowsAndOneOfTheKeyReplacesThem) {

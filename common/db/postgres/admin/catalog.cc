@@ -131,15 +131,16 @@ std::string ReadCatalogStamp(Database& database) {
   if (database.server().Has("pg_publication_namespace.pnnspid")) {
     catalogs.emplace_back("pg_publication_namespace");
   }
+  // With dolphin, one NULL makes the whole of a concat NULL.
   for (std::string& from : catalogs) {
-    from =
-        fmt::format("(SELECT concat(count(*), ':', sum(hashtext(xmin::text)), ' ') FROM {})", from);
+    from = fmt::format(
+        "(SELECT concat(count(*), ':', coalesce(sum(hashtext(xmin::text)), 0)) FROM {})", from);
   }
   // This counter is updated in place.
   if (database.server().Has("pg_partition.partitionno")) {
     catalogs.emplace_back("(SELECT sum(partitionno) FROM pg_partition WHERE parttype = 'r')");
   }
-  return database.QueryValue(fmt::format("SELECT concat({})", Join(catalogs, ", ")));
+  return Join(database.Query("SELECT " + Join(catalogs, ", ")).at(0), " ");
 }
 
 TableKeys ReadPrimaryKeys(Database& database, const std::set<Oid>& tables) {

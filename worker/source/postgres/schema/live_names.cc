@@ -26,7 +26,7 @@ constexpr const char* kFromClass = " FROM pg_class c JOIN pg_namespace n ON n.oi
 constexpr const char* kPlaceVersion = "c.xmin::text || ' ' || n.xmin::text";
 constexpr const char* kColumnsVersion = R"(concat(c.xmin::text,
     ' ', (SELECT sum(hashtext(a.xmin::text)) FROM pg_attribute a WHERE a.attrelid = c.oid),
-    ' ', (SELECT sum(hashtext(i.xmin::text)) FROM pg_index i WHERE i.indrelid = c.oid)))";
+    ' ', (SELECT coalesce(sum(hashtext(i.xmin::text)), 0) FROM pg_index i WHERE i.indrelid = c.oid)))";
 
 // dolphin's format_type, and the plugins, which use the server's own.
 constexpr auto kDolphinSpellings = std::to_array<std::pair<std::string_view, std::string_view>>({

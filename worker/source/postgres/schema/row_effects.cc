@@ -72,7 +72,7 @@ class EffectFinder {
       repair.added.since = horizon_;
     }
     if (rebuilt && (is_partition ? blindness_.exchanged_partition : blindness_.exchanged_table)) {
-      (unexplained ? repair.added : repair.changed).parts = {id};
+      repair.added.parts = {id};  // Also beside an ALTER, which may have rewritten nothing.
     }
     repair.removed = !repair.empty();
     repair.cause = is_partition ? "has a new file for " + Describe(part) : "has a new file";

@@ -15,7 +15,7 @@ constexpr std::size_t kLongestBounds = 120;
 constexpr const char* kTracesQuery = R"(
     SELECT c.oid, coalesce({parent}, 0), c.relkind, n.nspname, c.relname, c.relfilenode,
            c.reltoastrelid, c.relnatts, c.xmin::text, t.xmin::text, n.xmin::text,
-           concat(n.nspowner, n.nspacl::text), a.versions, a.types, i.versions, {partition},
+           concat(n.nspowner, coalesce(n.nspacl::text, '-')), a.versions, a.types, i.versions, {partition},
            a.filled, 0, coalesce(i.key_index, 0)
       FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
       JOIN pg_type t ON t.oid = c.reltype
