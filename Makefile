@@ -1,6 +1,7 @@
 BUILD_PACKAGES := g++ make cmake ninja-build ccache pkgconf libpq-dev librdkafka-dev libssl-dev \
 	libyaml-cpp-dev nlohmann-json3-dev libspdlog-dev libcli11-dev libcctz-dev libcpprest-dev tzdata \
-	libsimdjson-dev libprotozero-dev libre2-dev prometheus-cpp-dev libevent-dev libzstd-dev
+	libsimdjson-dev libprotozero-dev libre2-dev prometheus-cpp-dev libevent-dev libzstd-dev \
+	libmariadb-dev zlib1g-dev
 # clang-tidy passes over the libraries' headers from version 22 on, which makes it 4 times as fast.
 TEST_PACKAGES := libgtest-dev libgmock-dev librapidcheck-dev libbenchmark-dev \
 	clang-22 libclang-rt-22-dev clang-format-22 clang-tidy-22 shellcheck
@@ -14,6 +15,7 @@ VENV := build/venv
 # System tests mostly wait, so more of them run at once than there are cores.
 TEST_JOBS ?= 6
 CHAOS_JOBS ?= 2
+MYSQL_JOBS ?= 4
 FUZZ_SECONDS ?= 60
 # For `test-upgrade`: the release whose state it opens, and the commit whose records it expects.
 RELEASED := e047617
@@ -24,7 +26,7 @@ PROGRAMS := $(if $(VASTCDC_BIN_DIR),,deps all)
 
 .PHONY: all deps test-deps demo image test test-unit test-system lint lint-cpp lint-shell lint-python \
 	chaos chaos-tsan fuzz format clean demo-cluster cluster-image test-cluster bench-cluster \
-	test-ddl test-upgrade bench bench-micro bench-programs docs install package arm64
+	test-ddl test-mysql test-mysql-all test-upgrade bench bench-micro bench-programs docs install package arm64
 .NOTPARALLEL:
 
 all: build/build.ninja
@@ -105,6 +107,13 @@ chaos: $(PROGRAMS) $(VENV)/installed
 # Takes DDL_SEEDS and DDL_STATEMENTS; without them, each format gets 40 statements.
 test-ddl: $(PROGRAMS) $(VENV)/installed
 	$(VENV)/bin/pytest tests/ddl --numprocesses $(TEST_JOBS) $(PYTEST_ARGS)
+
+# Takes VASTCDC_TEST_MYSQL, a version that tests/env/mysql knows.
+test-mysql: $(PROGRAMS) $(VENV)/installed
+	$(VENV)/bin/pytest tests/mysql --numprocesses $(MYSQL_JOBS) $(PYTEST_ARGS)
+
+test-mysql-all:
+	for version in 5.7 8.0 8.4 9 mariadb; do $(MAKE) test-mysql VASTCDC_TEST_MYSQL=$$version || exit; done
 
 chaos-tsan: deps $(VENV)/installed
 	cmake -S . -B build/tsan -G Ninja -DCMAKE_BUILD_TYPE=Debug -DVASTCDC_SANITIZE=thread

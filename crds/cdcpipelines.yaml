@@ -29,7 +29,7 @@ spec:
         - {name: Message, type: string, priority: 1, jsonPath: '.status.conditions[?(@.type=="Ready")].message'}
       schema:
         openAPIV3Schema:
-          description: A stream of row changes from one VastBase, openGauss or PostgreSQL database into Kafka.
+          description: A stream of row changes from one VastBase, openGauss, PostgreSQL, MySQL or MariaDB server into Kafka.
           type: object
           required: [spec]
           properties:
@@ -44,19 +44,25 @@ spec:
                 source:
                   description: The database to read.
                   type: object
-                  required: [host, database, user]
+                  required: [host, user]
+                  x-kubernetes-validations:
+                    - rule: has(self.database) || (has(self.engine) && self.engine == 'mysql')
+                      message: database is required, unless the engine is mysql
                   properties:
+                    engine:
+                      description: The kind of server. mysql is for MySQL and MariaDB. Unset or postgres is for VastBase, openGauss and PostgreSQL.
+                      type: string
+                      enum: [postgres, mysql]
                     host:
                       description: A host name or IP address, without a port.
                       type: string
                       maxLength: 253
                       pattern: '^[a-zA-Z0-9:_][-a-zA-Z0-9.:_]*$'
                     port:
-                      description: The port for SQL.
+                      description: The port for SQL. If unset, it is 5432, or 3306 with the engine mysql.
                       type: integer
                       minimum: 1
                       maximum: 65535
-                      default: 5432
                     replicationPort:
                       description: The port for replication, if it is not `port`. With enable_thread_pool on, it is the HA port.
                       type: integer
@@ -76,18 +82,17 @@ spec:
                             maxLength: 253
                             pattern: '^[a-zA-Z0-9:_][-a-zA-Z0-9.:_]*$'
                           port:
-                            description: The port for SQL.
+                            description: The port for SQL. If unset, it is 5432, or 3306 with the engine mysql.
                             type: integer
                             minimum: 1
                             maximum: 65535
-                            default: 5432
                           replicationPort:
                             description: The port for replication, if it is not `port`. With enable_thread_pool on, it is the HA port.
                             type: integer
                             minimum: 1
                             maximum: 65535
                     database:
-                      description: The database whose changes are read. It cannot change.
+                      description: The database whose changes are read. It cannot change. It is required, except with the engine mysql, whose patterns name the databases.
                       type: string
                       minLength: 1
                       maxLength: 128
@@ -184,6 +189,37 @@ spec:
                       type: integer
                       minimum: 2
                       maximum: 20
+                    serverId:
+                      description: With the engine mysql, the server id of the worker as a replica. Derived from the pipeline's name if unset.
+                      type: integer
+                      format: int64
+                      minimum: 1
+                      maximum: 4294967295
+                    startAt:
+                      description: With the engine mysql, where the first start begins. Give gtid, or file and position, or time. If unset, it begins at the end of the binlog.
+                      type: object
+                      minProperties: 1
+                      maxProperties: 2
+                      properties:
+                        gtid:
+                          description: The GTID set, or MariaDB's GTID position, of the transactions to leave out.
+                          type: string
+                          minLength: 1
+                          maxLength: 65536
+                        file:
+                          description: A binlog file, such as binlog.000042.
+                          type: string
+                          minLength: 1
+                          maxLength: 512
+                        position:
+                          description: The position in `file` at which a transaction begins.
+                          type: integer
+                          format: int64
+                          minimum: 4
+                        time:
+                          description: The stream begins with the first transaction from this time on, such as 2026-03-01T16:00:00+08:00.
+                          type: string
+                          pattern: '^[0-9]{4}-[0-9]{2}-[0-9]{2}T[0-9]{2}:[0-9]{2}:[0-9]{2}(\.[0-9]+)?(Z|[-+][0-9]{2}:[0-9]{2})$'
                     publication:
                       description: The publication that lists the tables.
                       type: object
@@ -825,7 +861,7 @@ spec:
                       enum: [Starting, Streaming, Retrying, Stalled, Stopped]
                     revision: {type: string, description: A hash of the manifest that the worker runs.}
                     reportedAt: {type: string, format: date-time, description: The time of this report.}
-                    position: {type: string, description: The LSN up to which Kafka has everything and the checkpoint says so.}
+                    position: {type: string, description: The LSN or binlog position up to which Kafka has everything and the checkpoint says so.}
                     lagBytes: {type: integer, format: int64, description: WAL written and not yet delivered.}
                     lagSeconds: {type: integer, format: int64, description: The age of the oldest commit read and not yet delivered.}
                     transactions: {type: integer, format: int64, description: Transactions sent since the worker started.}

@@ -1,5 +1,6 @@
 add_subdirectory(model)
 add_subdirectory(source/postgres)
+add_subdirectory(source/mysql)
 add_subdirectory(subscription)
 add_subdirectory(format)
 add_subdirectory(format/canal)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <charconv>
 #include <concepts>
 #include <cstdint>
@@ -19,6 +20,16 @@ template <std::integral T>
   const auto [end, error] = std::from_chars(begin, begin + text.size(), value, base);
   if (error != std::errc() || end != begin + text.size()) return std::nullopt;
   return value;
+}
+
+// Zeros in front bring it to `width` digits, so only a number without a sign may have a width.
+template <std::integral T>
+void AppendNumber(std::string& out, T number, std::size_t width = 0) {
+  std::array<char, 20> digits;
+  const char* const end = std::to_chars(digits.data(), digits.data() + digits.size(), number).ptr;
+  const auto size = static_cast<std::size_t>(end - digits.data());
+  if (size < width) out.append(width - size, '0');
+  out.append(digits.data(), size);
 }
 
 [[nodiscard]] constexpr bool IsDigit(char c) { return c >= '0' && c <= '9'; }

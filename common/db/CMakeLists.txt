@@ -1,1 +1,1 @@
-vastcdc_library(db vastcdc_state PkgConfig::libpq OpenSSL::SSL)
+vastcdc_library(db vastcdc_state PkgConfig::libpq PkgConfig::mariadb OpenSSL::SSL)

@@ -69,6 +69,12 @@ inline constexpr Cause kInvalidSource{"InvalidSource", Recovery::kNeedsPerson,
 inline constexpr Cause kRelayFailed{
     "RelayFailed", Recovery::kNeedsPerson,
     "The sha256 and sm3 logins need a local socket: let TMPDIR name a writable folder."};
+inline constexpr Cause kNoTableMatches{
+    "NoTableMatches", Recovery::kNeedsPerson,
+    "Correct the pattern in tables.include, or create the table first."};
+inline constexpr Cause kTopicCollision{
+    "TopicCollision", Recovery::kNeedsPerson,
+    "Add one of the tables to tables.exclude, and give it a pipeline of its own."};
 inline constexpr Cause kDatabaseError{"DatabaseError", Recovery::kNeedsPerson,
                                       "The server's log says more."};
 

@@ -1,4 +1,4 @@
-vastcdc_library(spec vastcdc_base nlohmann_json::nlohmann_json PkgConfig::yaml PkgConfig::re2)
+vastcdc_library(spec vastcdc_base nlohmann_json::nlohmann_json PkgConfig::yaml PkgConfig::re2 ${CCTZ})
 
 set(crd_path ${PROJECT_SOURCE_DIR}/crds/cdcpipelines.yaml)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${crd_path})

@@ -73,6 +73,10 @@ TableName PresentedName(const Pipeline& pipeline, const TableName& table) {
   return name;
 }
 
+const std::string& DatabaseOf(const Pipeline& pipeline, const TableName& table) {
+  return pipeline.source.engine == Engine::kMysql ? table.schema : pipeline.source.database;
+}
+
 std::string TopicFor(const Pipeline& pipeline, const TableName& table) {
   const TopicTemplate pattern = TemplateFor(pipeline, table);
   TableName name = PresentedName(pipeline, table);
@@ -81,7 +85,7 @@ std::string TopicFor(const Pipeline& pipeline, const TableName& table) {
   std::string topic = fmt::format(
       fmt::runtime(pattern.text), fmt::arg("namespace", pipeline.kube_namespace),
       fmt::arg("pipeline", pipeline.name),
-      fmt::arg("database", TopicPart(pipeline.source.database)),
+      fmt::arg("database", TopicPart(DatabaseOf(pipeline, name))),
       fmt::arg("schema", TopicPart(name.schema)), fmt::arg("table", TopicPart(name.table)));
   if (!pattern.keeps_dots) std::ranges::replace(topic, '.', '_');
   return topic.size() > kMaxTopicName ? WithHash(topic, topic, kMaxTopicName) : topic;
@@ -107,6 +111,18 @@ bool ShareTopicOnPurpose(const Pipeline& pipeline, const TableName& a, const Tab
   }
   return (first.schema == second.schema || !Contains(pattern.text, "{schema}")) &&
          (first.table == second.table || !Contains(pattern.text, "{table}"));
+}
+
+std::optional<TableName> TopicClaims::Claim(const TableName& table) {
+  // Kafka takes names that differ only in . and _ for one.
+  std::string topic = TopicFor(pipeline_, table);
+  std::ranges::replace(topic, '.', '_');
+  const TableName& namesake =
+      namesakes_.emplace(std::pair(topic, PresentedName(pipeline_, table)), table).first->second;
+  const TableName& holder =
+      namesake != table ? namesake : holders_.emplace(topic, table).first->second;
+  if (ShareTopicOnPurpose(pipeline_, holder, table)) return std::nullopt;
+  return holder;
 }
 
 }  // namespace vastcdc

@@ -26,4 +26,21 @@ namespace vastcdc {
 [[nodiscard]] bool ShareTopicOnPurpose(const Pipeline& pipeline, const TableName& a,
                                        const TableName& b);
 
+// Gives each topic to the first table that asks for it. The pipeline must outlive it.
+class TopicClaims {
+ public:
+  explicit TopicClaims(const Pipeline& pipeline) : pipeline_(pipeline) {}
+
+  // The table that has the topic already, unless the two share it on purpose.
+  [[nodiscard]] std::optional<TableName> Claim(const TableName& table);
+
+ private:
+  const Pipeline& pipeline_;
+  std::map<std::string, TableName> holders_;
+  std::map<std::pair<std::string, TableName>, TableName> namesakes_;  // By their presented names.
+};
+
+// MySQL's databases take the place of schemas. The result borrows from the arguments.
+[[nodiscard]] const std::string& DatabaseOf(const Pipeline& pipeline, const TableName& table);
+
 }  // namespace vastcdc

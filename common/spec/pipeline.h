@@ -43,6 +43,16 @@ struct SlotSpec {
   std::optional<std::uint64_t> wal_limit;
 };
 
+enum class Engine { kPostgres, kMysql };
+
+// One of the three is set, or none for the end of the log.
+struct StartAt {
+  std::string gtid;
+  std::string file;
+  std::uint64_t position = 0;  // In `file`.
+  std::optional<WallTime> time;
+};
+
 struct SourceSpec {
   std::vector<Endpoint> endpoints;  // The host, then its standbys.
   std::string database;
@@ -54,6 +64,9 @@ struct SourceSpec {
   std::string plugin;
   PublicationSpec publication;
   SlotSpec slot;
+  Engine engine = Engine::kPostgres;
+  std::uint32_t server_id = 0;  // This and the next: for kMysql.
+  StartAt start_at;
 };
 
 enum class IdentityPolicy { kCheck, kSetFull, kKeyOnly };

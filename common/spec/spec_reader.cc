@@ -6,6 +6,7 @@
 
 #include "common/base/text.h"
 #include "common/spec/cron_schedule.h"
+#include "common/spec/engine_fields.h"
 #include "common/spec/format_reader.h"
 #include "common/spec/names.h"
 #include "common/spec/rule_reader.h"
@@ -33,8 +34,8 @@ std::string AsText(const json& value) {
   return value.is_string() ? value.get<std::string>() : value.dump();
 }
 
-Endpoint ReadEndpoint(const json& server) {
-  const auto port = server["port"].get<std::uint16_t>();
+Endpoint ReadEndpoint(const json& server, Engine engine) {
+  const auto port = server.value<std::uint16_t>("port", engine == Engine::kMysql ? 3306 : 5432);
   return {server["host"], port, server.value("replicationPort", port)};
 }
 
@@ -65,6 +66,11 @@ class SpecReader {
   void Read(const json& spec, Pipeline& pipeline) {
     pipeline.source = ReadSource(spec["source"]);
     pipeline.tables = ReadTables(spec["tables"]);
+    if (pipeline.source.engine == Engine::kMysql) {
+      for (const char* own : {"mysql.*", "sys.*", "information_schema.*", "performance_schema.*"}) {
+        pipeline.tables.selection.exclude.push_back(TablePattern::Parse(own).value());
+      }
+    }
     pipeline.kafka = ReadKafka(spec["kafka"]);
     ReadFormat(spec["kafka"], pipeline, problems_);
     pipeline.time_zone = spec["timeZone"];
@@ -91,8 +97,10 @@ class SpecReader {
 
  private:
   SourceSpec ReadSource(const json& source) {
-    SourceSpec read{.endpoints = {ReadEndpoint(source)},
-                    .database = source["database"],
+    const Engine engine =
+        source.value("engine", "") == "mysql" ? Engine::kMysql : Engine::kPostgres;
+    SourceSpec read{.endpoints = {ReadEndpoint(source, engine)},
+                    .database = source.value("database", ""),
                     .user = source["user"],
                     .password = ReadSecretRef(source, "spec.source", "password"),
                     .encoding = source.value("encoding", ""),
@@ -102,9 +110,11 @@ class SpecReader {
                     .plugin = source["plugin"],
                     .publication = {source["publication"].value("name", derived_name_),
                                     source["publication"]["manage"]},
-                    .slot = ReadSlot(source["slot"])};
+                    .slot = ReadSlot(source["slot"]),
+                    .engine = engine};
+    ReadEngineFields(source, "spec.source", read, problems_);
     for (const json& standby : source.value("standbys", json::array())) {
-      read.endpoints.push_back(ReadEndpoint(standby));
+      read.endpoints.push_back(ReadEndpoint(standby, engine));
     }
     for (std::size_t i = 0; i < read.endpoints.size(); ++i) {
       // An IPv6 address has at least two colons.

@@ -30,6 +30,7 @@ json WriteType(const ColumnType& type) {
   PutIfSet(object, "labels", type.labels);
   PutIfSet(object, "domain", type.is_domain);
   PutIfSet(object, "base", type.base_name);
+  PutIfSet(object, "mysql", type.is_mysql);
   if (!type.element.empty()) object["element"] = WriteType(type.element.front());
   return object;
 }
@@ -47,6 +48,7 @@ ColumnType ReadType(const json& object) {
                   object.at("declared"),
                   object.value("domain", false),
                   object.value("base", "")};
+  type.is_mysql = object.value("mysql", false);
   if (type.kind > TypeKind::kOther) throw std::invalid_argument("a bad kind of type");
   if (object.contains("element")) type.element.push_back(ReadType(object["element"]));
   return type;
@@ -208,6 +210,7 @@ std::string WriteDefinitions(const TableDefinitions& definitions, std::size_t mo
          [&](const TableDefinition& table) { return WriteDefinition(table, most_columns, types); });
   text += R"(,"storage":)";
   append(definitions.storage, WriteStorage);
+  if (!definitions.catalog.empty()) text += R"(,"catalog":)" + definitions.catalog;
   return text + R"(,"types":)" + Dump(types.written()) + "}";
 }
 
@@ -217,6 +220,7 @@ TableDefinitions ReadDefinitions(const json& object) {
     types.push_back(ReadType(type));
   }
   TableDefinitions definitions;
+  if (object.contains("catalog")) definitions.catalog = Dump(object["catalog"]);
   for (const auto& [id, table] : object.at("tables").get_ref<const json::object_t&>()) {
     definitions.tables[IdOf(id)] = ReadDefinition(IdOf(id), table, types);
   }

@@ -74,6 +74,9 @@ struct TableDefinitions {
   // Also of tables that are no longer captured, while they exist or their topics have their rows.
   std::map<TableId, TableDefinition> tables;
   std::map<TableId, TableStorage> storage;  // Of the captured tables.
+  // JSON, of a source whose log cannot be read without the definitions of its time. It may be one
+  // transaction ahead of the progress, but never behind.
+  std::string catalog;
 
   friend bool operator==(const TableDefinitions&, const TableDefinitions&) = default;
 };

@@ -62,6 +62,7 @@ struct ColumnType {
   // In the catalog, such as "int4range" or "hstore". Empty for a type that a user has made.
   std::string base_name;
   std::vector<ColumnType> element;  // One for an array; otherwise none.
+  bool is_mysql = false;            // Then `declared` and `base_name` are MySQL's own.
 
   friend bool operator==(const ColumnType&, const ColumnType&) = default;
 };

@@ -4,7 +4,7 @@
 
 #include "common/base/log.h"
 #include "common/db/causes.h"
-#include "common/db/postgres/admin/postgres_admin.h"
+#include "common/db/open_admin.h"
 #include "common/db/wal_limit.h"
 #include "common/kube/causes.h"
 #include "common/spec/names.h"
@@ -61,12 +61,13 @@ class JobRunner {
       for (const SecretRef& ref : SecretRefs(request_.pipeline))
         std::ignore = ReadSecret(read, ref);
     }
-    return db::OpenPostgresAdmin(request_.pipeline,
-                                 db::Database::Open(source_, read, gate, {.stop = call_.stop}));
+    return db::OpenAdmin(request_.pipeline, read, gate, {.stop = call_.stop});
   }
 
   Claim Identify() {
-    return {.system_id = admin_->Identify().identity.at("systemId"),
+    // MySQL has no id that outlasts a failover, and nothing that two pipelines could share.
+    const bool has_id = source_.engine == Engine::kPostgres;
+    return {.system_id = has_id ? admin_->Identify().identity.at("systemId") : "mysql",
             .database = source_.database,
             .slot = source_.slot.name,
             .publication = source_.publication.name,

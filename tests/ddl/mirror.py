@@ -15,7 +15,9 @@ class Mirror:
     """Runs each statement as it comes, in strict mode. An UPDATE sets only what `old` has."""
 
     def __init__(self, port: int, name: str) -> None:
-        self._connection = pymysql.connect(host="127.0.0.1", port=port, autocommit=True)
+        self._connection = pymysql.connect(
+            host="127.0.0.1", port=port, user="root", autocommit=True
+        )
         self._applied = 0
         self.run("SET sql_mode = 'STRICT_ALL_TABLES'")
         self.run(f"CREATE DATABASE {name}")

@@ -49,7 +49,7 @@ def test_the_topics_come_to_equal_the_tables(
     if format_.one_topic:
         pipeline.configure({"kafka.topic": pipeline.topic("all")})
     with ExitStack() as stack:
-        port = request.getfixturevalue("mysql").port if mirrors else None
+        port = request.getfixturevalue("mariadb").port if mirrors else None
         mirror = port and stack.enter_context(closing(Mirror(port, pipeline.name)))
 
         def differences() -> list[str]:

@@ -13,7 +13,7 @@ import psycopg
 
 from harness.database import Database
 from harness.kafka import Record, Row
-from harness.pipeline import Pipeline
+from harness.pipeline import KafkaPipeline, Pipeline
 from harness.wait import PATIENCE, wait_for
 
 Rows = Counter[tuple[str | None, ...]]
@@ -27,7 +27,7 @@ def is_copied(record: Record) -> bool:
     return record.headers.get("vastcdc-snapshot") == "true"
 
 
-def streamed(pipeline: Pipeline, table: str = "t") -> list[Record]:
+def streamed(pipeline: KafkaPipeline, table: str = "t") -> list[Record]:
     """Without copies and repairs."""
     return [record for record in pipeline.records(table) if not is_copied(record)]
 
@@ -76,14 +76,14 @@ def wait_until_mid_copy(pipeline: Pipeline, rows: int = 1) -> None:
     )
 
 
-def verify(pipeline: Pipeline, *flags: str) -> tuple[int, str]:
+def verify(pipeline: KafkaPipeline, *flags: str) -> tuple[int, str]:
     """The exit status and the output."""
     command = pipeline.spawn(*flags, command="verify")
     wait_for("verify to exit", lambda: not command.running, 4 * PATIENCE)
     return command.wait(), command.output
 
 
-def verdicts(pipeline: Pipeline) -> dict[str, Any]:
+def verdicts(pipeline: KafkaPipeline) -> dict[str, Any]:
     """What `verify` says of each table."""
     status, output = verify(pipeline, "--json")
     assert output, pipeline.workers[-1].log
@@ -92,7 +92,7 @@ def verdicts(pipeline: Pipeline) -> dict[str, Any]:
     return {table["table"]: table for table in report["tables"]}
 
 
-def differences(pipeline: Pipeline, table: str = "t") -> tuple[int, ...]:
+def differences(pipeline: KafkaPipeline, table: str = "t") -> tuple[int, ...]:
     """How many rows `verify` finds missing, extra and differing."""
     verdict = verdicts(pipeline)[table]
     assert verdict["notCompared"] is None

@@ -3,6 +3,7 @@
 import fcntl
 import json
 import secrets
+from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -113,13 +114,20 @@ def snapshots_in(progress: Any) -> list[dict[str, Any]]:
     return list(progress["subscriptions"]["default"]["snapshots"].values())
 
 
-class Pipeline(Manifest):
+class KafkaPipeline(Manifest, ABC):
+    """What is the same for every source."""
+
+    schema = "public"  # Of the tables that a test names.
+
     def __init__(
-        self, folder: Path, endpoint: Endpoint, database: Database, kafka: Kafka, delivery: str
+        self, folder: Path, endpoint: Endpoint, database: str, kafka: Kafka, delivery: str
     ) -> None:
-        super().__init__(folder, endpoint, database.name, kafka.address, delivery)
-        self.database = database
+        super().__init__(folder, endpoint, database, kafka.address, delivery)
         self.kafka = kafka
+
+    @abstractmethod
+    def catch_up(self, timeout: float = PATIENCE) -> None:
+        """Waits until the checkpoint covers every commit and copy so far; Kafka then has all."""
 
     def start(self, *flags: str) -> Worker:
         """Returns a worker that is streaming."""
@@ -128,10 +136,9 @@ class Pipeline(Manifest):
         return worker
 
     def run_once(self, *flags: str) -> Worker:
-        """Delivers what is waiting. The first run makes the publication and the slot."""
+        """Delivers what is waiting."""
         worker = self.spawn("--exit-when-caught-up", *flags)
         worker.succeeds()
-        self.database.wait_until_slots_are_free()
         return worker
 
     def checkpoint(self) -> Any:
@@ -145,21 +152,8 @@ class Pipeline(Manifest):
     def generation(self) -> int:
         return int(self.checkpoint()["progress"]["generation"])
 
-    def positions(self) -> tuple[int, int]:
-        """The slot's position and the checkpoint's, read in that order."""
-        return self.database.slot().confirmed, self.position()
-
     def snapshots(self) -> list[dict[str, Any]]:
         return snapshots_in(self.checkpoint()["progress"])
-
-    def catch_up(self, timeout: float = PATIENCE) -> None:
-        """Waits until the checkpoint covers every commit and copy so far; Kafka then has all."""
-        end = self.database.wal_position()
-        self.runs[-1].wait_for(
-            "the checkpoint to reach the end of WAL",
-            lambda: self.position() >= end and not self.snapshots(),
-            timeout,
-        )
 
     @contextmanager
     def checkpoint_unwritable(self) -> Iterator[None]:
@@ -175,8 +169,8 @@ class Pipeline(Manifest):
         finally:
             draft.rmdir()
 
-    def topic(self, table: str = "t", schema: str = "public") -> str:
-        return f"{NAMESPACE}.{self.name}.{schema}.{table}"
+    def topic(self, table: str = "t", schema: str = "") -> str:
+        return f"{NAMESPACE}.{self.name}.{schema or self.schema}.{table}"
 
     def use_plain_names(self) -> None:
         """Replaces the derived names in Kafka with ones that a test can spell."""
@@ -193,13 +187,39 @@ class Pipeline(Manifest):
         prefix = f"{NAMESPACE}.{self.name}."
         return {topic for topic in self.kafka.topics() if topic.startswith(prefix)}
 
-    def records(self, table: str = "t", schema: str = "public") -> list[Record]:
+    def records(self, table: str = "t", schema: str = "") -> list[Record]:
         """A table's records in stream order, after any running worker has caught up."""
         if self.runs and self.runs[-1].running:
             self.catch_up()
         records = self.kafka.read(self.topic(table, schema))
         return sorted(records, key=lambda record: record.position)
 
-    def ids(self, table: str = "t", schema: str = "public") -> list[int]:
+    def ids(self, table: str = "t", schema: str = "") -> list[int]:
         """The `id` of each of `records`."""
         return [int(record.key["id"]) for record in self.records(table, schema)]
+
+
+class Pipeline(KafkaPipeline):
+    def __init__(
+        self, folder: Path, endpoint: Endpoint, database: Database, kafka: Kafka, delivery: str
+    ) -> None:
+        super().__init__(folder, endpoint, database.name, kafka, delivery)
+        self.database = database
+
+    def run_once(self, *flags: str) -> Worker:
+        """The first run makes the publication and the slot."""
+        worker = super().run_once(*flags)
+        self.database.wait_until_slots_are_free()
+        return worker
+
+    def positions(self) -> tuple[int, int]:
+        """The slot's position and the checkpoint's, read in that order."""
+        return self.database.slot().confirmed, self.position()
+
+    def catch_up(self, timeout: float = PATIENCE) -> None:
+        end = self.database.wal_position()
+        self.runs[-1].wait_for(
+            "the checkpoint to reach the end of WAL",
+            lambda: self.position() >= end and not self.snapshots(),
+            timeout,
+        )

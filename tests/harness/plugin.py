@@ -112,9 +112,9 @@ def postgres(certificates: Certificates) -> PostgresServer:
 
 
 @pytest.fixture(scope="session")
-def mysql() -> MysqlServer:
+def mariadb() -> MysqlServer:
     server = MysqlServer(server_folder("mysql"))
-    server.up()
+    server.up("mariadb")
     return server
 
 

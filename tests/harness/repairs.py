@@ -1,10 +1,10 @@
 """What a repair has sent, and tables with partitions in either dialect."""
 
 from harness.database import Database
-from harness.pipeline import Pipeline
+from harness.pipeline import KafkaPipeline
 
 
-def sent_by_a_run(pipeline: Pipeline, table: str = "t") -> list[str]:
+def sent_by_a_run(pipeline: KafkaPipeline, table: str = "t") -> list[str]:
     """Such as "DELETE 2", sorted. A second run must have nothing to add."""
     earlier = {record.position for record in pipeline.records(table)}
     for _ in range(2):

@@ -78,8 +78,13 @@ class MysqlServer(Server):
     port: int
 
     def up(self, *settings: str) -> str:
+        """The first of them is the version."""
         self.port = int(super().up(*settings))
         return f"127.0.0.1:{self.port}"
+
+    @property
+    def pid(self) -> int:
+        return int(self._run("pid"))
 
 
 class PostgresServer(Server):

@@ -20,7 +20,7 @@ OURS = r"(?!<)"
 MODEL = r"common/(base|spec|state)/|worker/model/"
 INTERFACES = (
     r"worker/(source/\w+|format/(format|causes)|sink/(sink|record_sink|sink_reader|causes))\.h"
-    r"|common/db/\w+\.h"
+    r"|common/db/(?!open_admin)\w+\.h"
 )
 POSTGRES = r".*/postgres/"
 CONCRETE_SOURCE = r"(worker/source|common/db|common/base)/\w+/"
@@ -118,14 +118,19 @@ RULES = {
             r"common/(spec|state)/|worker/model/",
             r"common/db/(causes|transcoder|postgres/names|postgres/offsets)\.h",
             r"worker/source/causes\.h",
-            r"<simdjson\.h>|<fmt/",
+            r"<(simdjson|zlib|zstd|arpa/inet)\.h>|<fmt/",
             STANDARD_WITHOUT_IO,
         ),
         ("worker/source/postgres/decoding/a.cc", "<unistd.h>"),
     ),
-    # The operator has no `cli`, so its database jobs choose the SourceAdmin.
+    # The operator has no `cli`, so both programs choose their SourceAdmin in one place.
     "only cli names a concrete source": Rule(
-        other_than(CONCRETE_SOURCE, r"worker/cli/", r"operator/source/source_jobs\."),
+        other_than(
+            CONCRETE_SOURCE,
+            r"worker/cli/",
+            r"common/db/open_admin\.",
+            r"operator/source/source_jobs\.h",
+        ),
         other_than(r"common/base/postgres/lsn\.h") + CONCRETE_SOURCE,
         ("worker/verify/a.cc", "common/db/postgres/admin/slot.h"),
     ),

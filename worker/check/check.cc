@@ -58,23 +58,26 @@ class PipelineCheck {
       list_.Fail("login", probes_.explain_login(error));
       return false;
     }
-    list_.Pass("login", fmt::format("as {} to the database {}, on {}", pipeline_.source.user,
-                                    pipeline_.source.database, admin_->product()));
+    const SourceSpec& source = pipeline_.source;
+    list_.Pass("login", fmt::format("as {}{}{}, on {}", source.user,
+                                    source.database.empty() ? "" : " to the database ",
+                                    source.database, admin_->product()));
     return true;
   }
 
   void CheckContents(const std::map<TableId, TableName>& tables) {
-    std::set<TableId> ids;
     CapturedTables captured;
-    for (const auto& [id, name] : tables) {
-      ids.insert(id);
-      captured.tables[id] = {name};
-    }
+    for (const auto& [id, name] : tables) captured.tables[id] = {name};
     const Subscription subscription =
         Subscription(pipeline_, secrets_)
             .With(stored_.progress ? stored_.progress->tables : SharedTables());
-    for (const auto& [id, table] : probes_.inspect_tables(ids)) {
+    for (const auto& [id, table] : probes_.inspect_tables(tables)) {
       const std::string name = table.schema.name.ToString();
+      if (table.refusal) {
+        list_.Fail("table " + name, *table.refusal);
+        continue;
+      }
+      if (table.warning) list_.Warn("table " + name, *table.warning);
       list_.Guard("key of " + name,
                   [&, &schema = table.schema] { CheckKey(subscription, schema); });
       if (!table.unreadable) continue;

@@ -16,7 +16,7 @@ namespace vastcdc::check {
 struct Probes {
   // For an error of Connectors::OpenSourceAdmin.
   std::function<Problem(const Error&)> explain_login;
-  std::function<InspectedTables(const std::set<TableId>&)> inspect_tables;
+  std::function<InspectedTables(const std::map<TableId, TableName>&)> inspect_tables;
   // Throws CheckpointDamaged.
   std::function<void(const std::string&)> check_source_state;
   // It is given the tables' topics.

@@ -6,6 +6,7 @@
 
 #include "common/base/file.h"
 #include "common/base/log.h"
+#include "common/db/mysql/admin/preflight.h"
 #include "common/db/postgres/admin/setup_script.h"
 #include "common/spec/causes.h"
 #include "worker/check/check.h"
@@ -82,7 +83,8 @@ void PrintSetupScripts(Inputs& inputs, const Arguments& arguments) {
   const Pipeline& pipeline = inputs.pipeline;
   const auto family = arguments.server == "postgresql" ? db::Family::kPostgres : db::Family::kGauss;
   const std::array scripts{
-      db::WriteSetupScript(pipeline, family),
+      pipeline.source.engine == Engine::kMysql ? mysql::WriteSetupScript(pipeline)
+                                               : db::WriteSetupScript(pipeline, family),
       kafka::WriteSetupScript(pipeline, SideTopics(pipeline, *inputs.connectors.NewFormat()))};
   Print(arguments.json ? SetupScriptsAsJson(scripts) : SetupScriptsAsText(scripts));
 }

@@ -2,7 +2,9 @@
 
 #include <unistd.h>
 
-#include "common/db/postgres/admin/postgres_admin.h"
+#include <ranges>
+
+#include "common/db/open_admin.h"
 #include "common/db/postgres/admin/preflight.h"
 #include "worker/format/canal/canal_format.h"
 #include "worker/format/ddl/schema_change_encoder.h"
@@ -14,6 +16,8 @@
 #include "worker/sink/kafka/exactly_once.h"
 #include "worker/sink/kafka/kafka_reader.h"
 #include "worker/sink/stdout/stdout_sink.h"
+#include "worker/source/mysql/mysql_source.h"
+#include "worker/source/mysql/schema/inspection.h"
 #include "worker/source/postgres/postgres_source.h"
 #include "worker/source/postgres/schema/inspection.h"
 #include "worker/source/postgres/source_state.h"
@@ -22,13 +26,15 @@
 namespace vastcdc::cli {
 
 std::unique_ptr<Source> ManifestConnectors::OpenSource(const WaitContext& wait) {
+  if (pipeline_.source.engine == Engine::kMysql) {
+    return mysql::OpenSource(pipeline_, secrets_, wait);
+  }
   return postgres::OpenSource(pipeline_,
                               db::Database::Open(pipeline_.source, secrets_, login_gate_, wait));
 }
 
 std::unique_ptr<db::SourceAdmin> ManifestConnectors::OpenSourceAdmin(const WaitContext& wait) {
-  return db::OpenPostgresAdmin(pipeline_,
-                               db::Database::Open(pipeline_.source, secrets_, login_gate_, wait));
+  return db::OpenAdmin(pipeline_, secrets_, login_gate_, wait);
 }
 
 std::unique_ptr<const Format> ManifestConnectors::NewFormat() {
@@ -66,13 +72,14 @@ std::unique_ptr<snapshot::RowFormatter> ManifestConnectors::NewRowFormatter(
 
 check::Probes ManifestConnectors::Probes() {
   const SourceSpec& source = pipeline_.source;
-  return {
+  check::Probes probes{
       .explain_login =
           [&source](const Error& error) { return db::ExplainLogin(error, source, std::nullopt); },
       .inspect_tables =
-          [this, &source](const std::set<TableId>& tables) {
+          [this, &source](const std::map<TableId, TableName>& tables) {
+            const auto ids = tables | std::views::keys;
             return postgres::InspectTables(db::Database::Open(source, secrets_, login_gate_, {}),
-                                           source, tables);
+                                           source, {ids.begin(), ids.end()});
           },
       .check_source_state = [](const std::string& text) { (void)postgres::ParseSourceState(text); },
       .check_sink =
@@ -80,6 +87,13 @@ check::Probes ManifestConnectors::Probes() {
             topics.merge(SideTopics(pipeline_, *NewFormat()));
             kafka::CheckKafka(list, pipeline_.kafka, secrets_, std::move(topics), wait);
           }};
+  if (source.engine == Engine::kMysql) {
+    probes.explain_login = [](const Error& error) { return Problem::Of(error); };
+    probes.inspect_tables = [this](const std::map<TableId, TableName>& tables) {
+      return mysql::InspectTables({pipeline_.source, secrets_, {}}, tables);
+    };
+  }
+  return probes;
 }
 
 }  // namespace vastcdc::cli

@@ -22,6 +22,14 @@ struct CopyMarks {
   bool last_of_all = false;
 };
 
+// Where MySQL logged a transaction. The texts are borrowed like the batch's changes.
+struct BinlogOrigin {
+  std::string_view file;
+  std::uint64_t file_start = 0;  // As Offset::sequence.
+  std::uint32_t server_id = 0;
+  std::string_view gtid;  // Empty without GTIDs.
+};
+
 // What the source says of a committed transaction. Places in the log are as Offset::sequence.
 struct SourceInfo {
   std::uint64_t xid = 0;
@@ -30,6 +38,7 @@ struct SourceInfo {
   std::uint64_t commit_start = 0;  // Where its commit record begins.
   std::optional<std::uint64_t>
       previous_commit;  // Where the last one ended. The dispatcher sets it.
+  BinlogOrigin binlog;
 };
 
 // Changes that are delivered together: a transaction, or a chunk of one table's snapshot. Without

@@ -24,6 +24,7 @@ struct CapturedTable {
   std::shared_ptr<const TableDefinition> definition;
   std::shared_ptr<const TableStorage> storage;
   std::set<std::string> filled_columns;  // Rows that are older than these have their default.
+  std::optional<Offset> created_at;      // If the stream has shown that, it has all of its rows.
 };
 
 // A table as it is named today.
@@ -55,6 +56,7 @@ struct CapturedTables {
   // For the checkpoint.
   std::optional<TableSelection> selection;
   std::string source_state;
+  std::shared_ptr<const std::string> catalog;  // As in TableDefinitions, if the source has one.
 };
 
 }  // namespace vastcdc

@@ -125,6 +125,8 @@ bool IsUuid(std::string_view text) {
 
 bool FitsType(const ColumnType& type, std::string_view text) {
   using enum TypeKind;
+  // MySQL can store days that no calendar has, such as 2024-02-00.
+  if (type.is_mysql && (type.kind == kDate || type.kind == kTimestamp)) return IsUtf8(text);
   switch (type.kind) {
     case kBoolean:
       return ParseBoolean(text).has_value();

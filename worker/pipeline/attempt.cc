@@ -72,8 +72,8 @@ void Attempt::SetUp(Instant now) {
   }
   // Its waits end with the attempt, and the sink reports the trouble that they have.
   topics_ = connectors.OpenSinkReader({interrupt_.get_token()});
-  const Checkpoint checkpoint = TakeOver(context_, *source_, *sink_, stream_->start().offset,
-                                         captured, topics_.get(), topic_watch_);
+  const Checkpoint checkpoint =
+      TakeOver(context_, *source_, *sink_, *stream_, captured, topics_.get(), topic_watch_);
   check_period_ = kPollsPerTopicCheck * PollPeriod(pipeline, captured.tables.size());
   if (catches_up) goal_ = source_->ReachableEnd();
 

@@ -34,9 +34,12 @@ Dispatcher::Dispatcher(WorkerContext& context, Progress progress, const Subscrip
       snapshotter_(context.pipeline, writer_, std::move(snapshots)) {}
 
 bool Dispatcher::Step(Instant now) {
+  // A stream that seeks can show DDL at once, which needs a poll to be compared with.
+  if (!follower_.captured() && replay_.over()) FollowTables(now);
   if (!batch_) Receive();
   bool held = false;
   if (replay_.over()) {
+    const bool has_ddl = FollowLog(now);
     if (now >= upkeep_at_) FollowTables(now);
     FollowSchemas(now);
     // The stream's time begins when the chunks have gone, however long they took.
@@ -48,6 +51,7 @@ bool Dispatcher::Step(Instant now) {
     sent_chunks_ = snapshotter_.Advance(turn);
     held = is_held();
     if (batch_ && !held) Deliver(now);
+    if (has_ddl) FollowSchemas(now);  // The next DDL could hide it.
     if (sent_chunks_ || now >= upkeep_at_) Report(now);
   }
   writer_.Poll(held || (idle() && !sent_chunks_) ? Sink::Wait::kIdle : Sink::Wait::kNo);
@@ -62,7 +66,7 @@ void Dispatcher::Flush() {
 }
 
 void Dispatcher::Receive() {
-  const bool starting = replay_.over() && !follower_.captured();
+  const bool starting = replay_.over() && upkeep_at_ == Instant();
   const Duration wait = sink_.busy() || snapshotter_.busy() ? kBusyWait : kIdleWait;
   batch_ = stream_.Next(sent_chunks_ || starting ? 0ms : wait);
   if (!batch_ || replay_.IsNew(*batch_)) return;
@@ -111,6 +115,16 @@ void Dispatcher::FollowTables(Instant now) {
         schema::FollowStorage(pipeline_, writer_.subscription(), *captured, progress()), now);
   schemas_.NotePoll(captured);
   if (captured->read_by > progress().offset) stream_.RequestOffset();
+}
+
+// The repairs go first: once the poll is stored, a restart does not look at that DDL again.
+bool Dispatcher::FollowLog(Instant now) {
+  const std::optional<LoggedRepairs> repairs = stream_.TakeRepairs();
+  if (!repairs) return false;
+  const CapturedTables& poll = *follower_.captured();
+  Write(progress().offset, schema::FollowLog(pipeline_, poll, *repairs, progress()), now);
+  PollNow(now);
+  return true;
 }
 
 void Dispatcher::PollNow(Instant now) {

@@ -35,6 +35,8 @@ class Dispatcher {
   void Receive();
   void Deliver(Instant now);
   void FollowTables(Instant now);
+  // True if the stream has had news of the tables.
+  bool FollowLog(Instant now);
   void PollNow(Instant now);
   // Tells consumers of the DDL that the stream has reached.
   void FollowSchemas(Instant now);

@@ -118,19 +118,21 @@ CapturedTables Provision(WorkerContext& context, Source& source) {
   return captured;
 }
 
-Checkpoint TakeOver(WorkerContext& context, Source& source, Sink& sink, const Offset& earliest,
-                    const CapturedTables& captured, SinkReader* topics, TopicWatch& watch) {
+Checkpoint TakeOver(WorkerContext& context, Source& source, Sink& sink, ChangeStream& stream,
+                    CapturedTables& captured, SinkReader* topics, TopicWatch& watch) {
   RecoveryInput input{.checkpoint = context.store.TakeOver(),
                       .in_sink = sink.Recover(),
                       .source = {.identity = source.identity(),
                                  .timeline = source.timeline(),
-                                 .earliest = earliest},
+                                 .earliest = stream.start().offset,
+                                 .seeks = stream.start().seeks},
                       .now = WallNow()};
   AskAboutRewind(source, context.pipeline, input);
   const Decision decision = Decide(context.pipeline, input);
   Checkpoint& checkpoint = input.checkpoint;
   CarryOut(context, decision, checkpoint);
   if (decision.error) log::Warn("going on after a gap, which was: {}", decision.error->what());
+  stream.Seek(decision.next, decision.action == Decision::Action::kStartAnew, captured);
 
   std::set<std::string> names;
   for (const auto& [id, table] : captured.tables)

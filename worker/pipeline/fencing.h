@@ -15,7 +15,7 @@ namespace vastcdc {
 // The checkpoint that it returns has a progress with tables. It begins the watch, unless `topics`
 // is null.
 [[nodiscard]] Checkpoint TakeOver(WorkerContext& context, Source& source, Sink& sink,
-                                  const Offset& earliest, const CapturedTables& captured,
+                                  ChangeStream& stream, CapturedTables& captured,
                                   SinkReader* topics, TopicWatch& watch);
 
 // For an error from the stream itself. If it means a gap, stores that, so that it can be accepted

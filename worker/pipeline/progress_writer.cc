@@ -145,7 +145,8 @@ void ProgressWriter::Poll(Sink::Wait wait) {
 }
 
 void ProgressWriter::MoveTo(const Offset& offset) {
-  if (offset <= progress_.offset) return;
+  // Nothing has committed in between, so staying behind does no harm.
+  if (offset <= progress_.offset || stream_.start().seeks) return;
   progress_.offset = offset;
   progress_.ordinal_limit = 0;
 }

@@ -24,7 +24,7 @@ std::optional<Error> FindGap(const Pipeline& pipeline, const Checkpoint& checkpo
   // Before the lock, the sink has not been asked, and may be further or know the lost progress.
   if (source.log_problem || !source.earliest) return source.log_problem;
   if (!progress && checkpoint.lost) return Error(kCheckpointLost, "the checkpoint was deleted");
-  if (!progress || *source.earliest <= progress->offset) return std::nullopt;
+  if (!progress || source.seeks || *source.earliest <= progress->offset) return std::nullopt;
   return Error(db::kSlotLost, "the slot {} is at {}, but changes were delivered only up to {}",
                pipeline.source.slot.name, source.earliest->token, progress->offset.token);
 }
@@ -118,7 +118,8 @@ std::optional<Progress> LatestProgress(const std::optional<Progress>& stored,
   if (!in_sink || in_sink->source != source.identity) return stored;
   if (!stored) {
     // A namesake that was deleted took its log along, so the log here is a younger one.
-    const bool namesake = in_sink->owner != owner && source.earliest > in_sink->offset;
+    const bool namesake =
+        in_sink->owner != owner && (source.seeks || source.earliest > in_sink->offset);
     return namesake ? std::nullopt : in_sink;
   }
   const auto order = [](const Progress& progress) {

@@ -32,6 +32,7 @@ struct SourceFacts {
   std::optional<Error> log_problem;  // From Source::CheckLog.
   std::optional<Error> rewind;       // From Source::CheckResume, of the LatestProgress.
   std::optional<Offset> earliest;    // Where a stream would begin. Unknown before the lock.
+  bool seeks = false;                // As in StreamStart.
 };
 
 struct RecoveryInput {

@@ -190,8 +190,8 @@ void Edit::Vacate(const Destination& destination, TableId claimant) {
 void Edit::Create(const TableDefinition& next, const Route& route) {
   const TableId id = next.schema->id;
   const TableSnapshot* snapshot = snapshot::FindSnapshot(tracked_, id);
-  const bool is_new =
-      !tracked_.knows(id) || (snapshot != nullptr && snapshot->pending() && snapshot->optional);
+  const bool is_new = !tracked_.knows(id) || (Today(id) != nullptr && Today(id)->created_at) ||
+                      (snapshot != nullptr && snapshot->pending() && snapshot->optional);
   Emit({.kind = is_new ? Kind::kCreate : Kind::kExisting,
         .after = {{route.plan(), next.indexes}},
         .gets_rows = is_new || snapshot != nullptr});

@@ -81,6 +81,17 @@ std::optional<Outcome> FollowStorage(const Pipeline& pipeline, const Subscriptio
   return outcome;
 }
 
+std::optional<Outcome> FollowLog(const Pipeline& pipeline, const CapturedTables& poll,
+                                 const std::map<TableId, Repair>& repairs,
+                                 const Progress& progress) {
+  if (repairs.empty()) return std::nullopt;
+  Outcome outcome{*progress.tables};
+  for (const auto& [id, repair] : repairs) {
+    if (outcome.tables.knows(id)) Schedule(outcome, pipeline, id, poll.tables.at(id).name, repair);
+  }
+  return outcome;
+}
+
 std::optional<Outcome> FollowTraces(const Pipeline& pipeline, const CapturedTables& poll,
                                     const Batch& batch, const Progress& progress) {
   const TrackedTables& tracked = *progress.tables;

@@ -18,4 +18,9 @@ namespace vastcdc::schema {
                                                   const CapturedTables& poll, const Batch& batch,
                                                   const Progress& progress);
 
+// For a source that tells by itself what its DDL has done to rows.
+[[nodiscard]] std::optional<Outcome> FollowLog(const Pipeline& pipeline, const CapturedTables& poll,
+                                               const std::map<TableId, Repair>& repairs,
+                                               const Progress& progress);
+
 }  // namespace vastcdc::schema

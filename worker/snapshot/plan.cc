@@ -70,7 +70,7 @@ InUse ByItsOwnTopic(const InUse& in_use, const Pipeline& pipeline, const Capture
 }
 
 void TakeInTable(TrackedTables& tracked, const Pipeline& pipeline, TableId id,
-                 const CapturedTables& captured, const InUse& in_use) {
+                 const CapturedTables& captured, const Offset& delivered, const InUse& in_use) {
   const CapturedTable& table = captured.tables.at(id);
   SubscriptionState& state = tracked.subscription();
   const auto& definitions = tracked.definitions->tables;
@@ -78,6 +78,7 @@ void TakeInTable(TrackedTables& tracked, const Pipeline& pipeline, TableId id,
     if (pipeline.snapshot.initial) state.changes_only.erase(id);
     return ScheduleResync(tracked, id, Repair::Of(kLoss, 0, "has returned to the stream"));
   }
+  if (table.created_at && *table.created_at > delivered) return;
   if (pipeline.snapshot.initial || !table.asked_for) {
     // A table that was created later had rows before it was published, which only a copy has.
     state.snapshots[id] = {.optional = !table.asked_for};
@@ -106,7 +107,7 @@ void Reset(TrackedTables& tracked) {
   }
   std::erase_if(snapshots, [](const auto& entry) { return entry.second.is_resync(); });
   tracked.subscription().unrepaired.clear();
-  tracked.definitions = Shared(TableDefinitions());
+  tracked.definitions = Shared(TableDefinitions{.catalog = tracked.definitions->catalog});
 }
 
 }  // namespace
@@ -142,6 +143,11 @@ TrackedTables AdoptTables(const SnapshotSpec& spec, const CapturedTables& captur
 std::optional<Error> FollowTables(TrackedTables& tracked, const Pipeline& pipeline,
                                   const CapturedTables& captured, const Progress& delivered,
                                   const InUse& in_use) {
+  if (captured.catalog && *captured.catalog != tracked.definitions->catalog) {
+    TableDefinitions definitions = *tracked.definitions;
+    definitions.catalog = *captured.catalog;
+    tracked.definitions = Shared(std::move(definitions));
+  }
   ForgetTables(tracked, [&](TableId id) { return !captured.tables.contains(id); });
   for (const auto& [id, table] : captured.tables) {
     // Under rules that hide columns, a table that nobody asked for must be admitted first.
@@ -159,7 +165,9 @@ std::optional<Error> FollowTables(TrackedTables& tracked, const Pipeline& pipeli
   std::vector<std::string> republished;
   for (const auto& [id, table] : captured.tables) {
     if (IsLeftOut(tracked, id)) continue;
-    if (!tracked.knows(id)) TakeInTable(tracked, pipeline, id, captured, has_records);
+    if (!tracked.knows(id)) {
+      TakeInTable(tracked, pipeline, id, captured, delivered.offset, has_records);
+    }
     const Fingerprint before = std::exchange(tracked.fingerprints[id], table.fingerprint);
     // An edit of the publication can also bring rows that are old.
     const bool edited = HasChanged(before, table.fingerprint);

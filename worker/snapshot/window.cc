@@ -16,7 +16,8 @@ constexpr int kFailuresBeforeHold = 2;
 std::optional<Window::View> OpenView(Session& session, VisibilityWait& wait) {
   if (!wait.IsOver(*session.source)) return std::nullopt;
   const ReadView& view = *(session.view = session.source->OpenView(wait.tables));
-  return Window::View{view.tables(), view.refused(), view.end(), view.visibility()};
+  return Window::View{view.tables(), view.refused(), view.end(), view.visibility(),
+                      view.unsure_until()};
 }
 
 }  // namespace
@@ -47,7 +48,7 @@ void Window::Observe(const Batch& batch) {
   for (Transaction::Cursor cursor(*batch.changes); const Change* change = cursor.Next();) {
     if (!is_ours(change->schema)) continue;
     if (view_) {
-      Keep(*change);
+      KeepUnseen(*change, batch.info->commit_id);
       continue;
     }
     journal_.Add(schemas[cursor.schema_index()], *change);
@@ -81,7 +82,7 @@ const Window::View* Window::TryToOpen(Instant now) {
   for (const std::uint64_t commit_id : std::exchange(commit_ids_, {})) {
     const Change& change = *cursor.Next();
     const bool seen = view_->visibility && view_->visibility(commit_id);
-    if (!seen && ranges_.contains(change.schema->id)) Keep(change);
+    if (!seen && ranges_.contains(change.schema->id)) KeepUnseen(change, commit_id);
   }
   return &*view_;
 }
@@ -112,6 +113,12 @@ bool Window::Holds(const Offset& upcoming) const {
   return std::ranges::any_of(context_.failures, [&](const auto& entry) {
     return entry.second >= kFailuresBeforeHold && ranges_.contains(entry.first);
   });
+}
+
+void Window::KeepUnseen(const Change& change, std::uint64_t commit_id) {
+  // Only by key can a change be applied twice.
+  const bool may_double = change.schema->key.empty() && commit_id <= view_->unsure_until;
+  may_double ? Fail(change.schema->id) : Keep(change);
 }
 
 void Window::Keep(const Change& change) {

@@ -59,6 +59,7 @@ class Window {
     std::map<TableId, Error> refused;
     Offset end;
     Visibility visibility;
+    std::uint64_t unsure_until = 0;
   };
 
   // The context and the reader must outlive it.
@@ -101,6 +102,8 @@ class Window {
   bool failed_ = false;
 
  private:
+  void KeepUnseen(const Change& change, std::uint64_t commit_id);
+
   const Instant began_at_;
   Instant ask_at_;
   bool reached_ = false;

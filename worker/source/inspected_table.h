@@ -13,6 +13,8 @@ namespace vastcdc {
 struct InspectedTable {
   TableSchema schema;
   std::optional<Problem> unreadable;  // Why it could not be copied.
+  std::optional<Problem> refusal;     // Why it cannot be streamed. The schema then has only a name.
+  std::optional<Problem> warning;
 };
 
 using InspectedTables = std::map<TableId, InspectedTable>;

@@ -55,6 +55,8 @@ class ReadView {
   // view was opened, and the stream will get here even if nothing follows.
   [[nodiscard]] virtual Offset end() const = 0;
   [[nodiscard]] virtual const Visibility& visibility() const = 0;
+  // It may also see commits up to this id, whatever its visibility says.
+  [[nodiscard]] virtual std::uint64_t unsure_until() const { return 0; }
 
   // At most `count` ranges of about equal size that cover a table with a key.
   [[nodiscard]] virtual std::vector<KeyRange> Split(TableId table, std::size_t count) = 0;

@@ -13,9 +13,13 @@
 // Where changes come from. Nothing past these interfaces knows a wire protocol or a catalog.
 namespace vastcdc {
 
+using LoggedRepairs = std::map<TableId, Repair>;
+
 struct StreamStart {
   Offset offset;
   bool exact = true;  // If not, the stream starts at `offset` or later.
+  // It can also go on from any progress that CheckResume accepts, but from no other offset.
+  bool seeks = false;
 };
 
 // For one thread, but for Acknowledge and RequestOffset. While it lives, it holds the source's
@@ -25,12 +29,18 @@ class ChangeStream {
   virtual ~ChangeStream() = default;
 
   [[nodiscard]] virtual StreamStart start() const = 0;
+  // Before the first batch of a stream that seeks. With `anew`, the progress is at start(), and
+  // has the tables of an earlier stream, if any. It replaces `tables` by those of that offset.
+  virtual void Seek(const Progress& /*progress*/, bool /*anew*/, CapturedTables& /*tables*/) {}
   // Whether what it sends again, up to `delivered`, is sure to be the same transactions as before.
   [[nodiscard]] virtual bool Repeats(const Progress& delivered) const = 0;
 
   // Nothing after `wait`, and also now and then while a long transaction arrives. Replayed by key
   // and in order, a batch's changes give the rows that its transaction left.
   [[nodiscard]] virtual std::optional<Batch> Next(Duration wait) = 0;
+  // After Next, if the log has shown DDL or rows that cannot be read: the repairs that this takes,
+  // if any. A poll then shows the tables as they are after that batch.
+  [[nodiscard]] virtual std::optional<LoggedRepairs> TakeRepairs() { return std::nullopt; }
   // Whether Next has something to work on without waiting.
   [[nodiscard]] virtual bool HasInput() const = 0;
   // Asks the source for a heartbeat, now rather than on schedule.
@@ -79,9 +89,9 @@ class Source {
   // Follows the catalog, and brings the captured tables in line with the spec.
   [[nodiscard]] virtual CapturedTables PollTables(const Checkpoint& stored) = 0;
   // The tables that are selected, of which the captured ones are ready. It changes nothing.
-  // Where the source keeps no list, `tracked` tells which those are.
+  // Where the source keeps no list, `latest` tells which those are, and how to count offsets.
   [[nodiscard]] virtual std::map<TableId, CapturedTable> ListTables(
-      const SharedTables& tracked) = 0;
+      const std::optional<Progress>& latest) = 0;
 
   [[nodiscard]] virtual LogUsage Measure() = 0;
   // An offset past every commit so far, which the stream will reach even if nothing follows.

@@ -51,14 +51,15 @@ class Verification {
         reader_(source_->OpenSnapshotReader(wait_)),
         topics_(connectors.OpenSinkReader(wait_)),
         worker_seen_(source_->Measure().active),
-        tracked_(LatestTables()),
+        latest_(LoadLatest()),
+        tracked_(latest_ ? latest_->tables : SharedTables()),
         subscription_(Subscription(pipeline, secrets).With(tracked_)),
         comparison_(pipeline, subscription_, *format_, topics_.get(), verify::Purpose::kVerify,
                     wait_) {}
 
   Verdict Run() {
     bool any_streamed = false;
-    for (const auto& [id, table] : source_->ListTables(tracked_)) {
+    for (const auto& [id, table] : source_->ListTables(latest_)) {
       const TableName& name = table.name;
       TableVerdict& verdict = verdicts_[id] = {name, TopicFor(pipeline_, name)};
       any_streamed = any_streamed || table.ready;
@@ -84,12 +85,11 @@ class Verification {
   }
 
  private:
-  SharedTables LatestTables() {
+  std::optional<Progress> LoadLatest() {
     std::optional<Progress> stored = load_();
     if (stored && stored->source != source_->identity()) stored.reset();
-    const auto latest = LatestProgress(stored, topics_->PeekProgress(),
-                                       {.identity = source_->identity()}, pipeline_.uid);
-    return latest ? latest->tables : SharedTables();
+    return LatestProgress(stored, topics_->PeekProgress(), {.identity = source_->identity()},
+                          pipeline_.uid);
   }
 
   void Read(TableId id, TableVerdict& verdict) {
@@ -228,6 +228,7 @@ class Verification {
   const std::unique_ptr<SnapshotReader> reader_;
   const std::unique_ptr<SinkReader> topics_;
   bool worker_seen_;
+  const std::optional<Progress> latest_;
   const SharedTables tracked_;
   const Subscription subscription_;
   TopicComparison comparison_;

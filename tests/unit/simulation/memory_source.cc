@@ -254,7 +254,7 @@ class MemorySource : public Source {
     return {.tables = ListTables({}), .read_after = database_.end(), .read_by = database_.end()};
   }
 
-  std::map<TableId, CapturedTable> ListTables(const SharedTables& /*tracked*/) override {
+  std::map<TableId, CapturedTable> ListTables(const std::optional<Progress>& /*latest*/) override {
     std::map<TableId, CapturedTable> tables;
     for (const auto& [id, rows] : database_.first_rows) {
       tables[id] = {.name = MemoryDatabase::SchemaOf(id)->name,

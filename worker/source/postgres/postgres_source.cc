@@ -118,7 +118,8 @@ class PostgresSource : public Source {
     return captured;
   }
 
-  std::map<TableId, CapturedTable> ListTables(const SharedTables& tracked) override {
+  std::map<TableId, CapturedTable> ListTables(const std::optional<Progress>& latest) override {
+    const SharedTables tracked = latest ? latest->tables : SharedTables();
     const std::set<db::Oid> members =
         capabilities_.uses_publication ? ListPublished() : ListTracked(tracked);
     std::map<TableId, CapturedTable> tables;

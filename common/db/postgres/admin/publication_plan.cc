@@ -311,15 +311,9 @@ class Planner {
   }
 
   bool ClaimTopic(const TableFacts& table, bool required) {
-    // Kafka takes names that differ only in . and _ for one.
-    std::string topic = TopicFor(pipeline_, table.name);
-    std::ranges::replace(topic, '.', '_');
-    const TableName& namesake =
-        namesakes_.emplace(std::pair(topic, PresentedName(pipeline_, table.name)), table.name)
-            .first->second;
-    const TableName& holder =
-        namesake != table.name ? namesake : topics_.emplace(topic, table.name).first->second;
-    if (ShareTopicOnPurpose(pipeline_, holder, table.name)) return true;
+    const std::optional<TableName> rival = topics_.Claim(table.name);
+    if (!rival) return true;
+    const TableName& holder = *rival;
     const std::string problem = fmt::format("would share the topic {} with {}.",
                                             TopicFor(pipeline_, holder), holder.ToString());
     if (required) {
@@ -368,9 +362,7 @@ class Planner {
   std::vector<const TablePattern*> new_patterns_;
   std::vector<const TableFacts*> attached_;  // Members that have a selected ancestor.
   std::set<Oid> captured_;
-  std::map<std::string, TableName> topics_;
-  std::map<std::pair<std::string, TableName>, TableName>
-      namesakes_;  // By topic and presented name.
+  TopicClaims topics_{pipeline_};
   PublicationPlan plan_;
 };
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "common/base/error.h"
+#include "common/db/causes.h"
 
 // Why a database that can be reached still cannot serve a pipeline.
 namespace vastcdc::db {
@@ -30,9 +30,6 @@ inline constexpr Cause kSlotNotFailover{
 inline constexpr Cause kSlotCanExpire{
     "SlotCanExpire", Recovery::kNeedsPerson,
     "Make it longer than any outage or pause that the pipeline should survive, or set it to 0."};
-inline constexpr Cause kNoTableMatches{
-    "NoTableMatches", Recovery::kNeedsPerson,
-    "Correct the pattern in tables.include, or create the table first."};
 inline constexpr Cause kTableRefused{
     "TableRefused", Recovery::kNeedsPerson,
     "Run any statements shown, or set tables.replicaIdentity to SetFull to have them run. To go "
@@ -41,9 +38,6 @@ inline constexpr Cause kPublicationConflict{
     "PublicationConflict", Recovery::kNeedsPerson,
     "Have that publication changed, or set tables.replicaIdentity to KeyOnly if the table has a "
     "key. To go on without the table, add it to tables.exclude."};
-inline constexpr Cause kTopicCollision{
-    "TopicCollision", Recovery::kNeedsPerson,
-    "Add one of the tables to tables.exclude, and give it a pipeline of its own."};
 inline constexpr Cause kPublicationMismatch{
     "PublicationMismatch", Recovery::kNeedsPerson,
     "Have the publication changed, or name another in source.publication.name."};

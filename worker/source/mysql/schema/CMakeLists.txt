@@ -1,0 +1,1 @@
+vastcdc_library(mysql_schema vastcdc_mysql_decoding nlohmann_json::nlohmann_json)
