@@ -68,7 +68,7 @@ def assert_replay_is_the_table(
     assert (lacking[:5], surplus[:5]) == ([], [])
 
 
-def wait_until_mid_copy(pipeline: Pipeline, rows: int = 1) -> None:
+def wait_until_mid_copy(pipeline: KafkaPipeline, rows: int = 1) -> None:
     """Until the checkpoint has a copy that is unfinished, and has come at least this far."""
     pipeline.runs[-1].wait_for(
         f"a copy to pass {rows} rows",

@@ -26,6 +26,7 @@ constexpr auto kPlaces = std::to_array<PlaceText>({
     {"sql", "As an administrator, connected to the pipeline's database:"},
     {"pg_hba", "In pg_hba.conf, above any line that rejects; then reload the server:"},
     {"serverSettings", "In postgresql.conf; then reload the server:"},
+    {"mysqlSettings", "In my.cnf, under [mysqld], so that it holds after a restart:"},
     {"kafka", "With Kafka's tools, adding --command-config for your own login:"},
     {"brokerSettings", "In each broker's server.properties; then restart it:"},
     {"manifest", "In the manifest, under spec:"},

@@ -133,6 +133,7 @@ Checkpoint TakeOver(WorkerContext& context, Source& source, Sink& sink, ChangeSt
   CarryOut(context, decision, checkpoint);
   if (decision.error) log::Warn("going on after a gap, which was: {}", decision.error->what());
   stream.Seek(decision.next, decision.action == Decision::Action::kStartAnew, captured);
+  context.tracker.SetTableWarnings(captured.warnings);
 
   std::set<std::string> names;
   for (const auto& [id, table] : captured.tables)

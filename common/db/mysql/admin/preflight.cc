@@ -27,10 +27,10 @@ constexpr std::array<Needed, 5> kNeeded{{{"log_bin", "ON", true},
 
 std::vector<Fix> FixesFor(const Needed& needed) {
   if (needed.needs_restart) {
-    return {{Fix::Place::kServerSettings, fmt::format("{}  # then restart", needed.name)}};
+    return {{Fix::Place::kMysqlSettings, fmt::format("{}  # then restart", needed.name)}};
   }
   return {{Fix::Place::kSql, fmt::format("SET GLOBAL {} = '{}';", needed.name, needed.value)},
-          {Fix::Place::kServerSettings, fmt::format("{} = '{}'", needed.name, needed.value)}};
+          {Fix::Place::kMysqlSettings, fmt::format("{} = '{}'", needed.name, needed.value)}};
 }
 
 // The mode NO_BACKSLASH_ESCAPES decides what a backslash means in a string, but not in a name.

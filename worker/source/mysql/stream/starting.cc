@@ -167,18 +167,22 @@ Resumption FindResumption(const Database& database, const Offset& delivered,
     const std::uint64_t file_start = delivered.sequence - place.at.position;
     return {std::move(place), file_start};
   }
-  if (has_gtids) return {PlaceAfter(*place.gtids, database, wait), delivered.sequence};
-  if (file == files.end() && here.server_id == place.server_id &&
-      here.file_time >= place.file_time &&
-      std::pair(here.at.file.size(), here.at.file) >
-          std::pair(place.at.file.size(), place.at.file)) {
-    throw Error(db::kSlotLost, "the binlog file {} has been purged", place.at.file);
+  const bool is_same_server = here.server_id == place.server_id;
+  const bool is_purged = is_same_server && file == files.end() &&
+                         here.file_time >= place.file_time &&
+                         std::pair(here.at.file.size(), here.at.file) >
+                             std::pair(place.at.file.size(), place.at.file);
+  // A restored server gives its old GTIDs to new transactions, so they prove nothing there.
+  if (is_same_server && !is_purged) {
+    throw Error(kSourceRewound, "the stream had reached {}, which the server's binlog no longer has",
+                place.at.ToString());
   }
-  throw Error(
-      kSourceRewound,
-      "the stream had reached {} on the server {}, which this server's binlog does not have. "
-      "Without GTIDs, no place on another server can be found",
-      place.at.ToString(), place.server_id);
+  if (has_gtids) return {PlaceAfter(*place.gtids, database, wait), delivered.sequence};
+  if (is_purged) throw Error(db::kSlotLost, "the binlog file {} has been purged", place.at.file);
+  throw Error(kSourceRewound,
+              "the stream had reached {} on the server {}. Without GTIDs, no place on another "
+              "server can be found",
+              place.at.ToString(), place.server_id);
 }
 
 std::set<TableName> FindAlteredSince(const Place& place, const Database& database,
