@@ -11,7 +11,15 @@ namespace vastcdc {
 
 // Something to run or to paste as it stands, but for words in angle brackets.
 struct Fix {
-  enum class Place { kSql, kHba, kServerSettings, kMysqlSettings, kKafkaTools, kBrokerSettings, kManifest };
+  enum class Place {
+    kSql,
+    kHba,
+    kServerSettings,
+    kMysqlSettings,
+    kKafkaTools,
+    kBrokerSettings,
+    kManifest
+  };
 
   Place place = Place::kSql;
   std::string text;

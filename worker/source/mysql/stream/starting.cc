@@ -168,13 +168,13 @@ Resumption FindResumption(const Database& database, const Offset& delivered,
     return {std::move(place), file_start};
   }
   const bool is_same_server = here.server_id == place.server_id;
-  const bool is_purged = is_same_server && file == files.end() &&
-                         here.file_time >= place.file_time &&
-                         std::pair(here.at.file.size(), here.at.file) >
-                             std::pair(place.at.file.size(), place.at.file);
+  const bool is_purged =
+      is_same_server && file == files.end() && here.file_time >= place.file_time &&
+      std::pair(here.at.file.size(), here.at.file) > std::pair(place.at.file.size(), place.at.file);
   // A restored server gives its old GTIDs to new transactions, so they prove nothing there.
   if (is_same_server && !is_purged) {
-    throw Error(kSourceRewound, "the stream had reached {}, which the server's binlog no longer has",
+    throw Error(kSourceRewound,
+                "the stream had reached {}, which the server's binlog no longer has",
                 place.at.ToString());
   }
   if (has_gtids) return {PlaceAfter(*place.gtids, database, wait), delivered.sequence};
