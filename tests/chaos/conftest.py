@@ -6,7 +6,7 @@ from random import Random
 
 import pytest
 
-from chaos.rig import Restarter, Rig, RigOpener
+from chaos.rig import PostgresRig, Restarter, Rig, RigOpener
 from chaos.settings import SEEDS
 from chaos.workload import Workload, create_tables
 from harness.kafka import Kafka
@@ -45,6 +45,6 @@ def open_rig(
     @contextmanager
     def opened(restart: Restarter | None) -> Iterator[Rig]:
         with Workload(pipeline.database, seed) as workload:
-            yield Rig(Random(seed), pipeline, workload, relay, kafka_relay, broker, restart)
+            yield PostgresRig(Random(seed), pipeline, workload, relay, kafka_relay, broker, restart)
 
     return opened

@@ -6,9 +6,9 @@ from hashlib import sha256
 from typing import Any
 
 from chaos.checker import Change, Row, Seen, Truth
+from chaos.transaction import Session
 from chaos.workload import TABLES
-from harness.database import Database
-from harness.pipeline import Pipeline
+from harness.pipeline import KafkaPipeline
 
 
 def _compact(row: Mapping[str, object]) -> Row:
@@ -17,17 +17,19 @@ def _compact(row: Mapping[str, object]) -> Row:
     return {n: t if len(t) < 100 else sha256(t.encode()).hexdigest() for n, t in texts.items()}
 
 
-def read_truth(database: Database) -> Truth:
+def read_truth(database: Session) -> Truth:
     journal = database.rows("SELECT n, changes FROM truth.journal ORDER BY n")
     assert [n for n, _ in journal] == list(range(1, len(journal) + 1)), "the journal has a hole"
     tables = {}
-    for table in TABLES:
-        rows = map(json.loads, database.column(f"SELECT row_to_json(t)::text FROM {table} t"))
+    for table, more in TABLES.items():
+        names = ["id", "stamp", *(column.split()[0] for column in more.split(",")[1:])]
+        values = database.rows(f"SELECT {', '.join(names)} FROM {table}")
+        rows = (dict(zip(names, row, strict=True)) for row in values)
         tables[table] = {str(row["id"]): _compact(row) for row in rows}
     return Truth([[Change(*change) for change in json.loads(text)] for _, text in journal], tables)
 
 
-def read_topics(pipeline: Pipeline, schema: str = "public") -> Iterator[Seen]:
+def read_topics(pipeline: KafkaPipeline, schema: str = "") -> Iterator[Seen]:
     for table in TABLES:
         message: Any
         for message in pipeline.kafka.messages(pipeline.topic(table, schema)):

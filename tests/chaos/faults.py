@@ -4,18 +4,21 @@ import signal
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from random import Random
+from typing import Any, TypeVar
 
-from chaos.rig import Rig
+from chaos.rig import MysqlRig, PostgresRig, Rig
+from chaos.workload import TELLERS
 
-Strike = Callable[[Rig], None]
+R = TypeVar("R", bound=Rig)
 
 
 @dataclass(frozen=True)
 class Fault:
-    strike: Strike
+    strike: Callable[[Any], None]
     weight: float  # The ones that take long are rare.
     any_time: bool  # It may also strike a worker that is still recovering from the last one.
     possible: Callable[[Rig], object]
+    engine: type[Rig]  # What `strike` takes.
 
     @property
     def name(self) -> str:
@@ -27,8 +30,10 @@ FAULTS: list[Fault] = []
 
 def fault(
     weight: float, *, any_time: bool = False, needs: Callable[[Rig], object] = lambda _: True
-) -> Callable[[Strike], None]:
-    return lambda strike: FAULTS.append(Fault(strike, weight, any_time, needs))
+) -> Callable[[Callable[[R], None]], None]:
+    return lambda strike: FAULTS.append(
+        Fault(strike, weight, any_time, needs, strike.__annotations__["rig"])
+    )
 
 
 def schedule(faults: list[Fault], random: Random, length: int) -> Iterator[Fault]:
@@ -101,7 +106,7 @@ def crash_between_kafka_commit_and_checkpoint(rig: Rig) -> None:
 
 
 @fault(5)
-def crash_between_checkpoint_and_slot(rig: Rig) -> None:
+def crash_between_checkpoint_and_slot(rig: PostgresRig) -> None:
     rig.source_relay.drop_status = True
     rig.linger()
     rig.settle()
@@ -112,7 +117,7 @@ def crash_between_checkpoint_and_slot(rig: Rig) -> None:
 
 
 @fault(3)
-def crash_after_the_slot_is_told(rig: Rig) -> None:
+def crash_after_the_slot_is_told(rig: PostgresRig) -> None:
     database = rig.pipeline.database
     before = database.slot().confirmed
     rig.worker.wait_for("the slot to move", lambda: database.slot().confirmed > before)
@@ -180,7 +185,7 @@ def second_worker(rig: Rig) -> None:
 
 @fault(6, any_time=True)
 def source_cut_within_a_frame(rig: Rig) -> None:
-    label = rig.random.choice(["stream", "stream", "status", "result"])
+    label = rig.random.choice(["stream", "stream", rig.request_label, "result"])
     with rig.holding(rig.source_relay, label, rig.random.randint(0, 5), then="tear"):
         pass
 
@@ -263,3 +268,48 @@ def checkpoint_store_fails(rig: Rig) -> None:
         if rig.random.random() < 0.3:
             rig.source_relay.cut()
             rig.linger()
+
+
+@fault(5, any_time=True)
+def binlog_rotates(rig: MysqlRig) -> None:
+    rig.pipeline.database.execute(*["FLUSH BINARY LOGS"] * rig.random.randint(1, 3))
+
+
+@fault(3)
+def binlog_is_purged_up_to_the_checkpoint(rig: MysqlRig) -> None:
+    database = rig.pipeline.database
+    database.execute("FLUSH BINARY LOGS")
+    rig.settle()
+    rig.kill()
+    database.execute("FLUSH BINARY LOGS", f"PURGE BINARY LOGS TO '{rig.pipeline.reached()[0]}'")
+    rig.respawn()
+
+
+@fault(4)
+def dump_thread_is_killed(rig: MysqlRig) -> None:
+    rig.kill_sessions("command LIKE 'Binlog Dump%'")
+
+
+@fault(3)
+def other_sessions_are_killed(rig: MysqlRig) -> None:
+    """The worker loses its lock and keeps its dump, so another can start beside it."""
+    old = rig.worker
+    rig.kill_sessions("command NOT LIKE 'Binlog Dump%'")
+    if rig.random.random() < 0.5:
+        rig.respawn()
+        new = rig.worker
+        new.wait_for("it to try the lock", lambda: "SlotBusy" in new.log or new.connects)
+        rig.linger()
+        rig.kill(old)
+
+
+@fault(3)
+def columns_move_while_the_worker_is_behind(rig: MysqlRig) -> None:
+    """Only the DDL in the binlog tells how to read the rows between the two statements."""
+    with rig.source_relay.stalled():
+        for clause in ("ADD spare bigint FIRST", "DROP spare"):
+            rig.pipeline.database.execute(f"ALTER TABLE counter {clause}")
+            rig.workload.wait_for_commits(TELLERS + 1)
+    with rig.holding(rig.kafka_relay, rig.commit_request, rig.random.randint(0, 2), then="cut"):
+        rig.kill()
+    rig.respawn()

@@ -2,14 +2,21 @@
 
 import os
 import subprocess
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from random import Random
+from typing import ClassVar
 
+import pymysql
+from pymysql.constants import ER
+
+from chaos.mysql_relay import MysqlRelay
 from chaos.workload import Workload
 from harness.kafka_relay import KafkaRelay
+from harness.mysql import MysqlPipeline
 from harness.pipeline import Pipeline
 from harness.proxy import Proxy, Verdict
 from harness.relay import Relay
@@ -30,11 +37,13 @@ def with_a_small_spill_disk() -> list[str]:
 
 
 @dataclass
-class Rig:
+class Rig(ABC):
+    request_label: ClassVar[str]  # Of the frames that the source gets from a worker that streams.
+
     random: Random
-    pipeline: Pipeline
+    pipeline: Pipeline | MysqlPipeline
     workload: Workload
-    source_relay: Relay
+    source_relay: Proxy
     kafka_relay: KafkaRelay
     broker: KafkaServer
     restart_database: Restarter | None
@@ -52,10 +61,9 @@ class Rig:
         """The request that makes records visible."""
         return "EndTxn" if self.exactly_once else "Produce"
 
+    @abstractmethod
     def settle(self) -> None:
         """Waits until the worker has delivered and stored all that is committed by now."""
-        end = self.pipeline.database.wal_position()
-        self.worker.wait_for("the worker to catch up", lambda: self.pipeline.position() >= end)
 
     def linger(self, most_commits: int = 6) -> None:
         self.workload.wait_for_commits(self.random.randint(1, most_commits))
@@ -64,8 +72,6 @@ class Rig:
         worker = worker or self.worker
         assert worker.running, f"the worker has ended by itself:\n{worker.log[-2000:]}"
         worker.kill()
-        slot, checkpoint = self.pipeline.positions()
-        assert slot <= checkpoint, "the slot was told more than the checkpoint holds"
 
     def respawn(self) -> None:
         self.worker = self.pipeline.spawn()
@@ -96,6 +102,48 @@ class Rig:
             filler.unlink()
             os.posix_fallocate(file.fileno(), 0, disk.f_bavail * disk.f_frsize - room)
             yield
+
+
+@dataclass
+class PostgresRig(Rig):
+    request_label = "status"
+
+    pipeline: Pipeline
+    source_relay: Relay
+
+    def settle(self) -> None:
+        end = self.pipeline.database.wal_position()
+        self.worker.wait_for("the worker to catch up", lambda: self.pipeline.position() >= end)
+
+    def kill(self, worker: Worker | None = None) -> None:
+        super().kill(worker)
+        slot, checkpoint = self.pipeline.positions()
+        assert slot <= checkpoint, "the slot was told more than the checkpoint holds"
+
+
+@dataclass
+class MysqlRig(Rig):
+    request_label = "query"
+
+    pipeline: MysqlPipeline
+    source_relay: MysqlRelay
+
+    def settle(self) -> None:
+        end = self.pipeline.database.binlog_end()
+        self.worker.wait_for("the worker to catch up", lambda: self.pipeline.reached() >= end)
+
+    def kill_sessions(self, condition: str) -> None:
+        """Those of the worker that meet it, as soon as there is one."""
+        database = self.pipeline.database
+        query = f"SELECT id FROM information_schema.processlist WHERE user = '{self.pipeline.user}'"
+        for (id_,) in self.worker.wait_for(
+            "a session", lambda: database.rows(f"{query} AND {condition}")
+        ):
+            try:
+                database.execute(f"KILL {id_}")
+            except pymysql.OperationalError as error:
+                if error.args[0] != ER.NO_SUCH_THREAD:  # The worker may have closed it by now.
+                    raise
 
 
 RigOpener = Callable[[Restarter | None], AbstractContextManager[Rig]]

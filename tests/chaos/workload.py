@@ -1,6 +1,5 @@
 """A small bank whose transactions keep a journal of their own changes."""
 
-import json
 import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -10,8 +9,10 @@ from random import Random
 from typing import Self
 
 import psycopg
+import pymysql
 
-from harness.database import Database
+from chaos.transaction import Session, Transaction, new_transaction
+from harness.mysql import MysqlDatabase
 from harness.wait import wait_for
 
 # Each also has the columns `id` and `stamp`.
@@ -29,42 +30,17 @@ ACCOUNTS = 40
 CARDS = 10  # Of each teller.
 # Replacing them all is more than the worker keeps in memory.
 STATEMENTS, STATEMENT_BYTES = 600, 4000
+CONNECTION_LOST = psycopg.OperationalError, pymysql.OperationalError, pymysql.InterfaceError
+
+Errand = Callable[[Session, Random], None]
 
 
-def create_tables(database: Database) -> None:
+def create_tables(database: Session) -> None:
     for name, columns in TABLES.items():
         database.create_table(name, f"id bigint PRIMARY KEY, stamp text{columns}")
-    database.execute("CREATE SCHEMA truth", "CREATE TABLE truth.journal (n bigint, changes text)")
-
-
-class Transaction:
-    """In its statements, STAMP stands for a text that no other change has."""
-
-    def __init__(self, session: Database, name: str) -> None:
-        self.session = session
-        self.changes: list[tuple[str, str, str]] = []
-        self._stamps = (f"'{name}.{number}.'" for number in count())
-
-    def write(self, table: str, statement: str) -> None:
-        statement = statement.replace("STAMP", next(self._stamps))
-        stamps = self.session.column(f"{statement} RETURNING stamp")
-        self.changes += [(table, statement.split()[0], stamp) for stamp in stamps]
-
-    def update(self, table: str, id_: int, more: str = "") -> None:
-        self.write(table, f"UPDATE {table} SET stamp = STAMP{more} WHERE id = {id_}")
-
-    def fill(self, table: str, first: int, last: int, more: str = "") -> None:
-        series = f"generate_series({first}, {last}) g"
-        self.write(table, f"INSERT INTO {table} SELECT g, STAMP || g{more} FROM {series}")
-
-    def commit(self, teller: int) -> None:
-        # The lock on the counter lasts until the commit, so its numbers are the commit order.
-        self.update("counter", 1, ", n = n + 1")
-        number = self.session.value("SELECT n FROM counter")
-        self.fill("ledger", number, number)
-        self.update("tellers", teller)
-        journal = f"INSERT INTO truth.journal VALUES ({number}, '{json.dumps(self.changes)}')"
-        self.session.execute(f"{journal}; COMMIT")
+    text = "longtext" if isinstance(database, MysqlDatabase) else "text"
+    journal = f"CREATE TABLE truth.journal (n bigint, changes {text})"
+    database.execute("CREATE SCHEMA truth", journal)
 
 
 def _open_the_bank(transaction: Transaction) -> None:
@@ -79,8 +55,8 @@ def _open_the_bank(transaction: Transaction) -> None:
 
 
 def _print_statements(transaction: Transaction) -> None:
-    transaction.write("statements", "DELETE FROM statements")
-    body = f"repeat(md5(g::text), {STATEMENT_BYTES // 32})"
+    transaction.empty("statements")
+    body = f"repeat(CAST(1000 + g AS char(4)), {STATEMENT_BYTES // 4})"
     transaction.fill("statements", 1, STATEMENTS, f", {body}")
 
 
@@ -99,19 +75,23 @@ def _renumber_a_card(transaction: Transaction, teller: int) -> None:
 
 
 class Workload:
-    """Runs from entering to leaving, and outlasts restarts of the database."""
+    """Runs from entering to leaving, and outlasts restarts of the database.
 
-    def __init__(self, database: Database, seed: int) -> None:
+    Each transaction also runs the errand, whose changes are not in the journal.
+    """
+
+    def __init__(self, database: Session, seed: int, errand: Errand | None = None) -> None:
         self.commits = 0
         self._database = database
         self._seed = seed
+        self._errand = errand
         self._large_wanted = threading.Event()
         self._awaited = threading.Event()
         self._done = threading.Event()
         self._pool = ThreadPoolExecutor(TELLERS)
 
     def __enter__(self) -> Self:
-        _open_the_bank(Transaction(self._database, "opening"))
+        _open_the_bank(new_transaction(self._database, "opening"))
         self._tellers = [self._pool.submit(self._work, teller) for teller in range(TELLERS)]
         return self
 
@@ -139,12 +119,12 @@ class Workload:
         random = Random(f"{self._seed}.{teller}")
         names = (f"{teller}.{number}" for number in count())
         while not self._done.wait(0.1):
-            with suppress(psycopg.OperationalError), self._database.another_session() as session:
+            with suppress(*CONNECTION_LOST), self._database.another_session() as session:
                 while not self._done.is_set():
                     # Busy only while someone waits for it, which leaves processor time for faults.
                     self._awaited.wait(random.uniform(0, 0.4))
                     self._done.wait(random.uniform(0, 0.04))
-                    self._transact(Transaction(session, next(names)), teller, random)
+                    self._transact(new_transaction(session, next(names)), teller, random)
 
     def _transact(self, transaction: Transaction, teller: int, random: Random) -> None:
         session = transaction.session
@@ -152,6 +132,8 @@ class Workload:
         session.execute("BEGIN")
         transaction.update("tellers", teller)
         _transfer(transaction, random)
+        if self._errand:
+            self._errand(session, random)
         if random.random() < 0.2:
             _renumber_a_card(transaction, teller)
         if random.random() < 0.05:
