@@ -85,6 +85,12 @@ TEST_F(MysqlAssemblerTest, DropsWhatACrashHasLeftUnfinished) {
   EXPECT_EQ(dump.end().sequence, first_file + dump.position());
 }
 
+TEST_F(MysqlAssemblerTest, StopsAtChangesWhoseTransactionHasNoEnd) {
+  dump.Begin();
+  dump.Insert(1);
+  EXPECT_THAT(ErrorOf([&] { dump.Begin(); }), HasSubstr("a transaction without an end"));
+}
+
 TEST_F(MysqlAssemblerTest, StopsAtAnUnknownEventUnlessItIsIgnorable) {
   constexpr auto kUnknown = EventType{99};
   dump.Send(kUnknown, "?", 0x80);

@@ -51,6 +51,7 @@ std::optional<Batch> Assembler::Take(const Event& event) {
   if (is_idle) return std::nullopt;
   const std::uint64_t sequence = follower_.sequence() - event.size;
   if (BeginsGroup(event.type) || (!group_ && event.type == EventType::kIncident)) {
+    Require(!group_ || changes_->size() == 0, "a transaction without an end");
     const FilePosition& end = follower_.place().at;
     group_ = {{{end.file, end.position - event.size}, sequence}};
     changes_->Clear();
