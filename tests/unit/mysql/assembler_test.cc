@@ -178,5 +178,21 @@ TEST_F(MysqlAssemblerTest, AfterARestartItRereadsOnlyWhatIsStillPrepared) {
   EXPECT_THAT(again.transactions(), ElementsAre("+t 1"));
 }
 
+TEST_F(MysqlAssemblerTest, UnpacksACompressedTransactionUpToItsEnd) {
+  using enum EventType;
+  const auto query = [](const char* sql) { return EventBytes(kQuery, QueryBody(sql)); };
+  const std::string start = query("BEGIN") + EventBytes(kTableMap, TableMapBody("t", "\x03")) +
+                            EventBytes(kWriteRows, RowsBody(1, '\0' + Little(1, 4)));
+  const auto send = [&](const std::string& events) {
+    dump.Send(kGtid, GtidBody(1));
+    dump.Send(kTransactionPayload, '\0' + Compress(events));
+  };
+  send(start + query("COMMIT"));
+  EXPECT_THAT(dump.transactions(), ElementsAre("+t 1"));
+  EXPECT_EQ(dump.end().sequence, dump.position());
+  const std::string more = query("SAVEPOINT a") + query("ROLLBACK") + query("ROLLBACK TO a");
+  EXPECT_THAT(ErrorOf([&] { send(start + more); }), HasSubstr("after its end"));
+}
+
 }  // namespace
 }  // namespace vastcdc::mysql

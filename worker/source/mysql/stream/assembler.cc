@@ -66,6 +66,7 @@ std::optional<Batch> Assembler::Take(const Event& event) {
 void Assembler::TakeInGroup(const Event& event, std::uint64_t sequence) {
   using enum EventType;
   Group& group = group_.value();
+  Require(!group.ended, "a compressed transaction with events after its end");
   group.time = event.wall_time();
   group.server_id = event.server_id;
   const bool needs_rows = !is_old() || group.is_xa;
