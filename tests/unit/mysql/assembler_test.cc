@@ -119,6 +119,12 @@ TEST_F(MysqlAssemblerTest, AnIncidentAsksForAResyncWithOrWithoutAGtid) {
   }
 }
 
+TEST_F(MysqlAssemblerTest, AnIncidentWithoutAGtidKeepsTheSet) {
+  InsertAlone(dump, 1);
+  dump.Send(EventType::kIncident, Little(1, 3));
+  EXPECT_THAT(dump.end().token, HasSubstr(fmt::format("gtids={}:1", kTestUuid)));
+}
+
 TEST_F(MysqlAssemblerTest, WhatIsNotLoggedInFullAsksForAResync) {
   dump.Begin();
   dump.Query("UPDATE t SET id = id + 1");

@@ -72,6 +72,7 @@ void Assembler::TakeInGroup(const Event& event, std::uint64_t sequence) {
   const bool needs_rows = !is_old() || group.is_xa;
   if (BeginsGroup(event.type)) {
     group.header = ParseGtid(event);
+    group.has_header = true;
     group.in_transaction = group.header.begins;
     group.is_xa = group.header.is_xa;
   } else if (event.type == kTableMap) {
@@ -168,7 +169,7 @@ std::optional<Batch> Assembler::EndGroup() {
   const bool was_delivered = is_old();
   const Group group = *std::exchange(group_, std::nullopt);
   const std::optional<Gtid>& gtid = group.header.gtid;
-  follower_.PassTransaction(gtid);
+  if (group.has_header) follower_.PassTransaction(gtid);
   follower_.set_prepared(prepared_.empty() ? std::nullopt : std::optional(prepared_.front().start));
   if (was_delivered) return std::nullopt;
   const bool has_ddl = history_.Settle(follower_.sequence());

@@ -26,6 +26,7 @@ class Assembler {
   struct Group {
     Place::Earlier start;
     GtidEvent header;
+    bool has_header = false;  // An incident can come without one.
     bool in_transaction = false;
     bool is_xa = false;
     bool ended = false;
