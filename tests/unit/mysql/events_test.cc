@@ -62,6 +62,13 @@ TEST(MysqlEventsTest, TakesTheLastEntryOfADomainInAGtidList) {
   EXPECT_EQ(ParseEarlierGtids({.type = EventType::kGtidList, .body = body}).ToString(), "0-2-8");
 }
 
+TEST(MysqlEventsTest, RefusesAFileNameThatCouldNotBeStored) {
+  for (const char* name : {"", "caf\xE9.000002"}) {
+    const std::string body = Little(4, 8) + name;
+    EXPECT_EQ(ReasonOf([&] { std::ignore = ParseRotate({.body = body}); }), "BadMessage");
+  }
+}
+
 TEST(MysqlEventsTest, ReadsAQueryWhetherItIsCompressedOrNot) {
   const std::string compressed = QueryBody(Unhex("8101 789c730400 00420042"), 28);
   std::string scratch;

@@ -102,7 +102,9 @@ Event EventReader::Read(std::string_view bytes) {
 RotateEvent ParseRotate(const Event& event) {
   ByteReader in(event.body, "a rotate event");
   const std::uint64_t position = ReadLittle(in, 8);
-  return {in.TakeRest(), position};
+  const std::string_view file = in.TakeRest();
+  Require(!file.empty() && IsUtf8(file), "a file whose name is empty or no UTF-8");
+  return {file, position};
 }
 
 GtidEvent ParseGtid(const Event& event) {
