@@ -82,6 +82,13 @@ TEST_F(MysqlInterpreterTest, GivesEachSpellingTheServersType) {
   }
 }
 
+TEST_F(MysqlInterpreterTest, NotEveryDefaultHasAValue) {
+  for (const char* attribute :
+       {"COLUMN_FORMAT DEFAULT", "STORAGE DEFAULT", "REFERENCES p (id) ON DELETE SET DEFAULT"}) {
+    EXPECT_EQ(After(fmt::format("ALTER TABLE t MODIFY b int {}, DROP a", attribute)), "t(2 b int)");
+  }
+}
+
 TEST_F(MysqlInterpreterTest, ReadsAStatementInItsSessionsDialect) {
   EXPECT_EQ(After(R"(ALTER TABLE T CHANGE b "c\" real, DROP a)", {1U | 4U, false, true}),
             R"(t(2 c\ float))");

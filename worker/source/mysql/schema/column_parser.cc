@@ -130,7 +130,8 @@ bool ParseAttribute(Tokens& in, ColumnClause& clause) {
   } else if (SkipCascade(in)) {
     clause.cascades = true;
   } else {
-    return ParseCharset(in, column.charset) || in.Skip("column_format compressed");
+    return ParseCharset(in, column.charset) || in.Skip("column_format compressed") ||
+           in.Skip("column_format default") || in.Skip("storage default") || in.Skip("set default");
   }
   return true;
 }
