@@ -18,7 +18,8 @@ Target ChosenTarget() {
       {"frames", Frames},           {"stream", Stream},          {"wal2json", Wal2jsonStream},
       {"mppdb", MppdbStream},       {"values", Values},          {"login", LoginMessages},
       {"messages", ServerMessages}, {"checkpoint", StoredState}, {"manifest", Manifest},
-      {"definitions", Definitions}};
+      {"definitions", Definitions}, {"binlog", BinlogEvents},    {"mysql-json", BinaryJson},
+      {"mysql-ddl", MysqlDdl},      {"mysql-state", MysqlState}};
   const auto found = targets.find(GetEnv("VASTCDC_FUZZ_TARGET").value_or(""));
   Require(found != targets.end(), "VASTCDC_FUZZ_TARGET names a target");
   return found->second;

@@ -19,6 +19,30 @@ DEFINITIONS = (
     b'"storage":{"1":{"parts":{"2":{"file":3,"name":"p"}},"nestedTypes":{"4":5}}},'
     b'"types":[{"kind":31,"declared":"e[]","element":{"kind":28,"declared":"e","labels":["a"]}}]}'
 )
+BINLOGS = ROOT / "tests/data/binlogs"
+UUID = b"3e11fa47-71ca-11e1-9e33-c80aa9429562"
+CATALOG = (
+    b'{"appliedUntil":9,"charsets":{"s":"gbk"},"lastId":1,"tables":[{"name":["s","t"],"id":1,'
+    b'"known":true,"admitted":true,"refusal":"","key":[1],"indexes":[["i",[1],true]],'
+    b'"columns":[[1,"c","char",["3"],false,false,"gbk",true,"",false]],'
+    b'"charset":"gbk","lastNumber":1,"cascades":false}]}'
+)
+DDL = [
+    "ALTER TABLE t CHANGE v w national char(2) NOT NULL DEFAULT _utf8'a' FIRST, DROP PRIMARY KEY",
+    "ALTER IGNORE TABLE t ADD (a serial, b int AS (id)), RENAME COLUMN v TO `w`, RENAME TO u",
+    "ALTER TABLE t ADD CONSTRAINT f FOREIGN KEY (id) REFERENCES p (id) ON DELETE CASCADE",
+    "ALTER TABLE t /*!50100 EXCHANGE PARTITION p WITH TABLE u */, CONVERT TO CHARSET binary",
+    "ALTER TABLE t ALTER v SET DEFAULT -1.5, MODIFY IF EXISTS id blob(300) AFTER v",
+    "CREATE UNIQUE INDEX i USING BTREE ON t (v(3), (id)); DROP INDEX i ON t; DELETE FROM t",
+    "CREATE TABLE _t_gho LIKE t; RENAME TABLE t TO _t_del, _t_gho TO t; DROP DATABASE shop",
+]
+BINARY_JSON = [
+    "00 0100 1000 0b000100 020c00 61 00000400",
+    "03 02000000 1a000000 0770110100 0b12000000 000000000000f83f",
+    "02 0200 0c00 040100 0c0a00 0161",
+    "0f f6 04 0402 8c32",
+    "0f 0c 08 0500000100bab219",
+]
 
 Seeds = Iterator[tuple[str, bytes]]
 
@@ -94,11 +118,41 @@ def login_seeds(capture: Path) -> Seeds:
         yield "login", b"\x40" + conversation[:400]
 
 
+def binlog_seeds(path: Path) -> Seeds:
+    """The whole file, and each beginning of it that ends with a commit."""
+    seed, rest = bytes([path.stem == "mariadb"]), path.read_bytes()[4:]
+    while rest:
+        kind, size = struct.unpack_from("<4xB4xI", rest)
+        body, rest = rest[19 : size - 4], rest[size:]
+        seed += struct.pack(">BH", kind, len(body)) + body
+        if kind == 16 or not rest:
+            yield "binlog", seed
+
+
+def mysql_seeds() -> Seeds:
+    for path in BINLOGS.glob("*.binlog"):
+        yield from binlog_seeds(path)
+    yield "mysql-ddl", b"\0" + (BINLOGS / "workload.sql").read_bytes()
+    for sql in DDL:
+        table = "CREATE DATABASE shop; CREATE TABLE t (id int PRIMARY KEY, v text)"
+        yield "mysql-ddl", f"\0{table}; {sql}".encode()
+    for digits in BINARY_JSON:
+        yield "mysql-json", bytes.fromhex(digits)
+    for state in (
+        CATALOG,
+        b"b.2:4 server=1 created=2 gtids=0-1-2,1-1-3 seek=once prepared=b.1:300@900",
+        UUID + b":1-5:7:tag:2",
+        b"\1\1\0\0\0\0\0\1" + UUID[:16] + b"\4ab" + struct.pack("<3Q", 1, 3, 6),
+    ):
+        yield "mysql-state", state
+
+
 def all_seeds() -> Seeds:
     for capture in CAPTURES:
         yield from mppdb_seeds(capture) if "mppdb" in capture.stem else stream_seeds(capture)
         yield from login_seeds(capture)
     yield from wal2json_seeds()
+    yield from mysql_seeds()
     yield "frames", b"k" + struct.pack(">QQB", 1, 2, 1)  # PostgreSQL's keepalive.
     yield "messages", b"\x10d\0\0\0\x07one"
     for path in (ROOT / "tests/data/state").glob("*.json"):

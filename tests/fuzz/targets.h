@@ -16,6 +16,10 @@ void ServerMessages(std::string_view input);
 void StoredState(std::string_view input);
 void Definitions(std::string_view input);
 void Manifest(std::string_view input);
+void BinlogEvents(std::string_view input);
+void BinaryJson(std::string_view input);
+void MysqlDdl(std::string_view input);
+void MysqlState(std::string_view input);
 
 // Aborts unless the promise holds.
 void Require(bool holds, const char* promise);
