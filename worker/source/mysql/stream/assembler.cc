@@ -51,6 +51,7 @@ std::optional<Batch> Assembler::Take(const Event& event) {
   if (is_idle) return std::nullopt;
   const std::uint64_t sequence = follower_.sequence() - event.size;
   if (BeginsGroup(event.type) || (!group_ && event.type == EventType::kIncident)) {
+    Require(!group_ || changes_->size() == 0, "a transaction without an end");
     const FilePosition& end = follower_.place().at;
     group_ = {{{end.file, end.position - event.size}, sequence}};
     changes_->Clear();
@@ -65,11 +66,13 @@ std::optional<Batch> Assembler::Take(const Event& event) {
 void Assembler::TakeInGroup(const Event& event, std::uint64_t sequence) {
   using enum EventType;
   Group& group = group_.value();
+  Require(!group.ended, "a compressed transaction with events after its end");
   group.time = event.wall_time();
   group.server_id = event.server_id;
   const bool needs_rows = !is_old() || group.is_xa;
   if (BeginsGroup(event.type)) {
     group.header = ParseGtid(event);
+    group.has_header = true;
     group.in_transaction = group.header.begins;
     group.is_xa = group.header.is_xa;
   } else if (event.type == kTableMap) {
@@ -166,7 +169,7 @@ std::optional<Batch> Assembler::EndGroup() {
   const bool was_delivered = is_old();
   const Group group = *std::exchange(group_, std::nullopt);
   const std::optional<Gtid>& gtid = group.header.gtid;
-  follower_.PassTransaction(gtid);
+  if (group.has_header) follower_.PassTransaction(gtid);
   follower_.set_prepared(prepared_.empty() ? std::nullopt : std::optional(prepared_.front().start));
   if (was_delivered) return std::nullopt;
   const bool has_ddl = history_.Settle(follower_.sequence());
