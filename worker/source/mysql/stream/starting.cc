@@ -64,24 +64,29 @@ Place PlaceAtEnd(const Database& database, const WaitContext& wait) {
 }
 
 // The first place between transactions in that file or a later one that `is_reached` accepts, given
-// the position and the time of the transaction that follows it. Otherwise the end.
+// the position and the time of the transaction that follows it, or the position of any of its rows
+// and no time. Otherwise the end.
 Place Scan(const Database& database, const std::string& file, const WaitContext& wait,
-           const std::function<bool(const FilePosition&, WallTime)>& is_reached) {
+           const std::function<bool(const FilePosition&, std::optional<WallTime>)>& is_reached) {
   using enum EventType;
   const Place first = ProbeFile(*database.server, file, wait);
   FileStarts starts;
   PlaceFollower follower(first, starts);
   Dump dump(*database.server, first, 0, wait);
+  Place begun = first;
   while (const std::optional<Event> event = dump.Next()) {
     wait.Check();
     follower.Pass(*event);
     const EventType type = event->type;
+    const FilePosition& end = follower.place().at;
+    const bool has_rows = IsRowsEvent(type) || type == kTransactionPayload;
+    if (has_rows && is_reached({end.file, end.position - event->size}, std::nullopt)) return begun;
     if (type != kGtid && type != kAnonymousGtid && type != kTaggedGtid && type != kMariadbGtid)
       continue;
-    Place place = follower.place();
-    place.at.position -= event->size;
+    begun = follower.place();
+    begun.at.position -= event->size;
     const GtidEvent header = ParseGtid(*event);
-    if (is_reached(place.at, header.committed_at.value_or(event->wall_time()))) return place;
+    if (is_reached(begun.at, header.committed_at.value_or(event->wall_time()))) return begun;
     follower.PassTransaction(header.gtid);
   }
   return follower.place();
@@ -94,9 +99,10 @@ Place PlaceAtPosition(const FilePosition& at, const Database& database, const Wa
     throw Error(db::kInvalidSource, "source.startAt is {}, and the binlog has {} to {}",
                 at.ToString(), files.front().file, files.back().ToString());
   }
-  return Scan(database, at.file, wait, [&](const FilePosition& next, WallTime /*time*/) {
-    return next.file != at.file || next.position >= at.position;
-  });
+  return Scan(database, at.file, wait,
+              [&](const FilePosition& next, std::optional<WallTime> /*time*/) {
+                return next.file != at.file || next.position >= at.position;
+              });
 }
 
 Place PlaceAtTime(WallTime time, const Database& database, const WaitContext& wait) {
@@ -113,9 +119,10 @@ Place PlaceAtTime(WallTime time, const Database& database, const WaitContext& wa
                 "file of the binlog",
                 files.front().file);
   }
-  return Scan(
-      database, std::prev(later)->file, wait,
-      [&](const FilePosition& /*next*/, WallTime committed) { return committed >= second; });
+  return Scan(database, std::prev(later)->file, wait,
+              [&](const FilePosition& /*next*/, std::optional<WallTime> committed) {
+                return committed && *committed >= second;
+              });
 }
 
 Place PlaceAtGtids(const std::string& text, const Database& database, const WaitContext& wait) try {
