@@ -27,7 +27,8 @@ struct BinlogOrigin {
   std::string_view file;
   std::uint64_t file_start = 0;  // As Offset::sequence.
   std::uint32_t server_id = 0;
-  std::string_view gtid;  // Empty without GTIDs.
+  std::string_view gtid;      // Empty without GTIDs.
+  std::string_view gtid_set;  // Of all transactions up to this one. Empty if it is not known.
 };
 
 // What the source says of a committed transaction. Places in the log are as Offset::sequence.

@@ -172,14 +172,16 @@ std::optional<Batch> Assembler::EndGroup() {
   const bool has_ddl = history_.Settle(follower_.sequence());
   if (changes_->size() == 0) return has_ddl ? std::optional(BatchHere()) : std::nullopt;
   gtid_text_ = gtid ? gtid->ToString() : "";
+  gtid_set_text_.clear();
+  if (const auto& gtids = follower_.place().gtids) gtids->AppendTo(gtid_set_text_);
   Batch batch = BatchHere();
   batch.changes = changes_.get();
-  batch.info = {
-      .xid = group.xid,
-      .committed_at = group.header.committed_at.value_or(group.time),
-      .commit_id = batch.end.sequence,
-      .commit_start = group.start.sequence,
-      .binlog = {follower_.place().at.file, follower_.file_start(), group.server_id, gtid_text_}};
+  batch.info = {.xid = group.xid,
+                .committed_at = group.header.committed_at.value_or(group.time),
+                .commit_id = batch.end.sequence,
+                .commit_start = group.start.sequence,
+                .binlog = {follower_.place().at.file, follower_.file_start(), group.server_id,
+                           gtid_text_, gtid_set_text_}};
   return batch;
 }
 

@@ -59,6 +59,7 @@ class Assembler {
   std::list<Prepared> prepared_;  // The oldest first.
   std::uint64_t last_end_;
   std::string gtid_text_;
+  std::string gtid_set_text_;
 };
 
 }  // namespace vastcdc::mysql
