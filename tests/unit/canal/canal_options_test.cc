@@ -62,6 +62,18 @@ TEST(CanalSpecTest, DynamicTopicTriesTablesThenDatabases) {
   EXPECT_FALSE(TopicsNameThePipeline(named));
 }
 
+TEST(CanalColumnTest, GivesSomeValuesAnotherSqlType) {
+  const CanalType number = DeclaredCanalType("INT(10) UNSIGNED", 4);
+  for (const char* value : {R"("2147483647")", R"("999")", R"("-2147483648")", "null", ""}) {
+    EXPECT_EQ(number.SqlTypeOf(value), 4) << value;
+  }
+  EXPECT_EQ(number.SqlTypeOf(R"("2147483648")"), -5);
+  EXPECT_EQ(DeclaredCanalType("json", 12).SqlTypeOf("null"), 1111);
+  EXPECT_EQ(DeclaredCanalType("json", 12).SqlTypeOf(R"("null")"), 12);
+  EXPECT_FALSE(DeclaredCanalType("enum('unsigned')", 4).varies());
+  EXPECT_FALSE(DeclaredCanalType("int unsigned", -5).varies());
+}
+
 TEST(CanalColumnTest, PrintsAValueAsTheGivenTypeWould) {
   using enum TypeKind;
   struct Case {
@@ -74,7 +86,17 @@ TEST(CanalColumnTest, PrintsAValueAsTheGivenTypeWould) {
   const ColumnType mood{.kind = kEnum, .labels = {"sad", "glad"}};
   const Case cases[] = {
       {{kInt32}, "INT(11) unsigned", 4, "100", "100"},
-      {{kInt32}, "decimal(10, 2)", 3, "7", "7.00"},
+      {{kInt32}, "decimal(10, 2)", 3, "7", "7.0"},
+      {{kDecimal}, "decimal(30,12)", 3, "10.1", "10.100000000"},
+      {{kDecimal}, "decimal(10,2)", 3, "1.0001", "1.0001"},
+      {{kHexBytes}, "binary(4)", 2004, "\\x41004200", "A\\u0000B"},
+      {{kJson},
+       "json",
+       12,
+       "[0.00000015, 100000000000000000000, 1e400, 2.00, 7]",
+       "[1.5E-7, 1.0E20, 1e400, 2.0, 7]"},
+      {{kJson}, "json", 12, "0.12345678901234567891", "0.12345678901234567891"},
+      {{kJson}, "longtext", 2005, "1e20", "1e20"},
       {{kDecimal}, "decimal(10,2)", 3, "1.5000", "1.50"},
       {{kDecimal}, "decimal(10,2)", 3, "1.5010", "1.501"},
       {{kDecimal}, "bigint(20)", -5, "10.00", "10"},

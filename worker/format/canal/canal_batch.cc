@@ -21,7 +21,7 @@ void CanalBatch::Add(const CanalLayout& layout, const Record& alone, const Canal
   record_ = alone;
   metadata_ = metadata;
   held_.push_back({alone.partition.value(), alone.position.ordinal, Keep(row.data), Keep(row.old),
-                   Keep(changed_columns)});
+                   Keep(row.sql_types), Keep(changed_columns)});
 }
 
 void CanalBatch::Flush(RecordOutput& output) {
@@ -29,9 +29,10 @@ void CanalBatch::Flush(RecordOutput& output) {
   std::ranges::sort(held_, {}, [](const Held& h) { return std::pair(h.partition, h.ordinal); });
   const std::size_t max_bytes = output.MaxRecordBytes(record_.topic);
   const Held* first = held_.data();
-  std::size_t size = layout_->envelope_size();
+  const std::size_t envelope_size = layout_->envelope_size() + metadata_.binlog_bytes();
+  std::size_t size = envelope_size;
   for (const Held& held : held_) {
-    const CanalRow row{held.data.In(texts_), held.old.In(texts_)};
+    const CanalRow row{held.data.In(texts_), held.old.In(texts_), held.sql_types.In(texts_)};
     // Flink looks for a column in all of "old", and would give the rows that lack it a null.
     const bool joins = held.partition == first->partition && rows_.size() < most_rows_ &&
                        size + row.size() <= max_bytes &&
@@ -39,7 +40,7 @@ void CanalBatch::Flush(RecordOutput& output) {
     if (!joins && !rows_.empty()) {
       Send(*first, output);
       first = &held;
-      size = layout_->envelope_size();
+      size = envelope_size;
     }
     rows_.push_back(row);
     size += row.size();

@@ -31,6 +31,7 @@ class CanalBatch {
     std::uint64_t ordinal = 0;
     Extent data;
     Extent old;
+    Extent sql_types;
     Extent changed_columns;
   };
 

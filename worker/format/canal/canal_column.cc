@@ -5,6 +5,7 @@
 #include "common/base/log.h"
 #include "common/base/text.h"
 #include "common/spec/canal_rules.h"
+#include "worker/format/canal/canal_printing.h"
 #include "worker/format/canal/canal_value.h"
 #include "worker/format/time_text.h"
 #include "worker/model/columns.h"
@@ -20,10 +21,14 @@ bool IsOneOf(TypeKind kind, std::initializer_list<TypeKind> kinds) {
 
 }  // namespace
 
-CanalColumn::CanalColumn(const ColumnType& source) : type_(CanalTypeOf(source)), read_as_(source) {}
+CanalColumn::CanalColumn(const ColumnType& source) : type_(CanalTypeOf(source)), read_as_(source) {
+  if (!source.is_mysql || source.kind != TypeKind::kDecimal) return;
+  touch_ = Touch::kDropZeros;
+  fraction_digits_ = source.scale.value_or(0);
+}
 
 CanalColumn::CanalColumn(const ColumnType& source, const MysqlType& given)
-    : type_{given.text, given.sql_type.value()},
+    : type_(DeclaredCanalType(given.text, given.sql_type.value())),
       read_as_(source),
       fraction_digits_(given.fraction_digits) {
   using enum TypeKind;
@@ -34,6 +39,13 @@ CanalColumn::CanalColumn(const ColumnType& source, const MysqlType& given)
     FollowTime(given);
   } else if (IsOneOf(source.kind, {kChar, kVarchar, kText, kEnum, kBits, kOther})) {
     FollowText(given);
+  }
+  // Canal has its own ways with these two, whichever server the column is now on.
+  const std::string name = LowerAscii(Trim(given.text));
+  if (read_as_.kind == kJson) read_as_.is_mysql = name == "json";
+  if (given.family == MysqlType::Family::kBinary && name.starts_with("binary")) {
+    read_as_.base_name = "binary";
+    read_as_.is_mysql = true;
   }
 }
 
@@ -100,7 +112,10 @@ void CanalColumn::Retouch(std::string& out, std::size_t start) const {
     const std::size_t point = value.find_last_not_of("0123456789");
     if (point == std::string_view::npos || value[point] != '.') return;
     std::size_t last = point + fraction_digits_;
-    if (touch_ == Touch::kDropZeros) last = std::max(last, value.find_last_not_of('0'));
+    if (touch_ == Touch::kDropZeros) {
+      last = std::max(point + PrintedFractionDigits(value.substr(point + 1, fraction_digits_)),
+                      value.find_last_not_of('0'));
+    }
     out.resize(std::min(out.size(), start + (last == point ? point : last + 1)));
   }
 }

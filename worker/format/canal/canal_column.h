@@ -24,7 +24,7 @@ class CanalColumn {
   void AppendValue(std::string& out, std::string_view text, const TimeZone& zone) const;
 
  private:
-  // What the given type asks for, and no source type does.
+  // What MySQL's type asks for beyond the value's plain form.
   enum class Touch { kNone, kDropZeros, kCutFraction, kDropClock, kAddMidnight };
 
   void FollowNumber(const MysqlType& given);

@@ -29,7 +29,7 @@ struct CanalTable final : PreparedTable {
 
   // A type that the manifest gives can be long, and JSON can take six bytes for one.
   [[nodiscard]] std::size_t extra_bytes() const override {
-    std::size_t bytes = 0;
+    std::size_t bytes = CanalMetadata::kMostBinlogBytes;
     for (std::size_t i = 0; i < columns.size(); ++i) bytes += 6 * columns.type(i).mysql_type.size();
     return bytes;
   }

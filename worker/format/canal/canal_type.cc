@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <string_view>
 #include <vector>
 
@@ -32,9 +33,7 @@ std::string WithLabels(std::string_view name, const ColumnType& type) {
   return fmt::format("{}({})", name, Join(quoted, ","));
 }
 
-}  // namespace
-
-CanalType CanalTypeOf(const ColumnType& type) {
+CanalType DerivedType(const ColumnType& type) {
   using enum TypeKind;
   switch (type.kind) {
     case kBoolean:
@@ -106,6 +105,56 @@ CanalType CanalTypeOf(const ColumnType& type) {
       break;
   }
   return {"longtext", jdbc::kClob};
+}
+
+struct JavaInteger {
+  int sql_type;
+  std::string_view most;
+  int wider_sql_type;
+};
+
+constexpr int kOtherSqlType = 1111;
+// No mediumint outgrows the int that holds it.
+constexpr std::array<JavaInteger, 4> kJavaIntegers{
+    {{jdbc::kTinyint, "127", jdbc::kSmallint},
+     {jdbc::kSmallint, "32767", jdbc::kInteger},
+     {jdbc::kInteger, "2147483647", jdbc::kBigint},
+     {jdbc::kBigint, "9223372036854775807", jdbc::kDecimal}}};
+
+std::optional<int> UsualSqlType(const std::string& declared) {
+  const std::optional<MysqlType> parsed = MysqlType::Parse(declared);
+  return parsed ? parsed->sql_type : std::nullopt;
+}
+
+}  // namespace
+
+int CanalType::SqlTypeOf(std::string_view value) const {
+  if (value == "null") return null_sql_type.value_or(sql_type);
+  if (most_signed.empty() || value.size() < most_signed.size() + 2 || !IsDigit(value[1]))
+    return sql_type;
+  const std::string_view digits = value.substr(1, value.size() - 2);
+  return digits.size() > most_signed.size() || digits > most_signed ? wider_sql_type : sql_type;
+}
+
+CanalType DeclaredCanalType(const std::string& declared, int sql_type) {
+  CanalType type{declared, sql_type};
+  if (UsualSqlType(declared) != sql_type) return type;
+  const std::string name = LowerAscii(Trim(declared));
+  if (name == "json") type.null_sql_type = kOtherSqlType;
+  if (name.starts_with("set")) type.null_sql_type = jdbc::kBlob;
+  const auto* integer = std::ranges::find(kJavaIntegers, sql_type, &JavaInteger::sql_type);
+  if (integer != kJavaIntegers.end() &&
+      (name.ends_with("unsigned") || name.ends_with("zerofill"))) {
+    type.most_signed = integer->most;
+    type.wider_sql_type = integer->wider_sql_type;
+  }
+  return type;
+}
+
+CanalType CanalTypeOf(const ColumnType& type) {
+  if (!type.is_mysql) return DerivedType(type);
+  return DeclaredCanalType(type.declared,
+                           UsualSqlType(type.declared).value_or(DerivedType(type).sql_type));
 }
 
 }  // namespace vastcdc

@@ -5,6 +5,7 @@
 #include <cstdint>
 
 #include "common/base/text.h"
+#include "worker/format/canal/canal_printing.h"
 #include "worker/format/canal/canal_type.h"
 #include "worker/format/number_text.h"
 #include "worker/format/time_text.h"
@@ -56,8 +57,13 @@ bool RenderBytes(std::string& out, const Bytes& bytes) {
   return true;
 }
 
+// MySQL does not log the zeros that pad a binary(n).
+bool RenderBareBytes(std::string& out, const ColumnType& type, std::string_view bytes) {
+  const bool is_padded = type.is_mysql && type.base_name == "binary";
+  return RenderBytes(out, is_padded ? bytes.substr(0, bytes.find_last_not_of('\0') + 1) : bytes);
+}
+
 bool RenderHexBytes(std::string& out, const ColumnType& type, std::string_view text) {
-  // MySQL does not log the zeros that pad a binary(n).
   while (type.base_name == "binary" && text.ends_with("00")) text.remove_suffix(2);
   const auto bytes = ParseHexBytes(text);
   return bytes && RenderBytes(out, *bytes);
@@ -128,7 +134,7 @@ bool Render(std::string& out, const ColumnType& type, std::string_view text, con
     case kHexBytes:
       return RenderHexBytes(out, type, text);
     case kBareBytes:
-      return RenderBytes(out, text);
+      return RenderBareBytes(out, type, text);
     case kBits:
       return RenderBits(out, type, text);
     case kYear:
@@ -160,7 +166,9 @@ void AppendCanalValue(std::string& out, const ColumnType& type, std::string_view
   }
   out.pop_back();
   if (type.kind == TypeKind::kChar) text = text.substr(0, text.find_last_not_of(' ') + 1);
-  AppendJsonString(out, text);
+  const bool is_mysql_json = type.kind == TypeKind::kJson && type.is_mysql;
+  const std::optional<std::string> json = is_mysql_json ? ReprintJson(text) : std::nullopt;
+  AppendJsonString(out, json ? std::string_view(*json) : text);
 }
 
 }  // namespace vastcdc

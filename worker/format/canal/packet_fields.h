@@ -13,7 +13,9 @@ enum class Messages : protozero::pbf_tag_type { kEntry = 2 };
 enum class Entry : protozero::pbf_tag_type { kHeader = 1, kType = 2, kRowChange = 3 };
 enum class Header : protozero::pbf_tag_type {
   kVersion = 1,
+  kLogFile = 2,
   kLogOffset = 3,
+  kServerId = 4,
   kEncoding = 5,
   kExecuteTime = 6,
   kSourceType = 7,
@@ -21,6 +23,7 @@ enum class Header : protozero::pbf_tag_type {
   kTable = 9,
   kEventType = 11,
   kProperty = 12,
+  kGtid = 13,
 };
 enum class RowChange : protozero::pbf_tag_type {
   kEventType = 2,

@@ -30,13 +30,20 @@ void AddHeader(pbf_builder<packet::Entry>& entry, const TableName& table, int ev
   using enum packet::Header;
   pbf_builder<packet::Header> header(entry, packet::Entry::kHeader);
   header.add_int32(kVersion, 1);
-  header.add_uint64(kLogOffset, metadata.context.position.sequence);
+  if (const BinlogOrigin& binlog = metadata.binlog(); binlog.file.empty()) {
+    header.add_uint64(kLogOffset, metadata.context.position.sequence);
+  } else {
+    AddText(header, kLogFile, binlog.file);
+    header.add_uint64(kLogOffset, metadata.context.source.commit_start - binlog.file_start);
+    header.add_uint64(kServerId, binlog.server_id);
+  }
   AddText(header, kEncoding, "UTF-8");
-  header.add_int64(kExecuteTime, Milliseconds(metadata.context.source.committed_at));
+  header.add_int64(kExecuteTime, metadata.executed_at());
   header.add_enum(kSourceType, packet::kMysqlSource);
   AddText(header, kSchema, table.schema);
   AddText(header, kTable, table.table);
   header.add_enum(kEventType, event_type);
+  if (!metadata.gtid_set().empty()) AddText(header, kGtid, metadata.gtid_set());
   if (rows == 0) return;
   std::string count;  // Too short to be allocated.
   AppendNumber(count, rows);
@@ -124,7 +131,7 @@ class PacketLayout final : public CanalLayout {
     if (value.empty()) return;
     pbf_builder<packet::Cell> cell(row, image);
     if (column > 0) cell.add_uint64(kIndex, column);
-    cell.add_int32(kSqlType, columns_.type(column).sql_type);
+    cell.add_int32(kSqlType, columns_.type(column).SqlTypeOf(value));
     AddText(cell, kName, schema_.columns[column].name);
     if (is_key_[column]) cell.add_bool(kIsKey, true);
     if (updated) cell.add_bool(kUpdated, true);
