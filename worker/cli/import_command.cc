@@ -42,9 +42,11 @@ int ImportCanal(const ImportArguments& arguments) {
   try {
     std::vector<import::CanalFile> files(arguments.files.size());
     std::ranges::transform(arguments.files, files.begin(), import::ReadCanalFile);
-    const import::Imported imported = import::ImportCanal(files, [&] {
+    const auto zone = [&] {
       return arguments.time_zone.empty() ? AskForZone() : CheckedZone(arguments.time_zone);
-    });
+    };
+    const import::Imported imported = import::ImportCanal(
+        files, zone, arguments.engine == "mysql" ? Engine::kMysql : Engine::kPostgres);
     WriteAll(STDOUT_FILENO, imported.manifest, "the standard output", kOutputFailed);
     for (const std::string& note : imported.notes) log::Warn("{}", note);
     return 0;

@@ -8,6 +8,7 @@ namespace vastcdc::cli {
 struct ImportArguments {
   std::vector<std::string> files;
   std::string time_zone;
+  std::string engine;
 };
 
 // Returns the exit status.

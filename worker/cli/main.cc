@@ -105,16 +105,24 @@ void AddDrop(CLI::App& app, Arguments& arguments) {
 CLI::App* AddImport(CLI::App& app, ImportArguments& arguments) {
   CLI::App* command =
       app.add_subcommand("import-canal", "Print a manifest that behaves as a Canal instance did");
-  command->add_option("files", arguments.files, "canal.properties and one instance.properties")
+  command
+      ->add_option("files", arguments.files,
+                   "canal.properties, one instance.properties and its meta.dat")
       ->type_name("FILE")
       ->required();
   command
       ->add_option("--time-zone", arguments.time_zone,
                    "The zone of Canal's JVM, such as Asia/Shanghai; a terminal is asked for it")
       ->type_name("ZONE");
-  command->footer(R"(Example:
+  command
+      ->add_option("--engine", arguments.engine,
+                   "mysql keeps Canal's source, and goes on from meta.dat; the default is postgres")
+      ->check(CLI::IsMember({"postgres", "mysql"}));
+  command->footer(R"(Examples:
   vastcdc import-canal conf/canal.properties conf/shop/instance.properties \
-    --time-zone Asia/Shanghai > shop.yaml)");
+    --time-zone Asia/Shanghai > shop.yaml
+  vastcdc import-canal conf/canal.properties conf/shop/instance.properties \
+    conf/shop/meta.dat --engine mysql --time-zone Asia/Shanghai > shop.yaml)");
   return command;
 }
 

@@ -8,31 +8,14 @@
 #include "common/base/printable.h"
 #include "common/spec/manifest.h"
 #include "worker/import/causes.h"
+#include "worker/import/cursor.h"
 #include "worker/import/kafka_section.h"
 #include "worker/import/pipeline_name.h"
+#include "worker/import/source_section.h"
 #include "worker/import/tables_section.h"
 #include "worker/import/yaml_writer.h"
 
 namespace vastcdc::import {
-namespace {
-
-Fields SourceSection(const std::string& name, Comments& comments) {
-  comments["/spec/source"] = "The new database, of which Canal's files say nothing.";
-  Fields source{
-      {"host", kPlaceholder}, {"port", 5432}, {"database", kPlaceholder}, {"user", kPlaceholder}};
-  source["password"]["secretKeyRef"] = {{"name", name + "-db"}, {"key", "password"}};
-  return source;
-}
-
-void NoteStartingPoint(Settings& settings) {
-  for (const char* part : {"journal.name", "position", "timestamp", "gtid"}) {
-    const std::string key = fmt::format("canal.instance.master.{}", part);
-    if (!settings.Text(key)) continue;
-    settings.Note(key, "has no counterpart: the stream starts where its slot is made");
-  }
-}
-
-}  // namespace
 
 CanalFile ReadCanalFile(const std::string& path) {
   std::optional<std::string> text = ReadFile(path, kMaxPropertiesBytes, kCanalFileUnusable);
@@ -41,19 +24,29 @@ CanalFile ReadCanalFile(const std::string& path) {
 }
 
 Imported ImportCanal(const std::vector<CanalFile>& files,
-                     const std::function<std::string()>& time_zone) {
-  Settings settings(files);
+                     const std::function<std::string()>& time_zone, Engine engine) {
+  std::vector<CanalFile> properties;
+  std::optional<CanalFile> cursor;
+  for (const CanalFile& file : files) {
+    if (!IsCursorFile(file)) {
+      properties.push_back(file);
+    } else if (cursor) {
+      throw Error(kCanalFileUnusable, "{} and {} are two cursors", cursor->path, file.path);
+    } else {
+      cursor = file;
+    }
+  }
+  Settings settings(properties);
   const std::string name = PipelineName(settings);
   Comments comments;
   Fields manifest{{"apiVersion", kApiVersion}, {"kind", kPipelineKind}};
   manifest["metadata"]["name"] = name;
   Fields& spec = manifest["spec"];
-  spec["source"] = SourceSection(name, comments);
-  spec["tables"] = TablesSection(settings, comments);
+  spec["source"] = SourceSection(settings, name, engine, cursor, comments);
+  spec["tables"] = TablesSection(settings, engine, comments);
   spec["snapshot"]["mode"] = "Never";
   spec["snapshot"]["repair"] = Fields::array();  // Canal sends no rows after DDL.
   spec["kafka"] = KafkaSection(settings, name);
-  NoteStartingPoint(settings);
   spec["timeZone"] = time_zone();
 
   Imported imported;

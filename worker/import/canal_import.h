@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "common/spec/pipeline.h"
 #include "worker/import/settings.h"
 
 namespace vastcdc::import {
@@ -19,9 +20,11 @@ struct Imported {
 // Throws CanalFileUnusable.
 [[nodiscard]] CanalFile ReadCanalFile(const std::string& path);
 
-// The manifest that behaves as the instance of these files did. `time_zone` is asked last, once the
-// files have proved sound. Throws CanalFileUnusable and BadCanalSetting.
+// The manifest that behaves as the instance of these files did, on a source of this engine.
+// `time_zone` is asked last, once the files have proved sound. Throws CanalFileUnusable and
+// BadCanalSetting.
 [[nodiscard]] Imported ImportCanal(const std::vector<CanalFile>& files,
-                                   const std::function<std::string()>& time_zone);
+                                   const std::function<std::string()>& time_zone,
+                                   Engine engine = Engine::kPostgres);
 
 }  // namespace vastcdc::import

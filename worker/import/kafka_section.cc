@@ -137,9 +137,6 @@ class KafkaImporter {
     } else {
       canal_["ddl"] = true;
     }
-    if (settings_.Flag("canal.instance.gtidon", false)) {
-      settings_.Note("canal.instance.gtidon", "has no counterpart: gtid is always empty");
-    }
   }
 
   // False if no rule is left.

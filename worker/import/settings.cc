@@ -121,6 +121,14 @@ std::optional<int> Settings::Number(const std::string& key, int least, int most)
   return number;
 }
 
+std::optional<std::int64_t> Settings::LongNumber(const std::string& key) {
+  const std::optional<std::string> text = Text(key);
+  if (!text) return std::nullopt;
+  const auto number = ParseInteger<std::int64_t>(*text);
+  if (!number) Refuse(key, "must be a number, with no quotes or comment");
+  return number;
+}
+
 void Settings::Note(const std::string& key, std::string_view text) {
   notes_.push_back(fmt::format("{} {}.", key, text));
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <set>
 #include <string>
@@ -25,6 +26,7 @@ class Settings {
   [[nodiscard]] std::optional<std::string> Text(const std::string& key);
   [[nodiscard]] bool Flag(const std::string& key, bool otherwise);
   [[nodiscard]] std::optional<int> Number(const std::string& key, int least, int most);
+  [[nodiscard]] std::optional<std::int64_t> LongNumber(const std::string& key);
 
   // Says that a setting is not carried over, or not exactly. `text` must hold no secret.
   void Note(const std::string& key, std::string_view text);

@@ -118,7 +118,7 @@ Fields Rules(Settings& settings) {
 
 }  // namespace
 
-Fields TablesSection(Settings& settings, Comments& comments) {
+Fields TablesSection(Settings& settings, Engine engine, Comments& comments) {
   const std::string white = FilterKey("regex");
   const std::string black = FilterKey("black.regex");
   Fields tables;
@@ -130,8 +130,10 @@ Fields TablesSection(Settings& settings, Comments& comments) {
   if (!exclude.empty()) tables["exclude"] = exclude;
   if (const Fields rules = Rules(settings); !rules.empty()) tables["rules"] = rules;
   comments["/spec/tables"] =
-      "Each MySQL database is taken to be a schema of the same name. If one is not, change\n"
-      "it here and add kafka.canal.database. Each pattern of include must match a table.";
+      engine == Engine::kMysql
+          ? "Each pattern of include must match a table."
+          : "Each MySQL database is taken to be a schema of the same name. If one is not, change\n"
+            "it here and add kafka.canal.database. Each pattern of include must match a table.";
   return tables;
 }
 
