@@ -102,6 +102,7 @@ public class Canal extends AbstractCanalInstance {
     parser.setParallelThreadSize(Integer.valueOf(setting("parser.parallelThreadSize", "2")));
     parser.setEventFilter(new AviaterRegexFilter(setting("filter.regex", "")));
     parser.setFilterQueryDdl(Boolean.parseBoolean(setting("filter.query.ddl", "false")));
+    parser.setFilterQueryDml(Boolean.parseBoolean(setting("filter.query.dml", "false")));
     parser.setFilterQueryDcl(true);
     parser.setConnectionCharset("UTF-8");
     parser.setDetectingEnable(false);

@@ -37,6 +37,7 @@ class Canal:
                 "canal.instance.dbUsername": self.user,
                 "canal.instance.dbPassword": PASSWORD,
                 "canal.instance.filter.regex": rf"{database.name}\..*",
+                "canal.instance.filter.query.dml": "true",
                 "canal.mq.topic": topic,
                 "kafka.bootstrap.servers": kafka.address,
             }
@@ -48,6 +49,8 @@ class Canal:
         self.properties.write_text(lines.replace("\\", "\\\\"))
 
     def follow_gtids(self) -> None:
+        # Canal fails on the empty list of GTIDs in MariaDB's first file.
+        self.database.execute("FLUSH BINARY LOGS")
         variable = "gtid_binlog_pos" if IS_MARIADB else "gtid_executed"
         gtids = self.database.value(f"SELECT @@global.{variable}")
         self.configure({"canal.instance.gtidon": "true", "canal.instance.master.gtid": gtids})

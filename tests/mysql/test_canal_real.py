@@ -11,7 +11,7 @@ import yaml
 from harness.canal import ZONE, Canal
 from harness.copies import differences
 from harness.kafka import Record
-from harness.mysql import IS_MARIADB, WITH_GTIDS, MysqlDatabase, MysqlPipeline
+from harness.mysql import IS_MARIADB, VERSION, WITH_GTIDS, MysqlDatabase, MysqlPipeline
 from harness.readers import read_with
 from harness.servers import MysqlServer
 from harness.wait import PATIENCE
@@ -178,13 +178,14 @@ def test_the_messages_are_canals(
 
     theirs, ours = (messages(kafka.read(name), flat) for name in (topic, pipeline.name))
     assert len(ours) > 20
+    ignored = ["es", "id", "ts"]
+    if VERSION in ("mariadb", "9") and not gtids:
+        ignored.append("gtid")  # These have GTIDs by default, and Canal was not told to send them.
     found = []
     for their, our in zip(theirs, ours, strict=True):
         assert list(their) == list(our)
         assert our["es"] % 1000 == 0
         assert 0 <= our["es"] - their["es"] < 1000 * PATIENCE
-        # MariaDB always has GTIDs, which Canal sends only if it follows them.
-        ignored = ["es", "id", "ts", *(["gtid"] if IS_MARIADB and not gtids else [])]
         their_fields, our_fields = flattened(their), flattened(our)
         assert set(their_fields) == set(our_fields)
         found += [
