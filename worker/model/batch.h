@@ -30,6 +30,12 @@ struct BinlogOrigin {
   std::string_view gtid;  // Empty without GTIDs.
 };
 
+// The first statement that MySQL logged in a transaction, which is its BEGIN or its DDL.
+struct FirstStatement {
+  std::uint64_t start = 0;  // As Offset::sequence.
+  std::uint32_t thread_id = 0;
+};
+
 // What the source says of a committed transaction. Places in the log are as Offset::sequence.
 struct SourceInfo {
   std::uint64_t xid = 0;
@@ -39,6 +45,7 @@ struct SourceInfo {
   std::optional<std::uint64_t>
       previous_commit;  // Where the last one ended. The dispatcher sets it.
   BinlogOrigin binlog;
+  std::optional<FirstStatement> statement;  // MariaDB logs no BEGIN.
 };
 
 // Changes that are delivered together: a transaction, or a chunk of one table's snapshot. Without

@@ -81,6 +81,10 @@ void Assembler::TakeInGroup(const Event& event, std::uint64_t sequence) {
     group.xid = ReadLittle(in, 8);
     group.ended = true;
   } else if (StatementReader::HasStatement(event)) {
+    ByteReader in(event.body, "a query event");
+    if (!group.statement) {
+      group.statement = FirstStatement{sequence, static_cast<std::uint32_t>(ReadLittle(in, 4))};
+    }
     TakeStatement(statements_.Read(event));
   } else if (event.type == kTransactionPayload) {
     UnpackPayload(event, [&](const Event& inner) { TakeInGroup(inner, sequence); });
@@ -180,6 +184,7 @@ std::optional<Batch> Assembler::EndGroup() {
       .commit_id = batch.end.sequence,
       .commit_start = group.start.sequence,
       .binlog = {follower_.place().at.file, follower_.file_start(), group.server_id, gtid_text_}};
+  batch.info->statement = group.statement;
   return batch;
 }
 

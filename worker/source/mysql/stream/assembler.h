@@ -32,6 +32,7 @@ class Assembler {
     std::uint64_t xid = 0;
     std::uint32_t server_id = 0;
     WallTime time;
+    std::optional<FirstStatement> statement;
     std::vector<std::pair<std::string, std::uint64_t>> savepoints;  // With the changes before each.
   };
   struct Prepared {
