@@ -18,12 +18,17 @@ void AppendTextMember(std::string& out, std::string_view name, std::string_view 
   AppendJsonString(out, text);
 }
 
-void AppendRawValue(std::string& out, const Value& value) {
+// Its values have one form, whether or not their bytes happen to be UTF-8.
+bool IsMysqlBinary(const ColumnType& type) {
+  return type.is_mysql && type.kind == TypeKind::kBareBytes;
+}
+
+void AppendRawValue(std::string& out, const Value& value, bool is_binary) {
   if (value.state == Value::State::kNull) {
     out += "null";
   } else if (value.state == Value::State::kFormatted) {
     out += value.text;
-  } else if (IsUtf8(value.text)) {
+  } else if (!is_binary && IsUtf8(value.text)) {
     AppendJsonString(out, value.text);
   } else {
     out += fmt::format(R"({{"hex":"{}"}})", ToHex(value.text));
@@ -41,7 +46,7 @@ std::string RawColumns(const TableSchema& schema, RowView row,
     if (out.size() > 1) out += ',';
     AppendJsonString(out, named ? schema.columns[i].name : std::to_string(i + 1));
     out += ':';
-    AppendRawValue(out, row[i]);
+    AppendRawValue(out, row[i], named && IsMysqlBinary(schema.columns[i].type));
   }
   return out + "}";
 }

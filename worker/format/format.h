@@ -23,6 +23,7 @@ struct ChangeContext {
   Origin origin = Origin::kStream;
   CopyMarks marks;
   std::string_view former_table;  // As in Record.
+  std::string_view token;         // Of the batch's end.
 
   // A snapshot's row has no place in the log but that of its chunk.
   [[nodiscard]] std::uint64_t OrChunk(std::uint64_t log_position) const {

@@ -42,7 +42,8 @@ void SubscriptionWriter::Check(const Batch& batch, const Position& first,
   first_ = {.position = first,
             .source = batch.info ? *batch.info : SourceInfo{.committed_at = WallNow()},
             .origin = batch.origin,
-            .former_table = batch.former_table};
+            .former_table = batch.former_table,
+            .token = batch.end.token};
   if (batch.empty()) return;
   const Transaction& changes = *batch.changes;
   // No change takes more than two strides.

@@ -2,11 +2,16 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <map>
 #include <nlohmann/json.hpp>
 
 #include "common/base/text.h"
+#include "common/spec/names.h"
 #include "worker/format/canal/canal_layout.h"
 #include "worker/format/ddl/mysql_table.h"
+#include "worker/format/debezium/binlog_source.h"
+#include "worker/format/debezium/mysql_default.h"
 
 namespace vastcdc::ddl {
 namespace {
@@ -15,20 +20,66 @@ using Json = nlohmann::ordered_json;
 
 Json OrNull(const std::optional<int>& number) { return number ? Json(*number) : Json(); }
 
+std::string InCapitals(std::string name) {
+  for (char& c : name) c = c >= 'a' && c <= 'z' ? static_cast<char>(c - 'a' + 'A') : c;
+  return name;
+}
+
+// The code in java.sql.Types that Debezium gives a MySQL type.
+int DebeziumJdbcType(const std::string& name) {
+  constexpr int kOtherCode = 1111;
+  static const std::map<std::string_view, int> codes{
+      {"tinyint", 5},     {"smallint", 5},     {"mediumint", 4},     {"int", 4},
+      {"bigint", -5},     {"decimal", 3},      {"float", 6},         {"double", 8},
+      {"bit", -7},        {"year", 4},         {"date", 91},         {"time", 92},
+      {"datetime", 93},   {"timestamp", 2014}, {"char", 1},          {"enum", 1},
+      {"set", 1},         {"varchar", 12},     {"tinytext", 12},     {"text", 12},
+      {"mediumtext", 12}, {"longtext", 12},    {"binary", -2},       {"varbinary", -3},
+      {"tinyblob", 2004}, {"blob", 2004},      {"mediumblob", 2004}, {"longblob", 2004}};
+  const auto found = codes.find(name);
+  return found == codes.end() ? kOtherCode : found->second;
+}
+
+// Replaces the members in which a MySQL column is not described by a type that stands for it.
+void DescribeAsDeclared(const Column& column, Json& json) {
+  const ColumnType& type = column.type;
+  std::string_view attributes = type.declared;
+  attributes.remove_prefix(std::min(type.base_name.size(), attributes.size()));
+  std::optional<int> length;
+  std::optional<int> scale;
+  if (attributes.starts_with('(')) {
+    const std::size_t end = attributes.rfind(')');
+    const auto sizes = Split(attributes.substr(1, end - 1), ',');
+    length = ParseInteger<int>(sizes.front());
+    if (sizes.size() == 2) scale = ParseInteger<int>(sizes.back());
+    attributes.remove_prefix(end + 1);
+  }
+  if (!type.labels.empty()) {
+    // Debezium counts a character for each label that a value can have, and the commas between.
+    length = type.kind == TypeKind::kEnum ? 1 : 2 * static_cast<int>(type.labels.size()) - 1;
+    scale.reset();
+  }
+  const bool is_decimal = type.kind == TypeKind::kDecimal;
+  json["jdbcType"] = DebeziumJdbcType(type.base_name);
+  json["typeName"] = json["typeExpression"] = InCapitals(type.base_name + std::string(attributes));
+  json["length"] = OrNull(is_decimal ? type.precision : length);
+  json["scale"] = OrNull(is_decimal ? type.scale : scale);
+  const std::optional<std::string> default_value = debezium::MysqlDefaultOf(column);
+  json["defaultValueExpression"] = default_value ? Json(*default_value) : Json();
+}
+
 Json Describe(const MysqlTable& table, std::size_t place) {
   const Column& column = table.columns()[place];
   const ColumnType& type = column.type;
   const std::string& mysql_type = table.TypeOf(place);
-  std::string name = mysql_type.substr(0, mysql_type.find('('));
-  for (char& c : name) c = c >= 'a' && c <= 'z' ? static_cast<char>(c - 'a' + 'A') : c;
   std::vector<std::string> labels;
   labels.reserve(type.labels.size());
   for (const std::string& label : type.labels) labels.push_back(Quote(label, '\''));
-  return {
+  Json json{
       {"name", column.name},
       {"jdbcType", table.JdbcTypeOf(place)},
       {"nativeType", nullptr},
-      {"typeName", name},
+      {"typeName", InCapitals(mysql_type.substr(0, mysql_type.find('(')))},
       {"typeExpression", type.declared},
       {"charsetName", nullptr},
       {"length", OrNull(type.length ? type.length : type.precision)},
@@ -40,6 +91,8 @@ Json Describe(const MysqlTable& table, std::size_t place) {
       {"comment", nullptr},
       {"defaultValueExpression", column.default_sql.empty() ? Json() : Json(column.default_sql)},
       {"enumValues", labels.empty() ? Json() : Json(labels)}};
+  if (type.is_mysql) DescribeAsDeclared(column, json);
+  return json;
 }
 
 Json Describe(const MysqlTable& table) {
@@ -86,6 +139,32 @@ std::string DdlOf(const SchemaChange& change, std::span<const DdlStatement> stat
   return fmt::format("{}{}/* {} */", ddl, ddl.empty() ? "" : " ", note);
 }
 
+Json SourceOf(const SchemaChange& change, const TableName& name, const ChangeContext& context,
+              const Pipeline& pipeline) {
+  const bool is_mysql = pipeline.source.engine == Engine::kMysql;
+  Json source{{"version", "vastcdc-" VASTCDC_VERSION},
+              {"connector", is_mysql ? "mysql" : "postgresql"},
+              {"name", pipeline.kafka.debezium.prefix},
+              {"ts_ms", Milliseconds(context.source.committed_at)},
+              {"snapshot", change.kind == SchemaChange::Kind::kExisting ? "true" : "false"},
+              {"db", DatabaseOf(pipeline, name)}};
+  if (!is_mysql) {
+    source.update(
+        {{"schema", name.schema}, {"table", name.table}, {"lsn", context.position.sequence}});
+    return source;
+  }
+  const std::chrono::microseconds time = context.source.committed_at.time_since_epoch();
+  source.update({{"sequence", nullptr},
+                 {"ts_us", time.count()},
+                 {"ts_ns", std::chrono::nanoseconds(time).count()},
+                 {"table", name.table}});
+  // A transaction that brought the change to light is not the DDL's own.
+  std::string members;
+  debezium::AppendBinlogMembers(members, {}, 0, {.token = context.token});
+  source.update(Json::parse("{" + members.substr(1) + "}"));
+  return source;
+}
+
 }  // namespace
 
 SchemaChangeRecord RecordOf(const SchemaChange& change, std::span<const DdlStatement> statements,
@@ -95,22 +174,15 @@ SchemaChangeRecord RecordOf(const SchemaChange& change, std::span<const DdlState
   if (change.kind != SchemaChange::Kind::kSetAside) {
     changes.push_back(TableChangeOf(change, pipeline.kafka.canal));
   }
-  const Json value{{"source",
-                    {{"version", "vastcdc-" VASTCDC_VERSION},
-                     {"connector", "postgresql"},
-                     {"name", pipeline.kafka.debezium.prefix},
-                     {"ts_ms", Milliseconds(context.source.committed_at)},
-                     {"snapshot", change.kind == SchemaChange::Kind::kExisting ? "true" : "false"},
-                     {"db", pipeline.source.database},
-                     {"schema", name.schema},
-                     {"table", name.table},
-                     {"lsn", context.position.sequence}}},
-                   {"ts_ms", Milliseconds(context.sent_at)},
-                   {"databaseName", pipeline.source.database},
-                   {"schemaName", name.schema},
-                   {"ddl", DdlOf(change, statements)},
-                   {"tableChanges", std::move(changes)}};
-  return {Json{{"databaseName", pipeline.source.database}}.dump(),
+  const std::string& database = DatabaseOf(pipeline, name);
+  const Json value{
+      {"source", SourceOf(change, name, context, pipeline)},
+      {"ts_ms", Milliseconds(context.sent_at)},
+      {"databaseName", database},
+      {"schemaName", pipeline.source.engine == Engine::kMysql ? Json() : Json(name.schema)},
+      {"ddl", DdlOf(change, statements)},
+      {"tableChanges", std::move(changes)}};
+  return {Json{{"databaseName", database}}.dump(),
           value.dump(-1, ' ', false, Json::error_handler_t::replace)};
 }
 

@@ -26,16 +26,18 @@ void WarnOfOmissions(const TablePlan& plan, const std::vector<Field>& fields) {
 class DebeziumFormat final : public Format {
  public:
   explicit DebeziumFormat(const Pipeline& pipeline)
-      : options_(pipeline.kafka.debezium), database_(pipeline.source.database) {}
+      : options_(pipeline.kafka.debezium),
+        engine_(pipeline.source.engine),
+        database_(pipeline.source.database) {}
 
   [[nodiscard]] std::unique_ptr<const PreparedTable> Prepare(TablePlan plan) const override {
-    auto table = std::make_unique<Table>(std::move(plan), options_, database_);
+    auto table = std::make_unique<Table>(std::move(plan), options_, engine_, database_);
     WarnOfOmissions(table->plan, table->fields);
     return table;
   }
 
   [[nodiscard]] std::unique_ptr<Encoder> NewEncoder() const override {
-    return MakeEncoder(options_);
+    return MakeEncoder(options_, engine_);
   }
 
   [[nodiscard]] std::unique_ptr<Decoder> NewDecoder(std::vector<TablePlan> plans) const override {
@@ -53,6 +55,7 @@ class DebeziumFormat final : public Format {
 
  private:
   const DebeziumSpec options_;
+  const Engine engine_;
   const std::string database_;
 };
 

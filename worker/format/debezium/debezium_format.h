@@ -7,7 +7,8 @@
 
 namespace vastcdc {
 
-// The records of Debezium's PostgreSQL connector, as Kafka Connect's JsonConverter writes them.
+// The records of Debezium's connector for the source's engine, as Kafka Connect's JsonConverter
+// writes them.
 [[nodiscard]] std::unique_ptr<Format> MakeDebeziumFormat(const Pipeline& pipeline);
 
 }  // namespace vastcdc

@@ -83,10 +83,17 @@ class JsonDecoder final : public Decoder {
     if (name == "before") ReadMembers(field.value(), before_);
     if (name == "after") ReadMembers(field.value(), after_);
     if (name == "op") operation_ = field.value().get_string();
-    if (name == "source") {
-      ondemand::object source = field.value();
-      schema_ = source.find_field("schema").get_string();
-      table_ = source.find_field("table").get_string();
+    if (name == "source") ReadSource(field.value());
+  }
+
+  // MySQL's has no `schema`, and PostgreSQL's has it after `db`.
+  void ReadSource(ondemand::object source) {
+    for (ondemand::field field : source) {
+      const ondemand::raw_json_string name = field.key();
+      if (name == "db" || name == "schema") schema_ = field.value().get_string();
+      if (name != "table") continue;
+      table_ = field.value().get_string();
+      return;
     }
   }
 

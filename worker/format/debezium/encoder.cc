@@ -4,6 +4,7 @@
 #include <array>
 
 #include "worker/format/buffer.h"
+#include "worker/format/debezium/binlog_source.h"
 #include "worker/format/debezium/table.h"
 #include "worker/format/debezium/transaction_log.h"
 #include "worker/format/number_text.h"
@@ -44,8 +45,8 @@ void TimeText::Set(WallTime now) {
 
 class DebeziumEncoder final : public Encoder {
  public:
-  explicit DebeziumEncoder(const DebeziumSpec& options) : options_(options) {
-    if (options.transaction_metadata) transactions_.emplace(options);
+  DebeziumEncoder(const DebeziumSpec& options, Engine engine) : options_(options), engine_(engine) {
+    if (options.transaction_metadata) transactions_.emplace(options, engine);
   }
 
   std::optional<std::size_t> FindUnsupported(const PreparedTable& table,
@@ -65,6 +66,11 @@ class DebeziumEncoder final : public Encoder {
     committed_.Set(context.source.committed_at);
     sent_.Set(context.sent_at);
     lsn_ = context.OrChunk(change.log_position);
+    change_ = &change;
+    // MySQL's TRUNCATE is DDL, and so in no transaction.
+    is_counted_ = tally_ != nullptr && context.origin == Origin::kStream &&
+                  (engine_ != Engine::kMysql || change.operation != Operation::kTruncate);
+    row_ = context.origin == Origin::kStream && lsn_ == counted_lsn_ ? counted_rows_ : 0;
     records_made_ = events_made_ = 0;
     switch (change.operation) {
       case Operation::kInsert:
@@ -85,13 +91,18 @@ class DebeziumEncoder final : public Encoder {
 
   void Emit(const PreparedTable& /*table*/, std::span<const Record> records,
             const Change& /*change*/, const ChangeContext& context, RecordOutput& output) override {
-    if (IsCounted(context) && events_made_ > 0)
+    if (is_counted_ && events_made_ > 0)
       transactions_->Count(*tally_, events_made_, lsn_, context, output);
+    if (context.origin == Origin::kStream) {
+      counted_lsn_ = lsn_;
+      counted_rows_ = row_ + 1;
+    }
     for (const Record& record : records) output.Write(record);
   }
 
   void Finish(const ChangeContext& context, RecordOutput& output) override {
     for (Event& event : events_) Recycle(event.value);
+    counted_rows_ = 0;
     if (transactions_) transactions_->End(context, output);
   }
 
@@ -101,10 +112,6 @@ class DebeziumEncoder final : public Encoder {
     std::string value;
     std::string header;
   };
-
-  [[nodiscard]] bool IsCounted(const ChangeContext& context) const {
-    return tally_ != nullptr && context.origin == Origin::kStream;
-  }
 
   void AddUpdate(const Change& change, const ChangeContext& context) {
     if (ChangesAny(change, table_->plan.schema->key) && AddKeyChange(change, context)) return;
@@ -160,8 +167,8 @@ class DebeziumEncoder final : public Encoder {
     AppendRow(out.append(table_->value_wrapper.before).append(R"({"before":)"), before);
     AppendRow(out += R"(,"after":)", after);
     AppendSource(out, context);
-    if (IsCounted(context)) {
-      transactions_->AppendBlock(out, *tally_, events_made_, context.source.xid, lsn_);
+    if (is_counted_) {
+      transactions_->AppendBlock(out, *tally_, events_made_, context.source, lsn_);
     } else {
       out += "null";
     }
@@ -196,6 +203,16 @@ class DebeziumEncoder final : public Encoder {
   void AppendSource(std::string& out, const ChangeContext& context) const {
     out.append(table_->source_start).append(committed_.millis);
     out.append(SnapshotMark(context)).append(table_->source_database);
+    if (engine_ == Engine::kMysql) {
+      out.append(committed_.finer).append(table_->source_table);
+      AppendBinlogMembers(out, *change_, row_, context);
+    } else {
+      AppendWalMembers(out, context);
+    }
+    out += R"(},"transaction":)";
+  }
+
+  void AppendWalMembers(std::string& out, const ChangeContext& context) const {
     if (context.source.previous_commit) {
       AppendNumber(out += R"(\")", *context.source.previous_commit);
       out += R"(\",\")";
@@ -206,19 +223,26 @@ class DebeziumEncoder final : public Encoder {
     out.append(R"(\"]")").append(committed_.finer).append(table_->source_table);
     context.origin == Origin::kStream ? AppendNumber(out, context.source.xid) : void(out += "null");
     AppendNumber(out += R"(,"lsn":)", lsn_);
-    out += R"(,"xmin":null,"origin":null,"origin_lsn":null},"transaction":)";
+    out += R"(,"xmin":null,"origin":null,"origin_lsn":null)";
   }
 
   const DebeziumSpec& options_;
+  const Engine engine_;
   std::optional<TransactionLog> transactions_;
   TimeText committed_;
   TimeText sent_;
   std::string scratch_;
+  // The rows of one binlog event have one position.
+  std::uint64_t counted_lsn_ = 0;
+  std::uint64_t counted_rows_ = 0;
 
   // Of the change that was encoded last.
   const Table* table_ = nullptr;
   TransactionLog::Tally* tally_ = nullptr;  // Null without transaction metadata.
+  const Change* change_ = nullptr;          // Only while it is being encoded.
+  bool is_counted_ = false;                 // In transaction metadata.
   std::uint64_t lsn_ = 0;
+  std::uint64_t row_ = 0;
   std::array<Event, 2> events_;
   std::array<Record, kMostRecords> records_;
   std::size_t records_made_ = 0;
@@ -227,8 +251,8 @@ class DebeziumEncoder final : public Encoder {
 
 }  // namespace
 
-std::unique_ptr<Encoder> MakeEncoder(const DebeziumSpec& options) {
-  return std::make_unique<DebeziumEncoder>(options);
+std::unique_ptr<Encoder> MakeEncoder(const DebeziumSpec& options, Engine engine) {
+  return std::make_unique<DebeziumEncoder>(options, engine);
 }
 
 }  // namespace vastcdc::debezium

@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "common/spec/debezium_spec.h"
+#include "common/spec/pipeline.h"
 #include "worker/format/format.h"
 
 namespace vastcdc::debezium {
@@ -11,6 +11,6 @@ namespace vastcdc::debezium {
 inline constexpr std::size_t kMostRecords = 3;
 
 // `options` must outlive it.
-[[nodiscard]] std::unique_ptr<Encoder> MakeEncoder(const DebeziumSpec& options);
+[[nodiscard]] std::unique_ptr<Encoder> MakeEncoder(const DebeziumSpec& options, Engine engine);
 
 }  // namespace vastcdc::debezium

@@ -8,6 +8,7 @@
 
 #include "common/base/text.h"
 #include "worker/format/buffer.h"
+#include "worker/format/debezium/mysql_default.h"
 #include "worker/format/debezium/writers.h"
 #include "worker/model/json_text.h"
 #include "worker/model/value_text.h"
@@ -63,6 +64,13 @@ std::string DefaultOf(const Form& form, std::string_view sql) {
 std::string ZeroOf(Form form) {
   if (form.type.kind == TypeKind::kTimestampWithZone) form.digits = 0;
   return JsonOf(form, form.zero);
+}
+
+// A zero date as a default gives the form's stand-in.
+std::string MysqlDefaultJson(const Form& form, const Column& column) {
+  const std::optional<std::string> text = MysqlDefaultText(column);
+  const std::string json = text && FitsType(form.type, *text) ? JsonOf(form, *text) : "";
+  return json == "null" ? "" : json;
 }
 
 // Java's UUID.nameUUIDFromBytes.
@@ -138,16 +146,16 @@ std::vector<Field> FieldsOf(const TablePlan& plan, const DebeziumSpec& options) 
     if (!form && !in_key) continue;
     if (!form) form = UnknownForm(options);
     if (options.key_schemas && std::ranges::count(table.key, i) > 0) form->nests = false;
-    const std::string default_value = DefaultOf(*form, column.default_sql);
+    if (column.not_null) form->stand_in = ZeroOf(*form);
+    const std::string default_value = column.type.is_mysql ? MysqlDefaultJson(*form, column)
+                                                           : DefaultOf(*form, column.default_sql);
+    if (column.not_null && !default_value.empty()) form->stand_in = default_value;
     std::string placeholder = PlaceholderOf(*form, options.placeholder);
     if (placeholder.empty() && !options.schemas) placeholder = JsonString(options.placeholder);
     fields.push_back({.column = i,
                       .form = *form,
                       .label = JsonString(column.name) + ":",
                       .schema = form->node.Json(!column.not_null, column.name, default_value),
-                      .unlogged = !column.not_null        ? "null"
-                                  : default_value.empty() ? ZeroOf(*form)
-                                                          : default_value,
                       .placeholder = std::move(placeholder)});
   }
   return fields;

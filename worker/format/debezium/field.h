@@ -15,7 +15,6 @@ struct Field {
   Form form;
   std::string label;        // The name and a colon.
   std::string schema;       // With the name and the default.
-  std::string unlogged;     // In an old row that has only the key.
   std::string placeholder;  // For a large value that an update left alone. Empty if it has none.
 
   // Whether Append can write the value. `scratch` is left with anything.
@@ -29,7 +28,7 @@ struct Field {
       case Value::State::kText: form.write(out, form, value.text); break;
       case Value::State::kNull: out += "null"; break;
       case Value::State::kFormatted: out += value.text; break;
-      case Value::State::kAbsent: out += unlogged; break;
+      case Value::State::kAbsent: out += form.stand_in; break;
       case Value::State::kUnchanged: out += placeholder; break;
     }
     // clang-format on

@@ -8,6 +8,7 @@
 #include <set>
 
 #include "common/base/text.h"
+#include "worker/format/debezium/mysql_form.h"
 #include "worker/format/debezium/writers.h"
 #include "worker/model/json_text.h"
 
@@ -31,11 +32,11 @@ Node ConnectNode(std::string_view type, std::string_view name) {
   return {type, fmt::format("org.apache.kafka.connect.data.{}", name)};
 }
 
-Form DescribedStruct(Form::Writer write, const std::string& name, std::string_view doc,
-                     const std::vector<std::string>& fields, std::string_view zero) {
-  Form form{write, StructNode(name, fields), zero};
-  form.node.details = fmt::format(R"("doc":"{}")", doc);
-  return form;
+Node DescribedStruct(const std::string& name, std::string_view doc,
+                     const std::vector<std::string>& fields) {
+  Node node = StructNode(name, fields);
+  node.details = fmt::format(R"("doc":"{}")", doc);
+  return node;
 }
 
 Form DecimalForm(const ColumnType& type, Decimals mode) {
@@ -43,9 +44,11 @@ Form DecimalForm(const ColumnType& type, Decimals mode) {
   if (mode == Decimals::kDouble) return {WriteDecimalAsDouble, {"double"}, zero};
   if (mode == Decimals::kString) return {WriteDecimalText, {"string"}, zero};
   if (!type.scale) {
-    return DescribedStruct(
-        WriteVariableDecimal, "io.debezium.data.VariableScaleDecimal", "Variable scaled decimal",
-        {Node{"int32"}.Json(false, "scale"), Node{"bytes"}.Json(false, "value")}, zero);
+    return {
+        WriteVariableDecimal,
+        DescribedStruct("io.debezium.data.VariableScaleDecimal", "Variable scaled decimal",
+                        {Node{"int32"}.Json(false, "scale"), Node{"bytes"}.Json(false, "value")}),
+        zero};
   }
   Form form{WriteScaledDecimal, ConnectNode("bytes", "Decimal"), zero};
   form.node.details = fmt::format(
@@ -79,7 +82,7 @@ int UnitOf(const ColumnType& type, Times mode) {
   if (mode == Times::kNanoseconds) return kNanos;
   if (mode == Times::kMicroseconds) return kMicros;
   // As from Debezium's MySQL connector: 838 hours of milliseconds do not fit 32 bits.
-  if (type.kind == TypeKind::kTime && type.length) return kMicros;
+  if (type.kind == TypeKind::kTime && (type.length || type.is_mysql)) return kMicros;
   if (mode == Times::kAdaptiveTimeMicroseconds && type.kind == TypeKind::kTime) return kMicros;
   return type.precision.value_or(kMicros) <= kMillis ? kMillis : kMicros;
 }
@@ -140,12 +143,7 @@ std::optional<Form> OtherForm(const ColumnType& type, const DebeziumSpec& option
   if (name == "ltree") return Form{WriteString, OwnNode("string", "data.Ltree")};
   if (name == "tsvector") return Form{WriteString, OwnNode("string", "data.Tsvector")};
   if (name == "hstore") return Form{WriteHstore, OwnNode("string", "data.Json")};
-  if (name == "point") {
-    return DescribedStruct(WritePoint, "io.debezium.data.geometry.Point", "Geometry (POINT)",
-                           {Node{"double"}.Json(false, "x"), Node{"double"}.Json(false, "y"),
-                            Node{"bytes"}.Json(true, "wkb"), Node{"int32"}.Json(true, "srid")},
-                           "(0,0)");
-  }
+  if (name == "point") return Form{WritePoint, PointNode(), "(0,0)"};
   if (options.unknown != Unknown::kLeftOut) return UnknownForm(options);
   return std::nullopt;
 }
@@ -217,7 +215,18 @@ Node EnumNode(const std::vector<std::string>& labels) {
   return node;
 }
 
+Node PointNode() {
+  return DescribedStruct("io.debezium.data.geometry.Point", "Geometry (POINT)",
+                         {Node{"double"}.Json(false, "x"), Node{"double"}.Json(false, "y"),
+                          Node{"bytes"}.Json(true, "wkb"), Node{"int32"}.Json(true, "srid")});
+}
+
 bool Form::can_refuse() const {
+  // MySQL has no NaN and no far years, and logs whole rows. Only its times can overflow.
+  if (type.is_mysql) {
+    return (type.kind == TypeKind::kTime && digits == kMillis) ||
+           (type.kind == TypeKind::kTimestamp && digits == kNanos);
+  }
   // Bits hold every value, but have no placeholder for one that an update left alone.
   constexpr std::array<Writer, 11> kPartial{
       WriteScaledDecimal, WriteVariableDecimal, WriteDecimalAsDouble, WritePoint,  WriteDays,
@@ -228,7 +237,9 @@ bool Form::can_refuse() const {
 
 std::optional<Form> FormOf(const ColumnType& type, const DebeziumSpec& options) {
   std::optional<Form> form = FormByKind(type, options);
-  if (form) form->type = type;
+  if (!form) return form;
+  form->type = type;
+  if (type.is_mysql) AdaptToMysql(*form);
   return form;
 }
 

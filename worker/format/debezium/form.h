@@ -29,6 +29,7 @@ struct Node {
                               int version = 1);
 [[nodiscard]] Node ArrayNode(const Node& items, bool optional);
 [[nodiscard]] Node EnumNode(const std::vector<std::string>& labels);
+[[nodiscard]] Node PointNode();
 
 // How the values of one type are written, under one set of options.
 struct Form {
@@ -42,8 +43,11 @@ struct Form {
   ColumnType type;
   int digits = 0;  // Of a time's fraction.
   DebeziumSpec::Binary binary = DebeziumSpec::Binary::kBytes;
-  std::vector<Form> element;  // One for an array.
-  bool nests = false;         // Whether an array may hold arrays, which its schema would deny.
+  std::vector<Form> element;   // One for an array.
+  bool nests = false;          // Whether an array may hold arrays, which its schema would deny.
+  Writer write_day = nullptr;  // What WriteIfOnCalendar passes a real day to.
+  // JSON, for a value that the source did not log, a zero date of MySQL, or an empty geometry.
+  std::string stand_in = "null";
 
   // False if it holds every value of its type.
   [[nodiscard]] bool can_refuse() const;

@@ -129,8 +129,9 @@ bool WriteBoolean(std::string& out, const Form& /*form*/, std::string_view text)
 
 bool WriteInteger(std::string& out, const Form& /*form*/, std::string_view text) {
   // JSON allows no zeros in front, which a year or a ZEROFILL column can have.
-  const bool padded = text.size() > 1 && text[text[0] == '-' ? 1 : 0] == '0';
-  padded ? AppendNumber(out, ParseInteger<std::int64_t>(text).value()) : void(out += text);
+  const std::size_t first = text.find_first_not_of("-0");
+  if (first != text.npos && text.starts_with('-')) out += '-';
+  out += first == text.npos ? "0" : text.substr(first);
   return true;
 }
 
@@ -187,9 +188,11 @@ bool WriteDecimalAsDouble(std::string& out, const Form& form, std::string_view t
   return WriteFloating<double>(out, PlainDecimal(form, text));
 }
 
-bool WriteBits(std::string& out, const Form& /*form*/, std::string_view text) {
+bool WriteBits(std::string& out, const Form& form, std::string_view text) {
   text.remove_prefix(std::min(text.find('1'), text.size()));
-  std::string& bytes = ValueScratch().assign((text.size() + 7) / 8, '\0');
+  // The MySQL connector keeps the column's width.
+  const std::size_t width = form.type.is_mysql ? form.type.length.value_or(0) : 0;
+  std::string& bytes = ValueScratch().assign((std::max(text.size(), width) + 7) / 8, '\0');
   for (std::size_t bit = 0; bit < text.size(); ++bit) {
     if (text[text.size() - 1 - bit] == '0') continue;
     bytes[bit / 8] = static_cast<char>(static_cast<std::uint8_t>(bytes[bit / 8]) | 1U << bit % 8);

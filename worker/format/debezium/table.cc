@@ -20,22 +20,29 @@ std::vector<const Field*> KeyFields(const TableSchema& table, const std::vector<
 
 }  // namespace
 
-Table::Table(TablePlan table, const DebeziumSpec& options, const std::string& database)
+Table::Table(TablePlan table, const DebeziumSpec& options, Engine engine,
+             const std::string& database)
     : plan(std::move(table)),
       fields(FieldsOf(plan, options)),
       key_fields(KeyFields(*plan.schema, fields)),
       key_wrapper(KeyNode(SchemaName(options.prefix, plan.schema->name), key_fields),
                   options.key_schemas),
-      value_wrapper(EnvelopeNode(SchemaName(options.prefix, plan.schema->name), fields),
+      value_wrapper(EnvelopeNode(SchemaName(options.prefix, plan.schema->name), fields, engine),
                     options.schemas),
       collection(JsonString(plan.schema->name.schema + "." + plan.schema->name.table)),
-      source_start(fmt::format(
-          R"(,"source":{{"version":"vastcdc-{}","connector":"postgresql","name":{},"ts_ms":)",
-          VASTCDC_VERSION, JsonString(options.prefix))),
-      source_database(fmt::format(R"(,"db":{},"sequence":"[)", JsonString(database))),
-      source_table(fmt::format(R"(,"schema":{},"table":{},"txId":)",
-                               JsonString(plan.schema->name.schema),
-                               JsonString(plan.schema->name.table))) {
+      source_start(
+          fmt::format(R"(,"source":{{"version":"vastcdc-{}","connector":"{}","name":{},"ts_ms":)",
+                      VASTCDC_VERSION, engine == Engine::kMysql ? "mysql" : "postgresql",
+                      JsonString(options.prefix))) {
+  const std::string schema = JsonString(plan.schema->name.schema);
+  const std::string name = JsonString(plan.schema->name.table);
+  if (engine == Engine::kMysql) {
+    source_database = fmt::format(R"(,"db":{},"sequence":null)", schema);
+    source_table = R"(,"table":)" + name;
+  } else {
+    source_database = fmt::format(R"(,"db":{},"sequence":"[)", JsonString(database));
+    source_table = fmt::format(R"(,"schema":{},"table":{},"txId":)", schema, name);
+  }
   std::string scratch;
   UseJavaEscapes(key_wrapper.before, 0, scratch);
   for (const Field& field : fields) {
@@ -46,7 +53,7 @@ Table::Table(TablePlan table, const DebeziumSpec& options, const std::string& da
 std::size_t Table::extra_bytes() const {
   std::size_t bytes = key_wrapper.before.size() + value_wrapper.before.size() +
                       source_start.size() + source_database.size();
-  for (const Field& field : fields) bytes += field.unlogged.size() + field.placeholder.size();
+  for (const Field& field : fields) bytes += field.form.stand_in.size() + field.placeholder.size();
   return bytes;
 }
 

@@ -10,7 +10,8 @@ namespace vastcdc::debezium {
 
 // What is the same in all messages of one version of a table. The texts are JSON.
 struct Table final : PreparedTable {
-  Table(TablePlan table, const DebeziumSpec& options, const std::string& database);
+  // `database` is PostgreSQL's.
+  Table(TablePlan table, const DebeziumSpec& options, Engine engine, const std::string& database);
   Table(const Table&) = delete;
   Table& operator=(const Table&) = delete;
 

@@ -1,26 +1,19 @@
 #include "worker/format/debezium/transaction_log.h"
 
+#include "worker/format/debezium/binlog_source.h"
 #include "worker/format/number_text.h"
 
 namespace vastcdc::debezium {
-namespace {
 
-void AppendId(std::string& out, std::uint64_t xid, std::uint64_t lsn) {
-  AppendNumber(out += R"("id":")", xid);
-  AppendNumber(out += ':', lsn);
-  out += '"';
-}
-
-}  // namespace
-
-TransactionLog::TransactionLog(const DebeziumSpec& options)
-    : topic_(TopicOf(options)),
+TransactionLog::TransactionLog(const DebeziumSpec& options, Engine engine)
+    : engine_(engine),
+      topic_(TopicOf(options)),
       key_wrapper_(TransactionKeyNode(), options.key_schemas),
       value_wrapper_(TransactionValueNode(), options.schemas) {}
 
 void TransactionLog::AppendBlock(std::string& out, const Tally& table, std::uint64_t ahead,
-                                 std::uint64_t xid, std::uint64_t lsn) const {
-  AppendId(out += '{', xid, lsn);
+                                 const SourceInfo& source, std::uint64_t lsn) const {
+  AppendId(out += '{', source, lsn);
   AppendNumber(out += R"(,"total_order":)", events_ + ahead + 1);
   AppendNumber(out += R"(,"data_collection_order":)", table.second + ahead + 1);
   out += '}';
@@ -29,7 +22,7 @@ void TransactionLog::AppendBlock(std::string& out, const Tally& table, std::uint
 void TransactionLog::Count(Tally& table, std::uint64_t events, std::uint64_t lsn,
                            const ChangeContext& context, RecordOutput& output) {
   if (events_ == 0) {
-    Start("BEGIN", context.source.xid, lsn);
+    Start("BEGIN", context.source, lsn);
     value_ += R"(,"event_count":null,"data_collections":null)";
     Send(context, output);
   }
@@ -40,7 +33,7 @@ void TransactionLog::Count(Tally& table, std::uint64_t events, std::uint64_t lsn
 
 void TransactionLog::End(const ChangeContext& context, RecordOutput& output) {
   if (events_ == 0) return;
-  Start("END", context.source.xid, context.position.sequence);
+  Start("END", context.source, context.position.sequence);
   AppendNumber(value_ += R"(,"event_count":)", std::exchange(events_, 0));
   value_ += R"(,"data_collections":[)";
   for (Tally* table : touched_) {
@@ -53,11 +46,19 @@ void TransactionLog::End(const ChangeContext& context, RecordOutput& output) {
   Send(context, output);
 }
 
-void TransactionLog::Start(std::string_view status, std::uint64_t xid, std::uint64_t lsn) {
-  AppendId(key_.assign(key_wrapper_.before).append("{"), xid, lsn);
+void TransactionLog::AppendId(std::string& out, const SourceInfo& source, std::uint64_t lsn) const {
+  out += R"("id":)";
+  if (engine_ == Engine::kMysql) return AppendBinlogTransactionId(out, source);
+  AppendNumber(out += '"', source.xid);
+  AppendNumber(out += ':', lsn);
+  out += '"';
+}
+
+void TransactionLog::Start(std::string_view status, const SourceInfo& source, std::uint64_t lsn) {
+  AppendId(key_.assign(key_wrapper_.before).append("{"), source, lsn);
   key_.append("}").append(key_wrapper_.after);
   value_.assign(value_wrapper_.before).append(R"({"status":")").append(status).append("\",");
-  AppendId(value_, xid, lsn);
+  AppendId(value_, source, lsn);
 }
 
 void TransactionLog::Send(const ChangeContext& context, RecordOutput& output) {

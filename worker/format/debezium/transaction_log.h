@@ -15,7 +15,7 @@ class TransactionLog {
   // A table's name as JSON, and its events in the open transaction.
   using Tally = std::pair<const std::string, std::uint64_t>;
 
-  explicit TransactionLog(const DebeziumSpec& options);
+  TransactionLog(const DebeziumSpec& options, Engine engine);
 
   [[nodiscard]] static std::string TopicOf(const DebeziumSpec& options) {
     return options.prefix + ".transaction";
@@ -26,8 +26,8 @@ class TransactionLog {
   }
 
   // The `transaction` of an event that comes `ahead` events after the next.
-  void AppendBlock(std::string& out, const Tally& table, std::uint64_t ahead, std::uint64_t xid,
-                   std::uint64_t lsn) const;
+  void AppendBlock(std::string& out, const Tally& table, std::uint64_t ahead,
+                   const SourceInfo& source, std::uint64_t lsn) const;
   // Before the events are written, since the first brings the BEGIN record.
   void Count(Tally& table, std::uint64_t events, std::uint64_t lsn, const ChangeContext& context,
              RecordOutput& output);
@@ -35,9 +35,11 @@ class TransactionLog {
   void End(const ChangeContext& context, RecordOutput& output);
 
  private:
-  void Start(std::string_view status, std::uint64_t xid, std::uint64_t lsn);
+  void AppendId(std::string& out, const SourceInfo& source, std::uint64_t lsn) const;
+  void Start(std::string_view status, const SourceInfo& source, std::uint64_t lsn);
   void Send(const ChangeContext& context, RecordOutput& output);
 
+  const Engine engine_;
   const std::string topic_;
   const Wrapper key_wrapper_;
   const Wrapper value_wrapper_;

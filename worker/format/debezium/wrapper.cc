@@ -13,17 +13,30 @@ std::string Optional(std::string_view type, std::string_view field) {
   return Node{type}.Json(true, field);
 }
 
-Node SourceNode() {
+Node SourceNode(Engine engine) {
   const Node snapshot = EnumNode({"true", "first", "first_in_data_collection",
                                   "last_in_data_collection", "last", "false", "incremental"});
-  return StructNode(
-      "io.debezium.connector.postgresql.Source",
-      {Required("string", "version"), Required("string", "connector"), Required("string", "name"),
-       Required("int64", "ts_ms"), snapshot.Json(true, "snapshot", R"("false")"),
-       Required("string", "db"), Optional("string", "sequence"), Optional("int64", "ts_us"),
-       Optional("int64", "ts_ns"), Required("string", "schema"), Required("string", "table"),
-       Optional("int64", "txId"), Optional("int64", "lsn"), Optional("int64", "xmin"),
-       Optional("string", "origin"), Optional("int64", "origin_lsn")});
+  std::vector fields{Required("string", "version"),
+                     Required("string", "connector"),
+                     Required("string", "name"),
+                     Required("int64", "ts_ms"),
+                     snapshot.Json(true, "snapshot", R"("false")"),
+                     Required("string", "db"),
+                     Optional("string", "sequence"),
+                     Optional("int64", "ts_us"),
+                     Optional("int64", "ts_ns")};
+  if (engine == Engine::kMysql) {
+    fields.insert(fields.end(), {Optional("string", "table"), Required("int64", "server_id"),
+                                 Optional("string", "gtid"), Required("string", "file"),
+                                 Required("int64", "pos"), Required("int32", "row"),
+                                 Optional("int64", "thread"), Optional("string", "query")});
+    return StructNode("io.debezium.connector.mysql.Source", fields);
+  }
+  fields.insert(fields.end(),
+                {Required("string", "schema"), Required("string", "table"),
+                 Optional("int64", "txId"), Optional("int64", "lsn"), Optional("int64", "xmin"),
+                 Optional("string", "origin"), Optional("int64", "origin_lsn")});
+  return StructNode("io.debezium.connector.postgresql.Source", fields);
 }
 
 }  // namespace
@@ -53,7 +66,7 @@ Node KeyNode(const std::string& name, const std::vector<const Field*>& fields) {
   return StructNode(name + ".Key", schemas, 0);
 }
 
-Node EnvelopeNode(const std::string& name, const std::vector<Field>& fields) {
+Node EnvelopeNode(const std::string& name, const std::vector<Field>& fields, Engine engine) {
   std::vector<std::string> schemas;
   schemas.reserve(fields.size());
   for (const Field& field : fields) schemas.push_back(field.schema);
@@ -63,7 +76,7 @@ Node EnvelopeNode(const std::string& name, const std::vector<Field>& fields) {
                                  Required("int64", "data_collection_order")});
   return StructNode(
       name + ".Envelope",
-      {row.Json(true, "before"), row.Json(true, "after"), SourceNode().Json(false, "source"),
+      {row.Json(true, "before"), row.Json(true, "after"), SourceNode(engine).Json(false, "source"),
        block.Json(true, "transaction"), Required("string", "op"), Optional("int64", "ts_ms"),
        Optional("int64", "ts_us"), Optional("int64", "ts_ns")},
       2);

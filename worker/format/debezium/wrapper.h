@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "common/base/table_name.h"
+#include "common/spec/pipeline.h"
 #include "worker/format/debezium/field.h"
 
 namespace vastcdc::debezium {
@@ -20,7 +21,8 @@ struct Wrapper {
 [[nodiscard]] std::string SchemaName(const std::string& prefix, const TableName& table);
 
 [[nodiscard]] Node KeyNode(const std::string& name, const std::vector<const Field*>& fields);
-[[nodiscard]] Node EnvelopeNode(const std::string& name, const std::vector<Field>& fields);
+[[nodiscard]] Node EnvelopeNode(const std::string& name, const std::vector<Field>& fields,
+                                Engine engine);
 [[nodiscard]] Node TransactionKeyNode();
 [[nodiscard]] Node TransactionValueNode();
 

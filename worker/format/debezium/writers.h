@@ -22,6 +22,10 @@ WriterFunction WriteIntervalMicros, WriteIsoInterval;
 // text_writers.cc
 WriterFunction WriteString, WriteUuid, WriteHexBytes, WriteBareBytes, WriteHstore, WriteArray;
 
+// mysql_writers.cc
+WriterFunction WriteIfOnCalendar, WriteYear, WriteWidenedFloat, WriteCompactJson;
+WriterFunction WriteGeometry, WriteGeometryPoint, WriteVector;
+
 // The thread's buffer for the value that is being written, so that none needs an allocation.
 [[nodiscard]] std::string& ValueScratch();
 

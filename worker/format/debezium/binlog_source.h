@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string>
+
+#include "worker/format/format.h"
+
+// What the messages of a MySQL source say of the binlog.
+namespace vastcdc::debezium {
+
+// The members of `source` that follow `table`, each after a comma. `row` counts the rows of one
+// event. What was not streamed has the place that the stream has reached.
+void AppendBinlogMembers(std::string& out, const Change& change, std::uint64_t row,
+                         const ChangeContext& context);
+
+// A JSON string: the GTID, or else the place of the transaction's BEGIN.
+void AppendBinlogTransactionId(std::string& out, const SourceInfo& source);
+
+}  // namespace vastcdc::debezium
