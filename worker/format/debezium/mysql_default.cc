@@ -25,7 +25,7 @@ std::optional<std::string> MysqlDefaultOf(const Column& column) {
                                                   "localtimestamp"};
   const std::string_view sql = column.default_sql;
   if (present.contains(sql)) return std::string(kEpochText);
-  if (sql == "true" || sql == "false") return sql == "true" ? "1" : "0";
+  if (sql == "true" || sql == "false") return std::string(sql);
   if (sql.starts_with('\'') || sql.starts_with("b'")) return std::string(BetweenQuotes(sql));
   if (sql.starts_with("x'") || sql.starts_with("0x")) {
     return FromHex(sql.starts_with('x') ? BetweenQuotes(sql) : sql.substr(2));
@@ -41,6 +41,8 @@ std::optional<std::string> MysqlDefaultText(const Column& column) {
   constexpr std::string_view kZeroDay = "0000-00-00";
   std::optional<std::string> text = MysqlDefaultOf(column);
   const TypeKind kind = column.type.kind;
+  if (column.default_sql == "true") return "1";
+  if (column.default_sql == "false") return "0";
   if (!text || (kind != kDate && kind != kTimestamp && kind != kTimestampWithZone)) return text;
   // A TIMESTAMP's range starts one second later.
   if (*text == "0" || (kind == kTimestampWithZone && *text == kEpochText)) text = kZeroDay;
