@@ -81,6 +81,10 @@ demo: $(PROGRAMS)
 image:
 	@scripts/image
 
+.PHONY: demo-migration
+demo-migration: $(PROGRAMS)
+	@scripts/demo-migration
+
 demo-cluster: cluster-image
 	@scripts/demo-cluster $(CLUSTER_IMAGE)
 

@@ -40,15 +40,37 @@ spec:
               description: What to stream, and where.
               type: object
               required: [source, tables, kafka]
+              # After a Handover, `source` takes these from `nextSource`.
+              x-kubernetes-validations:
+                - message: database cannot change; create a new pipeline instead
+                  rule: >-
+                    !has(self.source.database) || !has(oldSelf.source.database) || self.source.database == oldSelf.source.database ||
+                    (has(oldSelf.nextSource) && has(oldSelf.nextSource.database) && self.source.database == oldSelf.nextSource.database)
+                - message: plugin cannot change; create a new pipeline instead
+                  rule: >-
+                    self.source.plugin == oldSelf.source.plugin ||
+                    (has(oldSelf.nextSource) && self.source.plugin == oldSelf.nextSource.plugin)
+                - message: the publication's name cannot change; create a new pipeline instead
+                  rule: >-
+                    (has(self.source.publication.name) == has(oldSelf.source.publication.name) &&
+                    (!has(self.source.publication.name) || self.source.publication.name == oldSelf.source.publication.name)) ||
+                    (has(oldSelf.nextSource) && has(self.source.publication.name) == has(oldSelf.nextSource.publication.name) &&
+                    (!has(self.source.publication.name) || self.source.publication.name == oldSelf.nextSource.publication.name))
+                - message: the slot's name cannot change; create a new pipeline instead
+                  rule: >-
+                    (has(self.source.slot.name) == has(oldSelf.source.slot.name) &&
+                    (!has(self.source.slot.name) || self.source.slot.name == oldSelf.source.slot.name)) ||
+                    (has(oldSelf.nextSource) && has(self.source.slot.name) == has(oldSelf.nextSource.slot.name) &&
+                    (!has(self.source.slot.name) || self.source.slot.name == oldSelf.nextSource.slot.name))
               properties:
                 source:
                   description: The database to read.
                   type: object
                   required: [host, user]
-                  x-kubernetes-validations:
+                  x-kubernetes-validations: &sourceRules
                     - rule: has(self.database) || (has(self.engine) && self.engine == 'mysql')
                       message: database is required, unless the engine is mysql
-                  properties:
+                  properties: &sourceFields
                     engine:
                       description: The kind of server. mysql is for MySQL and MariaDB. Unset or postgres is for VastBase, openGauss and PostgreSQL.
                       type: string
@@ -96,8 +118,10 @@ spec:
                       type: string
                       minLength: 1
                       maxLength: 128
-                      x-kubernetes-validations:
-                        - {rule: self == oldSelf, message: database cannot change; create a new pipeline instead}
+                    schemas:
+                      description: By the database's name in the manifest and in messages, the schema or database that holds its tables on this server. A name that is not listed stays.
+                      type: object
+                      additionalProperties: {type: string, minLength: 1, maxLength: 128}
                     user:
                       description: A role with LOGIN and REPLICATION.
                       type: string
@@ -182,8 +206,6 @@ spec:
                       type: string
                       enum: [pgoutput, mppdb_decoding, wal2json]
                       default: pgoutput
-                      x-kubernetes-validations:
-                        - {rule: self == oldSelf, message: plugin cannot change; create a new pipeline instead}
                     parallelDecoders:
                       description: Has no effect. The server's parallel decoder loses rows, so it is never used.
                       type: integer
@@ -224,9 +246,6 @@ spec:
                       description: The publication that lists the tables.
                       type: object
                       default: {}
-                      x-kubernetes-validations:
-                        - rule: has(self.name) == has(oldSelf.name) && (!has(self.name) || self.name == oldSelf.name)
-                          message: the publication's name cannot change; create a new pipeline instead
                       properties:
                         name:
                           description: Derived from the cluster's, namespace's and pipeline's names if unset. It cannot change.
@@ -241,9 +260,6 @@ spec:
                       description: The replication slot, which makes the server keep the changes not yet delivered.
                       type: object
                       default: {}
-                      x-kubernetes-validations:
-                        - rule: has(self.name) == has(oldSelf.name) && (!has(self.name) || self.name == oldSelf.name)
-                          message: the slot's name cannot change; create a new pipeline instead
                       properties:
                         name:
                           description: Lower-case letters, digits and _. Derived like the publication's if unset. It cannot change.
@@ -277,6 +293,12 @@ spec:
                           description: A slot that holds more WAL than this size, such as 100Gi, is dropped, by the operator or by a worker that runs alone. That is a gap.
                           x-kubernetes-int-or-string: true
                           pattern: '^[0-9]{1,15}(Ki|Mi|Gi|Ti|k|M|G|T)?$'
+                nextSource:
+                  description: The database that a Handover moves the stream to. Afterwards, it can take the place of `source` as it is.
+                  type: object
+                  required: [host, user]
+                  x-kubernetes-validations: *sourceRules
+                  properties: *sourceFields
                 tables:
                   description: The tables to stream.
                   type: object
@@ -713,9 +735,10 @@ spec:
                     action:
                       description: >-
                         Snapshot sends every row again. Resync sends only what the topics lack, deletes included. Reset
-                        accepts the source as it is now and starts a new generation. Each also accepts a gap.
+                        accepts the source as it is now and starts a new generation. Each of these also accepts a gap.
+                        Handover moves the stream to nextSource, once the source is read-only and drained.
                       type: string
-                      enum: [Snapshot, Resync, Reset]
+                      enum: [Snapshot, Resync, Reset, Handover]
                     tables:
                       description: Patterns that narrow a Snapshot or a Resync to some of the pipeline's tables.
                       type: array
@@ -817,6 +840,7 @@ spec:
                     slot: {type: string, description: The slot's name.}
                     publication: {type: string, description: The publication's name.}
                     clusterName: {type: string, description: The chart's clusterName when the names were derived.}
+                    isNextSource: {type: boolean, description: 'True if they are in nextSource, after a Handover.'}
                     verifiedGeneration: {type: integer, format: int64, description: The last generation that passed the checks of Secrets and database.}
                     retainedWalBytes: {type: integer, format: int64, description: The WAL that the slot held when last measured.}
                     lastLoss:

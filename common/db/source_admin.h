@@ -24,6 +24,12 @@ enum class PublicationState {
   kOwned,
 };
 
+// What can still write to a source.
+struct WriteAccess {
+  std::string why_open;  // Why a new session can, and how to stop that. Empty if it cannot.
+  std::set<std::string> sessions;  // Others' sessions, which keep the access that they began with.
+};
+
 // All that is done in one pipeline's database besides streaming and copying. One session, for one
 // thread at a time. A call that changes something can be repeated after a crash at any point.
 class SourceAdmin {
@@ -44,6 +50,9 @@ class SourceAdmin {
   virtual std::map<TableId, TableName> Check(Checklist& list, const Checkpoint& stored) = 0;
   // Makes the server keep a log of the selected tables. Only for a stream that has not begun.
   virtual void Provision() = 0;
+
+  // As it was when this session began, or later.
+  [[nodiscard]] virtual WriteAccess FindWriteAccess() = 0;
 
   [[nodiscard]] virtual LogRetention Retention() = 0;
   // Throws SlotBusy if somebody still reads the log after `timeout`.

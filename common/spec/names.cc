@@ -6,6 +6,7 @@
 
 #include "common/base/text.h"
 #include "common/spec/canal_rules.h"
+#include "common/spec/schema_map.h"
 
 namespace vastcdc {
 namespace {
@@ -61,9 +62,9 @@ std::string DerivedName(const std::string& cluster_name, const std::string& kube
 }
 
 TableName PresentedName(const Pipeline& pipeline, const TableName& table) {
-  TableName name = table;
+  TableName name = ManifestName(pipeline.source, table);
   const auto& databases = pipeline.kafka.canal.databases;
-  if (const auto mapped = databases.find(table.schema); mapped != databases.end()) {
+  if (const auto mapped = databases.find(name.schema); mapped != databases.end()) {
     name.schema = mapped->second;
   }
   if (const TableRule* rule = FindRule(pipeline.tables.rules, table)) {

@@ -12,6 +12,11 @@ std::vector<SecretRef> SecretRefs(const Pipeline& pipeline) {
         pipeline.tables.mask_key}) {
     if (ref) refs.push_back(*ref);
   }
+  if (!pipeline.next) return refs;
+  const SourceSpec& next = pipeline.next->source;
+  for (const auto& ref : {next.password, next.tls.ca, next.tls.cert, next.tls.key}) {
+    if (ref) refs.push_back(*ref);
+  }
   return refs;
 }
 

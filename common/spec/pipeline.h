@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -67,6 +68,9 @@ struct SourceSpec {
   Engine engine = Engine::kPostgres;
   std::uint32_t server_id = 0;  // This and the next: for kMysql.
   StartAt start_at;
+  // By the name that the manifest and the messages use, the schema or database on this server.
+  std::map<std::string, std::string> schemas;
+  std::string address;  // Such as "db:5432/shop". It tells `source` from `nextSource`.
 };
 
 enum class IdentityPolicy { kCheck, kSetFull, kKeyOnly };
@@ -136,7 +140,7 @@ struct SnapshotSpec {
 };
 
 struct RequestSpec {
-  enum class Action { kSnapshot, kResync, kReset };
+  enum class Action { kSnapshot, kResync, kReset, kHandover };
 
   std::string id;  // Empty if there is none.
   Action action = Action::kReset;
@@ -159,6 +163,8 @@ struct Pipeline {
   bool paused = false;
   std::string log_level;
   std::uint64_t spill_limit = 0;
+  // The same pipeline with nextSource for its source. Null if the manifest has none.
+  std::shared_ptr<const Pipeline> next;
 };
 
 // Every secret that the pipeline refers to.

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <nlohmann/json.hpp>
+#include <set>
 
 #include "common/base/text.h"
 #include "common/spec/cron_schedule.h"
@@ -10,6 +11,7 @@
 #include "common/spec/format_reader.h"
 #include "common/spec/names.h"
 #include "common/spec/rule_reader.h"
+#include "common/spec/schema_map.h"
 
 namespace vastcdc {
 namespace {
@@ -64,13 +66,8 @@ class SpecReader {
   explicit SpecReader(std::string derived_name) : derived_name_(std::move(derived_name)) {}
 
   void Read(const json& spec, Pipeline& pipeline) {
-    pipeline.source = ReadSource(spec["source"]);
+    pipeline.source = ReadSource(spec["source"], "spec.source");
     pipeline.tables = ReadTables(spec["tables"]);
-    if (pipeline.source.engine == Engine::kMysql) {
-      for (const char* own : {"mysql.*", "sys.*", "information_schema.*", "performance_schema.*"}) {
-        pipeline.tables.selection.exclude.push_back(TablePattern::Parse(own).value());
-      }
-    }
     pipeline.kafka = ReadKafka(spec["kafka"]);
     ReadFormat(spec["kafka"], pipeline, problems_);
     pipeline.time_zone = spec["timeZone"];
@@ -93,50 +90,72 @@ class SpecReader {
     pipeline.spill_limit = ReadSize(spec["worker"]["spillLimit"], "spec.worker.spillLimit");
   }
 
+  Pipeline ReadNext(const json& source, const Pipeline& today) {
+    Pipeline next = today;
+    next.source = ReadSource(source, "spec.nextSource");
+    next.source.start_at = {};  // On the way back, it would be that of the first start.
+    Require(next.source.address != today.source.address, "spec.nextSource",
+            "names the same database as source. Name another, or remove it.");
+    Require(today.request.action != RequestSpec::Action::kHandover ||
+                today.source.engine != Engine::kMysql || today.source.endpoints.size() == 1,
+            "spec.source.standbys",
+            "must be left out for a Handover, since nothing tells a read-only primary from its "
+            "replicas. Name the primary in host.");
+    return next;
+  }
+
   std::vector<FieldProblem> TakeProblems() { return std::move(problems_); }
 
  private:
-  SourceSpec ReadSource(const json& source) {
+  SourceSpec ReadSource(const json& source, const std::string& path) {
     const Engine engine =
         source.value("engine", "") == "mysql" ? Engine::kMysql : Engine::kPostgres;
     SourceSpec read{.endpoints = {ReadEndpoint(source, engine)},
                     .database = source.value("database", ""),
                     .user = source["user"],
-                    .password = ReadSecretRef(source, "spec.source", "password"),
+                    .password = ReadSecretRef(source, path, "password"),
                     .encoding = source.value("encoding", ""),
                     .tls_mode = source["tls"].value(
                         "mode", source["tls"].contains("ca") ? "verify-full" : "prefer"),
-                    .tls = ReadTls(source["tls"], "spec.source.tls"),
+                    .tls = ReadTls(source["tls"], path + ".tls"),
                     .plugin = source["plugin"],
                     .publication = {source["publication"].value("name", derived_name_),
                                     source["publication"]["manage"]},
-                    .slot = ReadSlot(source["slot"]),
+                    .slot = ReadSlot(source["slot"], path + ".slot"),
                     .engine = engine};
-    ReadEngineFields(source, "spec.source", read, problems_);
+    ReadEngineFields(source, path, read, problems_);
     for (const json& standby : source.value("standbys", json::array())) {
       read.endpoints.push_back(ReadEndpoint(standby, engine));
     }
     for (std::size_t i = 0; i < read.endpoints.size(); ++i) {
       // An IPv6 address has at least two colons.
       Require(Split(read.endpoints[i].host, ':').size() != 2,
-              i == 0 ? "spec.source.host" : fmt::format("spec.source.standbys[{}].host", i - 1),
+              i == 0 ? path + ".host" : fmt::format("{}.standbys[{}].host", path, i - 1),
               "must not hold a port. Move it to `port`.");
     }
-    Require(read.tls.ca || !read.tls_mode.starts_with("verify"), "spec.source.tls.ca",
+    Require(read.tls.ca || !read.tls_mode.starts_with("verify"), path + ".tls.ca",
             "is required when the mode is verify-ca or verify-full.");
-    Require(read.publication.name.size() <= kMaxPublicationBytes, "spec.source.publication.name",
+    Require(read.publication.name.size() <= kMaxPublicationBytes, path + ".publication.name",
             "must be at most 63 bytes.");
+    read.schemas = source.value("schemas", read.schemas);
+    std::set<std::string> schemas;
+    for (const auto& [name, schema] : read.schemas) {
+      Require(schemas.insert(schema).second, fmt::format("{}.schemas.{}", path, name),
+              "names the same schema as another entry. Give each a schema of its own.");
+    }
+    read.address = fmt::format("{}:{}{}{}", read.endpoints[0].host, read.endpoints[0].port,
+                               read.database.empty() ? "" : "/", read.database);
     return read;
   }
 
-  SlotSpec ReadSlot(const json& slot) {
+  SlotSpec ReadSlot(const json& slot, const std::string& path) {
     SlotSpec read{.name = slot.value("name", derived_name_),
                   .manage = slot["manage"],
-                  .wal_warning = ReadSize(slot["walWarning"], "spec.source.slot.walWarning")};
+                  .wal_warning = ReadSize(slot["walWarning"], path + ".walWarning")};
     if (slot.contains("onLoss")) read.on_loss = ReadOnLoss(slot["onLoss"]);
     if (slot.contains("walLimit")) {
-      read.wal_limit = ReadSize(slot["walLimit"], "spec.source.slot.walLimit");
-      Require(read.manage, "spec.source.slot.walLimit",
+      read.wal_limit = ReadSize(slot["walLimit"], path + ".walLimit");
+      Require(read.manage, path + ".walLimit",
               "would drop a slot that is not managed. Remove it, or set manage to true.");
     }
     return read;
@@ -166,6 +185,9 @@ class SpecReader {
                      .tables = ReadPatterns(request, "spec.request", "tables")};
     if (request["action"] == "Snapshot") read.action = RequestSpec::Action::kSnapshot;
     if (request["action"] == "Resync") read.action = RequestSpec::Action::kResync;
+    if (request["action"] == "Handover") read.action = RequestSpec::Action::kHandover;
+    Require(read.tables.empty() || read.action != RequestSpec::Action::kHandover,
+            "spec.request.tables", "must be left out, since a Handover concerns the whole stream.");
     Require(read.tables.empty() || read.action != RequestSpec::Action::kReset,
             "spec.request.tables", "must be left out, since a Reset concerns the whole stream.");
     return read;
@@ -244,6 +266,14 @@ class SpecReader {
   std::vector<FieldProblem> problems_;
 };
 
+void FitToSource(Pipeline& pipeline) {
+  ApplySchemaMap(pipeline);
+  if (pipeline.source.engine != Engine::kMysql) return;
+  for (const char* own : {"mysql.*", "sys.*", "information_schema.*", "performance_schema.*"}) {
+    pipeline.tables.selection.exclude.push_back(TablePattern::Parse(own).value());
+  }
+}
+
 }  // namespace
 
 std::vector<FieldProblem> ReadSpec(const json& spec, const std::string& cluster_name,
@@ -256,6 +286,12 @@ std::vector<FieldProblem> ReadSpec(const json& spec, const std::string& cluster_
       kafka.transactional_id != DerivedName("", pipeline.kube_namespace, pipeline.name)) {
     kafka.origin = kafka.transactional_id;
   }
+  if (spec.contains("nextSource")) {
+    Pipeline next = reader.ReadNext(spec["nextSource"], pipeline);
+    FitToSource(next);
+    pipeline.next = std::make_shared<const Pipeline>(std::move(next));
+  }
+  FitToSource(pipeline);
   return reader.TakeProblems();
 }
 

@@ -38,6 +38,18 @@ bool TablePattern::Matches(const TableName& name) const {
   return PartMatches(schema_, name.schema) && PartMatches(table_, name.table);
 }
 
+bool TablePattern::has_schema_wildcard() const {
+  return std::ranges::any_of(schema_, &Symbol::wildcard);
+}
+
+TablePattern TablePattern::InSchema(std::string_view schema) const {
+  std::size_t dot = 0;
+  for (bool quoted = false; quoted || text_.at(dot) != '.'; ++dot) {
+    if (text_.at(dot) == '"') quoted = !quoted;
+  }
+  return Parse(Quote(schema, '"') + text_.substr(dot)).value();
+}
+
 // Only the latest wildcard is ever revisited, which keeps the time quadratic at worst.
 bool TablePattern::PartMatches(const Part& part, std::string_view name) {
   std::size_t next = 0;

@@ -20,6 +20,12 @@ class TablePattern {
   [[nodiscard]] TableName ToRegexes() const;
   // A name that it matches, with `filler` for each *, and in lower case but for what is quoted.
   [[nodiscard]] TableName Example(std::string_view filler) const;
+  [[nodiscard]] bool MatchesSchema(std::string_view schema) const {
+    return PartMatches(schema_, schema);
+  }
+  [[nodiscard]] bool has_schema_wildcard() const;
+  // For the same tables in just that schema.
+  [[nodiscard]] TablePattern InSchema(std::string_view schema) const;
   [[nodiscard]] const std::string& text() const { return text_; }
   friend bool operator==(const TablePattern& a, const TablePattern& b) {
     return a.text_ == b.text_;

@@ -116,6 +116,14 @@ Checkpoint ReadCheckpoint(const json& object, std::string_view where) {
     if (!object["sourceState"].is_object()) throw std::invalid_argument("a bad sourceState");
     checkpoint.source_state = Dump(object["sourceState"]);
   }
+  if (object.contains("handover")) {
+    const json& handover = object["handover"];
+    checkpoint.handover = {handover.at("from"), handover.at("to"), std::nullopt,
+                           handover.at("released")};
+    if (!handover.at("start").is_null()) {
+      checkpoint.handover->start = ReadProgress(handover["start"], "", where);
+    }
+  }
   return checkpoint;
 }
 
@@ -145,6 +153,13 @@ std::string WriteCheckpoint(const Checkpoint& checkpoint) {
   if (const auto& selection = checkpoint.selection) {
     object["selection"] = {{"include", state::WritePatterns(selection->include)},
                            {"exclude", state::WritePatterns(selection->exclude)}};
+  }
+  if (const auto& handover = checkpoint.handover) {
+    const std::string start = handover->start ? state::WriteProgress(*handover->start) : "null";
+    object["handover"] = {{"from", handover->from},
+                          {"to", handover->to},
+                          {"start", nlohmann::json::parse(start)},
+                          {"released", handover->released}};
   }
   if (!checkpoint.topic_ends.empty()) object["topicEnds"] = checkpoint.topic_ends;
   if (checkpoint.progress && checkpoint.progress->tables) {

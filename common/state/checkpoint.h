@@ -30,6 +30,18 @@ struct Gap {
   friend bool operator==(const Gap&, const Gap&) = default;
 };
 
+// A move of the stream from one source to another. The sources go by SourceSpec::address.
+struct Handover {
+  std::string from;
+  std::string to;
+  // Until the switch: where the stream will begin on `to`. Afterwards it is the progress.
+  std::optional<Progress> start;
+  bool released = false;  // `from` keeps no log for the pipeline any more.
+
+  [[nodiscard]] bool switched() const { return !start; }
+  friend bool operator==(const Handover&, const Handover&) = default;
+};
+
 struct Checkpoint {
   std::uint64_t epoch = 0;  // Raised by each worker that takes over; it fences the one before.
   std::optional<Progress> progress;
@@ -42,6 +54,7 @@ struct Checkpoint {
   // By a digest of each topic's name, the sum of its partitions' end offsets. It never falls unless
   // the topic loses records.
   std::map<std::string, std::int64_t> topic_ends;
+  std::optional<Handover> handover;  // The last one.
 
   [[nodiscard]] bool has_open_gap() const { return gap && gap->open; }
   friend bool operator==(const Checkpoint&, const Checkpoint&) = default;

@@ -75,16 +75,19 @@ void Applier::SetFinalizer(bool present) {
 void Applier::RecordClaim() {
   const std::optional<Claim> before = RecordedClaim(observed_.resource());
   Json status = OwnStatus(observed_.resource());
+  if (before) status["source"].erase("isNextSource");
   status["source"].update(ClaimFields(*state_.granted));
   WriteStatus(status);
-  if (before && before->system_id != state_.granted->system_id) {
+  // After a handover the worker drops that slot, or says that it cannot.
+  const bool handed_over = before && !before->on_next_source && state_.granted->on_next_source;
+  if (before && before->system_id != state_.granted->system_id && !handed_over) {
     RecordEvent(SlotLeftBehind(*before, "source.host now leads to another server"));
   }
 }
 
 void Applier::ForgetClaim() {
   const Json& resource = observed_.resource();
-  const bool managed = ValueAt(resource, {"spec", "source", "slot", "manage"}) != false;
+  const bool managed = ValueAt(resource, {"spec", observed_.desired.source_field(), "slot", "manage"}) != false;
   const std::string why = managed ? state_.why_slot_remains : "source.slot.manage is false";
   if (!why.empty()) RecordEvent(SlotLeftBehind(*RecordedClaim(resource), why));
   Json status = OwnStatus(resource);

@@ -11,12 +11,17 @@ constexpr Duration kMaxRequeueDelay = 10min;
 // A pod on a dead node gives no event when its time is up.
 constexpr Duration kTerminationPoll = 5s;
 
+bool IsCurrentClaim(const std::optional<Claim>& claim, const ObservedState& observed) {
+  return claim && claim->generation == observed.generation() &&
+         claim->on_next_source == observed.desired.on_next_source;
+}
+
 void AddJobResults(const ObservedState& observed, const ReconcileState& state, PlanInput& input) {
   const auto succeeded = [&](Job job) {
     const ReconcileState::LastRun* run = state.LastRunOf(job, observed.generation());
     return run != nullptr && !run->failure;
   };
-  input.claim_granted = state.granted && state.granted->generation == observed.generation();
+  input.claim_granted = IsCurrentClaim(state.granted, observed);
   input.provisioned = succeeded(Job::kProvision);
   input.deprovisioned = succeeded(Job::kDeprovision);
   input.running = state.running;
@@ -87,7 +92,7 @@ PlanInput PlanInputOf(const ObservedState& observed, const ReconcileState& state
   const ObservedObjects& objects = observed.objects;
   const std::optional<Claim> claim = RecordedClaim(resource);
   // Read from the resource itself, so that pausing and deleting work for a spec that is refused.
-  const Json source = ValueAt(resource, {"spec", "source"});
+  const Json source = ValueAt(resource, {"spec", observed.desired.source_field()});
   PlanInput input{.deleting = IsTerminating(resource) || observed.namespace_ending,
                   .has_finalizer = HasFinalizer(resource),
                   .valid = !observed.desired.refusal,
@@ -97,7 +102,7 @@ PlanInput PlanInputOf(const ObservedState& observed, const ReconcileState& state
                   .manages_source = ValueAt(source, {"slot", "manage"}) != false ||
                                     ValueAt(source, {"publication", "manage"}) != false,
                   .claimed = claim.has_value(),
-                  .verified = claim && claim->generation == observed.generation(),
+                  .verified = IsCurrentClaim(claim, observed),
                   .has_checkpoint = objects.resources.contains(OwnedResource::kCheckpoint),
                   .stream_started = objects.checkpoint().stream_started,
                   .has_deployment = objects.resources.contains(OwnedResource::kDeployment),

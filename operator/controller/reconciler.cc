@@ -92,8 +92,9 @@ std::optional<ObservedState> Reconciler::Observe(ObservedObjects objects, Tracke
     return std::nullopt;
   }
   tracked.resource = resource;
+  DesiredState desired = BuildDesiredState(*resource, settings_, objects.checkpoint().handover);
   ObservedState observed{.objects = std::move(objects),
-                         .desired = BuildDesiredState(*resource, settings_),
+ .desired = std::move(desired),
                          .namespace_ending = own_namespace_ending_ &&
                                              kube::KeyOf(*resource).ns == settings_.own_namespace,
                          .now = Now(),
@@ -136,7 +137,10 @@ void Reconciler::StartJob(Job job, const ObservedState& observed, const PlanInpu
   const std::optional<Claim> claim = RecordedClaim(observed.resource());
   const Pipeline& pipeline = *observed.desired.pipeline;
   const std::string& stored_slot = observed.objects.checkpoint().slot;
-  const JobRequest request{
+  const DesiredState& desired = observed.desired;
+  // Right after a handover, the claim is still that of the server that was left.
+  const bool has_claim_here = claim && (claim->on_next_source || !desired.on_next_source);
+  JobRequest request{
       .job = job,
       .pipeline = QualifyHosts(settings_.own_namespace, pipeline),
       .generation = observed.generation(),
@@ -144,7 +148,9 @@ void Reconciler::StartJob(Job job, const ObservedState& observed, const PlanInpu
       .is_new = !input.claimed && !input.has_pods,
       .resumes =
           input.has_checkpoint && (stored_slot.empty() || stored_slot == pipeline.source.slot.name),
-      .system_id = claim ? claim->system_id : ""};
+      .system_id = has_claim_here ? claim->system_id : "",
+ .on_next_source = desired.on_next_source};
+  if (desired.idle) request.idle = QualifyHosts(settings_.own_namespace, *desired.idle);
   const auto promise = std::make_shared<std::promise<JobResult>>();
   const std::stop_source cancel;
   tracked.running = {request, cancel, promise->get_future()};

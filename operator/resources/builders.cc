@@ -5,6 +5,7 @@
 #include "common/base/base64.h"
 #include "common/spec/causes.h"
 #include "common/spec/manifest.h"
+#include "common/state/source_in_effect.h"
 #include "common/state/worker_report.h"
 #include "operator/resources/checkpoint.h"
 #include "operator/resources/verify_run.h"
@@ -56,24 +57,37 @@ void RefuseLocalSecrets(const Pipeline& pipeline) {
   }
 }
 
+void RenderSource(Json& rendered, const SourceSpec& source) {
+  Json& slot = rendered["slot"];
+  if (slot.is_null()) slot = Json::object();
+  for (const char* field : {"deletionPolicy", "walWarning", "walLimit"}) slot.erase(field);
+  if (source.engine == Engine::kMysql) return;
+  slot["name"] = source.slot.name;
+  rendered["publication"]["name"] = source.publication.name;
+}
+
 // What only the operator reads is left out, so that editing it does not restart the worker.
-std::string RenderManifest(const Json& resource, const Pipeline& pipeline) {
+std::string RenderManifest(const Json& resource, const Pipeline& pipeline,
+                           const std::string& cluster_name) {
   Json spec = resource.at("spec");
   for (const char* field : {"paused", "verify"}) spec.erase(field);
   spec["worker"] = {{"logLevel", pipeline.log_level}, {"spillLimit", pipeline.spill_limit}};
-  Json& slot = spec["source"]["slot"];
-  slot["name"] = pipeline.source.slot.name;
-  for (const char* field : {"deletionPolicy", "walWarning", "walLimit"}) slot.erase(field);
-  spec["source"]["publication"]["name"] = pipeline.source.publication.name;
+  RenderSource(spec["source"], pipeline.source);
+  if (pipeline.next) RenderSource(spec["nextSource"], pipeline.next->source);
   spec["kafka"]["stateTopic"] = pipeline.kafka.state_topic;
   spec["kafka"]["transactionalId"] = pipeline.kafka.transactional_id;
   spec["kafka"]["deadLetterTopic"] = pipeline.kafka.dead_letter_topic;
-  const Json manifest{
+  Json manifest{
       {"apiVersion", kApiVersion},
       {"kind", kPipelineKind},
       {"metadata",
        {{"namespace", pipeline.kube_namespace}, {"name", pipeline.name}, {"uid", pipeline.uid}}},
       {"spec", spec}};
+  // MySQL's fields have no place for the derived name, which is that of the worker's lock.
+  if (pipeline.source.engine == Engine::kMysql ||
+      (pipeline.next && pipeline.next->source.engine == Engine::kMysql)) {
+    manifest["status"]["source"]["clusterName"] = cluster_name;
+  }
   std::string text = manifest.dump();
   if (text.size() > kMaxManifestBytes) {
     throw Error(kInvalidManifest,
@@ -267,22 +281,33 @@ Pipeline ParseForCluster(const Json& resource, const Settings& settings) {
   return pipeline;
 }
 
-std::optional<Pipeline> ParseSourceAlone(Json resource, const Settings& settings) {
+std::optional<Pipeline> ParseSourceAlone(Json resource, const Settings& settings,
+                                         const std::optional<Handover>& handover) {
   // The schema requires tables and brokers, which nothing that looks after a slot reads.
   resource["spec"] = {{"source", ValueAt(resource, {"spec", "source"})},
+                      {"nextSource", ValueAt(resource, {"spec", "nextSource"})},
                       {"paused", ValueAt(resource, {"spec", "paused"})},
                       {"tables", {{"include", Json::array({"unused.unused"})}}},
                       {"kafka", {{"brokers", Json::array({"unused.invalid:9092"})}}}};
-  try {
-    return ParseForCluster(resource, settings);
-  } catch (const Error&) {
-    return std::nullopt;
-  }
+  const auto parse = [&]() -> std::optional<Pipeline> {
+    try {
+      return ParseForCluster(resource, settings);
+    } catch (const Error&) {
+      return std::nullopt;
+    }
+  };
+  if (std::optional<Pipeline> both = parse()) return both;
+  // A faulty nextSource must not keep the slot from being watched, unless the slot may be there.
+  resource["spec"].erase("nextSource");
+  std::optional<Pipeline> first = parse();
+  const bool was_left =
+      first && handover && handover->switched() && handover->from == first->source.address;
+  return was_left ? std::nullopt : first;
 }
 
 DesiredState BuildOrThrow(const Json& resource, const Settings& settings) {
   Pipeline pipeline = ParseForCluster(resource, settings);
-  const std::string manifest = RenderManifest(resource, pipeline);
+  const std::string manifest = RenderManifest(resource, pipeline, ClusterNameOf(resource, settings));
   Json pod = PodTemplate(pipeline, resource.at("spec").value("worker", Json::object()), manifest,
                          settings);
   DesiredState desired{.revision = ManifestRevision(manifest), .pod_template = DigestOf(pod)};
@@ -319,12 +344,19 @@ std::optional<std::string> VerifyScheduleOf(const Json& resource) {
   return kube::TextAt(resource, {"spec", "verify", "schedule"});
 }
 
-DesiredState BuildDesiredState(const Json& resource, const Settings& settings) {
+DesiredState BuildDesiredState(const Json& resource, const Settings& settings,
+                               const std::optional<Handover>& handover) {
+  DesiredState desired;
   try {
-    return BuildOrThrow(resource, settings);
+    desired = BuildOrThrow(resource, settings);
   } catch (const Error& error) {
-    return {.pipeline = ParseSourceAlone(resource, settings), .refusal = error};
+    desired = {.pipeline = ParseSourceAlone(resource, settings, handover), .refusal = error};
   }
+  if (!desired.pipeline) return desired;
+  if (const Pipeline* idle = FindIdleLog(*desired.pipeline, handover)) desired.idle = *idle;
+  desired.on_next_source = IsOnNextSource(*desired.pipeline, handover);
+  if (desired.on_next_source) desired.pipeline = Pipeline(*desired.pipeline->next);
+  return desired;
 }
 
 Json BuildCheckpoint(const ObjectKey& pipeline, bool lost) {

@@ -43,6 +43,7 @@ CheckpointState ReadCheckpointState(const Json& config_map) {
       const auto& identity = checkpoint.progress->source.identity;
       if (identity.contains("slot")) state.slot = identity.at("slot");
     }
+    state.handover = checkpoint.handover;
     if (checkpoint.has_open_gap()) state.open_gap = checkpoint.gap->incident;
     if (const auto& gap = checkpoint.gap;
         gap && gap->incident.reason == db::kWalLimitExceeded.reason) {

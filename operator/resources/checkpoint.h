@@ -25,6 +25,7 @@ struct CheckpointState {
   std::string slot;             // That of the position, if known.
   std::optional<WalLoss> wal_loss;
   std::optional<Incident> open_gap;  // One that has not been accepted.
+  std::optional<Handover> handover;
 
   friend bool operator==(const CheckpointState&, const CheckpointState&) = default;
 };

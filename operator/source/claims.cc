@@ -9,22 +9,27 @@ namespace vastcdc::op {
 std::optional<Claim> RecordedClaim(const Json& resource) {
   const Json source = ValueAt(resource, {"status", "source"});
   if (kube::TextAt(source, {"slot"}).empty()) return std::nullopt;
+  const bool on_next = ValueAt(source, {"isNextSource"}) == true;
+  const Json spec = ValueAt(resource, {"spec", on_next ? "nextSource" : "source"});
   return Claim{.system_id = kube::TextAt(source, {"systemId"}),
-               .database = kube::TextAt(resource, {"spec", "source", "database"}),
+               .database = kube::TextAt(spec, {"database"}),
                .slot = kube::TextAt(source, {"slot"}),
                .publication = kube::TextAt(source, {"publication"}),
                .manages_publication =
-                   ValueAt(resource, {"spec", "source", "publication", "manage"}) != false,
+                   ValueAt(spec, {"publication", "manage"}) != false,
                .cluster_name = kube::TextAt(source, {"clusterName"}),
-               .generation = kube::IntegerAt(source, {"verifiedGeneration"}).value_or(0)};
+               .generation = kube::IntegerAt(source, {"verifiedGeneration"}).value_or(0),
+ .on_next_source = on_next};
 }
 
 Json ClaimFields(const Claim& claim) {
-  return {{"systemId", claim.system_id},
+  Json fields{{"systemId", claim.system_id},
           {"slot", claim.slot},
           {"publication", claim.publication},
           {"clusterName", claim.cluster_name},
           {"verifiedGeneration", claim.generation}};
+  if (claim.on_next_source) fields["isNextSource"] = true;
+  return fields;
 }
 
 void Claims::Take(const std::string& uid, const ObjectKey& pipeline, const Claim& claim) {

@@ -21,6 +21,7 @@ struct Claim {
   bool manages_publication = false;
   std::string cluster_name;     // What the pipeline's names were derived from.
   std::int64_t generation = 0;  // Of the spec that last passed the checks.
+  bool on_next_source = false;
 
   friend bool operator==(const Claim&, const Claim&) = default;
 };

@@ -73,7 +73,8 @@ class JobRunner {
             .publication = source_.publication.name,
             .manages_publication = source_.publication.manage,
             .cluster_name = request_.cluster_name,
-            .generation = request_.generation};
+            .generation = request_.generation,
+ .on_next_source = request_.on_next_source};
   }
 
   // Each job that changes something does this anew, since the host may now lead to another server.
@@ -193,11 +194,30 @@ class JobRunner {
   std::unique_ptr<db::SourceAdmin> admin_;
 };
 
+// Returns why a slot may stay on the source that a handover has left, or has yet to reach.
+std::string DropIdleLog(kube::Client& client, db::LoginGate& gate, const Pipeline& idle,
+                        const std::stop_token& stop) try {
+  if (idle.source.engine == Engine::kMysql) return "";
+  const kube::Call call{stop};
+  Credentials credentials(client, idle, call);
+  const SecretReader read = [&](const SecretRef& ref) { return credentials.ReadOrUseCopy(ref); };
+  db::OpenAdmin(idle, read, gate, {.stop = stop})->Drop(/*keep_publication=*/false);
+  return "";
+} catch (const Error& error) {
+  if (error.cause() == kInterrupted) throw;
+  return fmt::format("{}, the other source of its handover, failed with {}", idle.source.address,
+                     error.cause().reason);
+}
+
 }  // namespace
 
 JobResult SourceJobs::Run(const JobRequest& request, const std::stop_token& stop) {
   try {
-    return JobRunner(client_, claims_, gate_, request, stop).Run();
+    JobResult result = JobRunner(client_, claims_, gate_, request, stop).Run();
+    if (request.job == Job::kDeprovision && request.idle && result.why_slot_remains.empty()) {
+      result.why_slot_remains = DropIdleLog(client_, gate_, *request.idle, stop);
+    }
+    return result;
   } catch (const Error& error) {
     // A dropped database takes its slots along, but a renamed one keeps them.
     if (request.job == Job::kDeprovision && error.cause() == db::kDatabaseMissing) {

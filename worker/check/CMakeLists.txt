@@ -1,1 +1,1 @@
-vastcdc_library(check vastcdc_pipeline)
+vastcdc_library(check vastcdc_handover)

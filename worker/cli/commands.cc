@@ -2,19 +2,20 @@
 
 #include <unistd.h>
 
-#include <array>
-
 #include "common/base/file.h"
 #include "common/base/log.h"
 #include "common/db/mysql/admin/preflight.h"
 #include "common/db/postgres/admin/setup_script.h"
 #include "common/spec/causes.h"
+#include "common/state/source_in_effect.h"
 #include "worker/check/check.h"
+#include "worker/check/next_source.h"
 #include "worker/checkpoint/causes.h"
 #include "worker/checkpoint/config_map_backend.h"
 #include "worker/checkpoint/file_backend.h"
 #include "worker/cli/check_text.h"
-#include "worker/cli/connectors.h"
+#include "worker/cli/fix_handover.h"
+#include "worker/cli/sources.h"
 #include "worker/cli/drain_watch.h"
 #include "worker/cli/manifest_file.h"
 #include "worker/cli/teardown.h"
@@ -22,7 +23,9 @@
 #include "worker/cli/verdict_summary.h"
 #include "worker/cli/verdict_text.h"
 #include "worker/format/causes.h"
-#include "worker/pipeline/supervisor.h"
+#include "worker/handover/handover.h"
+#include "worker/handover/idle_log.h"
+#include "worker/handover/row_comparison.h"
 #include "worker/sink/causes.h"
 #include "worker/sink/encoding_sink.h"
 #include "worker/sink/kafka/check/setup_script.h"
@@ -51,7 +54,7 @@ struct Inputs : ManifestFile {
             LoadManifest(arguments.manifest, arguments.secrets_dir, arguments.cluster_name)),
         api(arguments.config_map.empty() ? nullptr
                                          : std::make_unique<kube::Client>(kube::LoadConfig())),
-        connectors(pipeline, secrets, arguments.to_stdout) {
+        sources(pipeline, secrets, arguments.to_stdout) {
     log::SetLevel(pipeline.log_level);
   }
 
@@ -71,8 +74,21 @@ struct Inputs : ManifestFile {
     return fmt::format("{}.{}.json", pipeline.kube_namespace, pipeline.name);
   }
 
+  [[nodiscard]] OneSource& InEffect(CheckpointStore& store) {
+    const bool on_next = sources.next && IsOnNextSource(pipeline, store.Load().handover);
+    return on_next ? *sources.next : sources.first;
+  }
+
+  // Throws unless a Handover is still to come.
+  [[nodiscard]] const handover::Sides& SidesBeforeHandover(CheckpointStore& store) {
+    if (!sources.sides) throw Error(kInvalidManifest, "spec.nextSource: is required. Add it.");
+    if (&InEffect(store) == &sources.first) return *sources.sides;
+    throw Error(kInvalidManifest,
+                "spec.nextSource: is in effect already. Move it to spec.source, and name another.");
+  }
+
   std::unique_ptr<kube::Client> api;
-  ManifestConnectors connectors;
+  Sources sources;
 };
 
 void Print(const std::string& text) {
@@ -82,10 +98,14 @@ void Print(const std::string& text) {
 void PrintSetupScripts(Inputs& inputs, const Arguments& arguments) {
   const Pipeline& pipeline = inputs.pipeline;
   const auto family = arguments.server == "postgresql" ? db::Family::kPostgres : db::Family::kGauss;
-  const std::array scripts{
-      pipeline.source.engine == Engine::kMysql ? mysql::WriteSetupScript(pipeline)
-                                               : db::WriteSetupScript(pipeline, family),
-      kafka::WriteSetupScript(pipeline, SideTopics(pipeline, *inputs.connectors.NewFormat()))};
+  const auto script_of = [&](const Pipeline& one) {
+    return one.source.engine == Engine::kMysql ? mysql::WriteSetupScript(one)
+                                               : db::WriteSetupScript(one, family);
+  };
+  std::vector<SetupScript> scripts{script_of(pipeline)};
+  if (pipeline.next) scripts.push_back(script_of(*pipeline.next));
+  scripts.push_back(kafka::WriteSetupScript(
+      pipeline, SideTopics(pipeline, *inputs.sources.first.connectors.NewFormat())));
   Print(arguments.json ? SetupScriptsAsJson(scripts) : SetupScriptsAsText(scripts));
 }
 
@@ -121,9 +141,9 @@ int Run(const Arguments& arguments) {
     if (inputs.api && !inputs.pipeline.uid.empty()) {
       reporter.emplace(*inputs.api, inputs.pipeline, tracker);
     }
-    WorkerContext context{.pipeline = inputs.pipeline,
+    const WorkerContext context{.pipeline = inputs.pipeline,
                           .secrets = inputs.secrets,
-                          .connectors = inputs.connectors,
+                          .connectors = inputs.sources.first.connectors,
                           .store = store,
                           .tracker = tracker,
                           .watchdog = watchdog,
@@ -131,7 +151,8 @@ int Run(const Arguments& arguments) {
                           .options = {.exit_when_caught_up = arguments.exit_when_caught_up,
                                       .stay_up = inputs.api && !arguments.exit_when_caught_up}};
     const TerminalLine line(tracker, arguments.to_stdout);
-    Supervise(context);
+    const auto& sides = inputs.sources.sides;
+    handover::SuperviseSources(context, sides ? &*sides : nullptr);
     return 0;
   });
 }
@@ -144,11 +165,21 @@ int Check(const Arguments& arguments) {
       return 0;
     }
     CheckpointStore store = inputs.Peek(arguments);
-    check::Probes probes = inputs.connectors.Probes();
+    if (arguments.fix_handover) {
+      const FixedManifest fixed =
+          FixHandover(arguments, inputs.SidesBeforeHandover(store), store.Load());
+      Print(fixed.text);
+      return fixed.is_ready ? 0 : kExitFailed;
+    }
+    OneSource& source = inputs.InEffect(store);
+    check::Probes probes = source.connectors.Probes();
     if (!inputs.api)
       probes.check_state_dir = [&] { ProbeFileBackend(StateDir(arguments), inputs.FileName()); };
-    const Checklist list =
-        check::CheckPipeline(inputs.pipeline, inputs.secrets, inputs.connectors, store, probes);
+    Checklist list =
+        check::CheckPipeline(source.pipeline, inputs.secrets, source.connectors, store, probes);
+    if (Sources& both = inputs.sources; both.next && &source == &both.first) {
+      check::CheckNextSource(list, *both.sides, both.next->connectors.Probes(), store.Load());
+    }
     Print(arguments.json ? ChecklistAsJson(list) : ChecklistAsText(list));
     return list.Count(Checklist::Outcome::kFailed) == 0 ? 0 : kExitFailed;
   });
@@ -161,8 +192,11 @@ int Verify(const Arguments& arguments) {
     try {
       Inputs inputs(arguments);
       CheckpointStore store = inputs.Peek(arguments);
-      verdict = vastcdc::Verify(inputs.pipeline, inputs.secrets, inputs.connectors,
-                                [&] { return store.Load().progress; });
+      OneSource& source = inputs.InEffect(store);
+      verdict = arguments.next_source
+                    ? handover::CompareSources(inputs.SidesBeforeHandover(store), store.Load())
+                    : vastcdc::Verify(source.pipeline, inputs.secrets, source.connectors,
+                                      [&] { return store.Load().progress; });
     } catch (const Error& error) {
       summary.Write(SummaryOf(error));
       throw;
@@ -184,10 +218,17 @@ int Drop(const Arguments& arguments) {
   return ExitStatusOf([&] {
     Inputs inputs(arguments);
     CheckpointStore store(inputs.OpenBackend(arguments));
-    TearDown(inputs.pipeline, *inputs.connectors.OpenSourceAdmin({}), store,
+    Sources& both = inputs.sources;
+    OneSource& source = inputs.InEffect(store);
+    const bool has_idle_log =
+        both.next && FindIdleLog(inputs.pipeline, store.Load().handover) != nullptr;
+    TearDown(source.pipeline, *source.connectors.OpenSourceAdmin({}), store,
              [&](const WaitContext& wait) {
                kafka::ForgetState(inputs.pipeline, inputs.secrets, wait);
              });
+    if (!has_idle_log) return 0;
+    OneSource& idle = &source == &both.first ? *both.next : both.first;
+    if (const auto left = handover::ReleaseLog(idle.pipeline, idle.connectors, {})) throw Error(*left);
     return 0;
   });
 }

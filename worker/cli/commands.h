@@ -22,6 +22,8 @@ struct Arguments {
   bool exit_when_caught_up = false;
   bool json = false;
   bool requirements = false;
+  bool fix_handover = false;
+  bool next_source = false;
   std::string server = "vastbase";
 };
 

@@ -65,7 +65,7 @@ CLI::App* AddCheck(CLI::App& app, Arguments& arguments) {
   CLI::App* check = app.add_subcommand(
       "check", "Test the database and Kafka, and print the fix for what is not ready");
   AddCommonOptions(*check, arguments);
-  check->add_flag("--json", arguments.json, "Print the result as JSON");
+  CLI::Option* json = check->add_flag("--json", arguments.json, "Print the result as JSON");
   CLI::Option* requirements =
       check->add_flag("--requirements", arguments.requirements,
                       "Connect to nothing, and print what to ask of the two administrators");
@@ -73,8 +73,12 @@ CLI::App* AddCheck(CLI::App& app, Arguments& arguments) {
       ->check(CLI::IsMember({"vastbase", "opengauss", "postgresql"}))
       ->capture_default_str()
       ->needs(requirements);
+  check->add_flag("--fix-handover", arguments.fix_handover,
+                  "Print the manifest with the renames and types that nextSource needs")
+      ->excludes(requirements, json);
   check->footer(R"(Examples:
   vastcdc check -f shop.yaml
+  vastcdc check -f shop.yaml --fix-handover > fixed.yaml
   vastcdc check -f shop.yaml --requirements --server opengauss > tickets.txt)");
   return check;
 }
@@ -83,6 +87,8 @@ CLI::App* AddVerify(CLI::App& app, Arguments& arguments) {
   CLI::App* verify = app.add_subcommand("verify", "Compare the topics with the tables");
   AddCommonOptions(*verify, arguments);
   verify->add_flag("--json", arguments.json, "Print the result as JSON");
+  verify->add_flag("--next-source", arguments.next_source,
+                   "Compare the tables with those of nextSource instead, as messages show them");
   verify
       ->add_option("--summary", arguments.summary_file,
                    "Also write the totals or the error to this file, as JSON without keys")

@@ -24,7 +24,7 @@ std::string CountsAsText(const Verdict& verdict) {
   const auto line = [&](const auto&... cells) {
     return fmt::format("{1:<{0}}  {2:>12}  {3:>12}  {4:>9}  {5:>9}  {6:>9}\n", width, cells...);
   };
-  std::string text = line("TABLE", "ROWS", "RECORDS", "MISSING", "EXTRA", "DIFFERING");
+  std::string text = line("TABLE", "ROWS", verdict.of_next_source ? "NEXT ROWS" : "RECORDS", "MISSING", "EXTRA", "DIFFERING");
   for (const TableVerdict& table : verdict.tables) {
     const std::string name = table.table.ToString();
     text += table.obstacle.empty() ? line(name, table.rows, table.records, table.missing.count,
@@ -55,11 +55,13 @@ std::string VerdictAsText(const Verdict& verdict) {
   for (const TableVerdict& table : verdict.tables) text += DetailsAsText(table);
   text += '\n';
   for (const std::string& note : verdict.notes) text += EscapeControls(note) + '\n';
+  if (verdict.agrees() && verdict.of_next_source) return text + "The two sources agree.\n";
   if (verdict.agrees()) return text + "The topics agree with the tables.\n";
   const bool differs = std::ranges::any_of(verdict.tables, [](const TableVerdict& table) {
     return table.obstacle.empty() && !table.agrees();
   });
   if (!differs) return text + "Not every table could be compared.\n";
+  if (verdict.of_next_source) return text + "The next source differs. Correct its rows first.\n";
   return text + "The topics differ from the tables. A request for a Resync sends what they lack.\n";
 }
 

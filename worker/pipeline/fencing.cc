@@ -6,6 +6,7 @@
 #include "common/base/log.h"
 #include "common/spec/names.h"
 #include "worker/model/causes.h"
+#include "worker/pipeline/causes.h"
 #include "worker/pipeline/first_start.h"
 #include "worker/pipeline/recovery.h"
 #include "worker/snapshot/plan.h"
@@ -24,6 +25,16 @@ void AskAboutRewind(Source& source, const Pipeline& pipeline, RecoveryInput& inp
       LatestProgress(input.checkpoint.progress, input.in_sink, input.source, pipeline.uid);
   if (!latest || latest->source != source.identity() || input.checkpoint.has_open_gap()) return;
   input.source.rewind = source.CheckResume(*latest);
+}
+
+// Where all servers have one identity, it would pass for a server that has gone back in time.
+void RefuseFormerSource(const Pipeline& pipeline, const RecoveryInput& input) {
+  const std::optional<Handover>& last = input.checkpoint.handover;
+  if (!input.source.rewind || !last || !last->switched() || last->from != pipeline.source.address ||
+      HasNewRequest(pipeline, input.checkpoint.progress)) {
+    return;
+  }
+  throw Error(kSourceChanged, "the stream was handed over from {} to {}", last->from, last->to);
 }
 
 // Stores or reports a new gap, and throws if the decision is to stop.
@@ -51,7 +62,8 @@ TopicEnds AwaitEnds(SinkReader& reader, const std::set<std::string>& topics) {
 
 TrackedTables PlanSnapshots(WorkerContext& context, const Decision& decision,
                             const CapturedTables& captured, const snapshot::InUse& in_use,
-                            const std::set<std::string>& lost_topics, bool atomic) {
+                            const std::set<std::string>& lost_topics, bool atomic,
+                            bool handed_over) {
   using enum RequestSpec::Action;
   const Pipeline& pipeline = context.pipeline;
   const std::optional<Progress>& latest = decision.latest;
@@ -62,6 +74,10 @@ TrackedTables PlanSnapshots(WorkerContext& context, const Decision& decision,
   } else if (latest->tables && latest->source == decision.next.source) {
     tracked = *latest->tables;
     if (!atomic) snapshot::ResyncKeylessCopies(tracked, captured);
+  } else if (handed_over && !latest->tables) {
+    // Also a table whose topic is empty: a copy would take the place of its first changes.
+    tracked = snapshot::AdoptTables(
+        pipeline.snapshot, captured, [](const TableName&) { return true; }, nullptr);
   } else {
     tracked = snapshot::AdoptTables(pipeline.snapshot, captured, in_use,
                                     latest->tables ? &latest->tables->names : nullptr);
@@ -103,6 +119,7 @@ CapturedTables Provision(WorkerContext& context, Source& source) {
   input.source.log_problem =
       source.CheckLog(!other_source && (checkpoint.progress || checkpoint.lost));
   AskAboutRewind(source, pipeline, input);
+  RefuseFormerSource(pipeline, input);
   Decision decision = Decide(pipeline, input);
   if (decision.with_gap) {
     // An earlier worker must not store its checkpoint over the gap.
@@ -149,7 +166,8 @@ Checkpoint TakeOver(WorkerContext& context, Source& source, Sink& sink, ChangeSt
   std::this_thread::sleep_for(decision.not_before - input.now);
   checkpoint.progress = decision.next;
   checkpoint.progress->tables =
-      SharedTables(PlanSnapshots(context, decision, captured, in_use, lost, sink.atomic()));
+      SharedTables(PlanSnapshots(context, decision, captured, in_use, lost, sink.atomic(),
+ checkpoint.handover && checkpoint.handover->switched()));
   checkpoint.lost = false;
   if (checkpoint.gap) checkpoint.gap->open = false;
   checkpoint.selection = captured.selection;

@@ -93,6 +93,10 @@ class Source {
   [[nodiscard]] virtual std::map<TableId, CapturedTable> ListTables(
       const std::optional<Progress>& latest) = 0;
 
+  // The selected tables as they are now, whatever is streamed, for snapshot readers to read. It
+  // changes nothing, and is not for a source that streams.
+  [[nodiscard]] virtual std::map<TableId, TableName> ListReadable() = 0;
+
   [[nodiscard]] virtual LogUsage Measure() = 0;
   // An offset past every commit so far, which the stream will reach even if nothing follows.
   [[nodiscard]] virtual Offset ReachableEnd() = 0;

@@ -33,7 +33,8 @@ void StatusTracker::SetTrouble(Part part, const std::optional<Error>& error) {
     log::Warn("{}", error->what());
   } else {
     if (troubled_.erase(part) == 0) return;
-    log::Info("{} works again", part == Part::kSink ? "Kafka" : "the checkpoint");
+    if (part == Part::kSink) log::Info("Kafka works again");
+    if (part == Part::kCheckpoint) log::Info("the checkpoint works again");
   }
   Announce();
 }
@@ -45,6 +46,15 @@ void StatusTracker::NoteGap(const Incident& gap) {
   report_.last_gap = gap;
   ++report_.gaps;
   Announce();
+}
+
+void StatusTracker::NoteSwitch() {
+  const std::scoped_lock lock(mutex_);
+  report_.position.reset();
+  report_.retained_wal_bytes.reset();
+  report_.divergence.reset();
+  log_end_.reset();
+  delivered_ = 0;
 }
 
 void StatusTracker::NoteRepairedGap(const Error& gap) {

@@ -20,7 +20,7 @@ class StatusTracker {
  public:
   using State = WorkerReport::State;
   // What can hold up a stream without ending it.
-  enum class Part { kSink, kCheckpoint };
+  enum class Part { kSink, kCheckpoint, kHandover };
 
   explicit StatusTracker(std::string revision) { report_.revision = std::move(revision); }
 
@@ -40,6 +40,8 @@ class StatusTracker {
   void NoteStored(const Checkpoint& checkpoint);
   // For one that the running stream has just stored.
   void NoteSaved(const Checkpoint& checkpoint);
+  // The offsets so far were of another source.
+  void NoteSwitch();
   void SetTableWarnings(const std::vector<std::string>& warnings);
   void SetCopyWarnings(const std::vector<std::string>& warnings);
   void SetCopyReport(const std::optional<CopyReport>& copy);

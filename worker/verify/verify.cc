@@ -162,12 +162,7 @@ class Verification {
     if (difference.kind == kExtra && IsArchive(RepairsFor(pipeline_, verdict.table))) {
       return void(++archived_[plan.schema->id]);
     }
-    Finding& finding = difference.kind == kMissing ? verdict.missing
-                       : difference.kind == kExtra ? verdict.extra
-                                                   : verdict.differing;
-    if (++finding.count <= kSampleKeys && !difference.key.empty() && !route.hides_key()) {
-      finding.keys.push_back(KeyJson(plan, difference.key));
-    }
+    verdict.Count(difference, route.hides_key() ? nullptr : &plan);
   }
 
   void Annotate(const TopicComparison::Table& table) {
@@ -238,6 +233,16 @@ class Verification {
 };
 
 }  // namespace
+
+void TableVerdict::Count(const verify::Difference& difference, const TablePlan* plan) {
+  using enum verify::Difference::Kind;
+  Finding& finding = difference.kind == kMissing ? missing
+                     : difference.kind == kExtra ? extra
+                                                 : differing;
+  if (++finding.count <= kSampleKeys && !difference.key.empty() && plan != nullptr) {
+    finding.keys.push_back(KeyJson(*plan, difference.key));
+  }
+}
 
 bool Verdict::agrees() const { return std::ranges::all_of(tables, &TableVerdict::agrees); }
 

@@ -9,6 +9,7 @@
 #include "common/spec/pipeline.h"
 #include "common/state/progress.h"
 #include "worker/pipeline/connectors.h"
+#include "worker/verify/row_history.h"
 
 namespace vastcdc {
 
@@ -29,6 +30,8 @@ struct TableVerdict {
   std::string obstacle;           // Why it was not compared, if so.
   std::vector<std::string> notes;
 
+  // Without a plan, its key is not shown.
+  void Count(const verify::Difference& difference, const TablePlan* plan);
   [[nodiscard]] bool agrees() const {
     return obstacle.empty() && missing.count + extra.count + differing.count == 0;
   }
@@ -38,6 +41,7 @@ struct Verdict {
   std::vector<TableVerdict> tables;
   bool worker_seen = true;
   std::vector<std::string> notes;
+  bool of_next_source = false;  // Its rows take the place of the topics' records.
 
   [[nodiscard]] bool agrees() const;
 };

@@ -33,6 +33,29 @@ TEST(BuildersTest, TheWorkerReadsTheNamesThatTheOperatorDerived) {
   EXPECT_EQ(desired.revision, ManifestRevision(ManifestOf(desired)));
 }
 
+TEST(BuildersTest, TheCheckpointSaysWhichSourceIsLookedAfter) {
+  const Json resource = SampleResource(Json::parse(R"({"nextSource": {
+      "engine": "mysql", "host": "next", "user": "cdc",
+      "password": {"secretKeyRef": {"name": "next-db", "key": "password"}}}})"));
+  const DesiredState before = BuildDesiredState(resource, SampleSettings());
+  ASSERT_FALSE(before.refusal) << before.refusal->what();
+  EXPECT_THAT(PodOf(before)["spec"]["volumes"].dump(), testing::HasSubstr("next-db"));
+  EXPECT_EQ(ParseManifest(ManifestOf(before), "pipeline.json").next->source.server_id,
+            before.pipeline->next->source.server_id);
+
+  const std::string from = before.pipeline->source.address;
+  const DesiredState waiting =
+      BuildDesiredState(resource, SampleSettings(), Handover{from, "next:3306", Progress()});
+  EXPECT_EQ(waiting.pipeline->source.address, from);
+  EXPECT_EQ(waiting.idle.value().source.address, "next:3306");
+
+  const DesiredState after =
+      BuildDesiredState(resource, SampleSettings(), Handover{from, "next:3306"});
+  EXPECT_EQ(after.pipeline->source.address, "next:3306");
+  EXPECT_EQ(after.idle.value().source.address, from);
+  EXPECT_EQ(after.pod_template, before.pod_template) << "the switch restarts no worker";
+}
+
 TEST(BuildersTest, TheProbesAskWhereTheWorkerListens) {
   const Json container = PodOf(DesiredFor("{}"))["spec"]["containers"][0];
   const Json& port = container.at("ports").at(0);

@@ -254,6 +254,12 @@ class MemorySource : public Source {
     return {.tables = ListTables({}), .read_after = database_.end(), .read_by = database_.end()};
   }
 
+  std::map<TableId, TableName> ListReadable() override {
+    std::map<TableId, TableName> names;
+    for (const auto& [id, table] : ListTables({})) names[id] = table.name;
+    return names;
+  }
+
   std::map<TableId, CapturedTable> ListTables(const std::optional<Progress>& /*latest*/) override {
     std::map<TableId, CapturedTable> tables;
     for (const auto& [id, rows] : database_.first_rows) {

@@ -99,6 +99,15 @@ class MysqlSource : public Source {
     return tables;
   }
 
+  std::map<TableId, TableName> ListReadable() override {
+    shared_->streamed.Set({LoadCatalog({}, database_, pipeline_, std::nullopt)});
+    std::map<TableId, TableName> tables;
+    for (const auto& [name, table] : shared_->streamed.Get()->catalog.tables()) {
+      if (table->streamed()) tables[table->id] = name;
+    }
+    return tables;
+  }
+
   LogUsage Measure() override {
     return {.end = ReachableEnd(), .active = IsLocked(session_, pipeline_.source)};
   }

@@ -132,6 +132,17 @@ class PostgresSource : public Source {
     return tables;
   }
 
+  std::map<TableId, TableName> ListReadable() override {
+    const std::set<db::Oid> capturable = db::ReadCapturable(database_, pipeline_);
+    std::map<TableId, TableName> tables;
+    for (const db::TableFacts& table : db::ReadTables(database_)) {
+      // One that still needs its replica identity can be read all the same.
+      const bool is_selected = table.parent == 0 && pipeline_.tables.selection.Selects(table.name);
+      if (is_selected || capturable.contains(table.oid)) tables[table.oid] = table.name;
+    }
+    return tables;
+  }
+
   LogUsage Measure() override {
     const std::optional<db::SlotFacts> slot = db::ReadSlot(database_, spec_);
     const Lsn end = db::ReadWalEnd(database_);

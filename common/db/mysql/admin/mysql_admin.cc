@@ -37,6 +37,15 @@ class MysqlAdmin : public db::SourceAdmin {
     return tables;
   }
 
+  // Setting it waits for the commits that are under way, and binds all sessions.
+  db::WriteAccess FindWriteAccess() override {
+    const Server& server = *database_.server;
+    const char* setting =
+        server.Setting("super_read_only").empty() ? "read_only" : "super_read_only";
+    if (server.Setting(setting) != "OFF") return {};
+    return {fmt::format("{0} is off; SET GLOBAL {0} = ON ends the writes", setting)};
+  }
+
   void Provision() override {}
   db::LogRetention Retention() override { return {.usable = true}; }
 

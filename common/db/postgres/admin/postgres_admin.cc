@@ -59,6 +59,32 @@ class PostgresAdmin : public SourceAdmin {
     EnsureSlot(database_, source_);
   }
 
+  WriteAccess FindWriteAccess() override {
+    if (database_.QueryValue("SELECT setting FROM pg_settings"
+                             " WHERE name = 'default_transaction_read_only'") != "on") {
+      return {
+          fmt::format("it is not read-only; ALTER DATABASE {} SET "
+                      "default_transaction_read_only = on makes it so",
+                      QuoteName(source_.database))};
+    }
+    if (!database_.Query("SELECT 1 FROM pg_prepared_xacts WHERE database = current_database()")
+             .empty()) {
+      return {"pg_prepared_xacts lists a transaction that may yet commit"};
+    }
+    // openGauss lists its own threads, as its initial user. Under dolphin, we go by the name gsql.
+    const bool is_gauss = database_.capabilities().family != Family::kPostgres;
+    WriteAccess access;
+    for (const auto& row : database_.Query(fmt::format(
+             "SELECT pid FROM pg_stat_activity WHERE datname = current_database()"
+             " AND usename IS NOT NULL AND coalesce(application_name, '-') NOT LIKE 'vastcdc%'{}",
+             is_gauss ? " AND NOT (usesysid = 10 AND datname = 'postgres') AND NOT (usename = "
+                        "current_user AND coalesce(application_name, '-') = 'gsql')"
+                      : ""))) {
+      access.sessions.insert(row.at(0));
+    }
+    return access;
+  }
+
   LogRetention Retention() override {
     const std::optional<SlotFacts> slot = ReadSlot(database_, source_);
     if (!slot) return {};
@@ -72,6 +98,7 @@ class PostgresAdmin : public SourceAdmin {
   void DropLog() override { DropSlot(database_, source_); }
 
   void Drop(bool keep_publication) override {
+    database_.Query("SET default_transaction_read_only = off");  // As after a handover.
     if (source_.slot.manage) DropLog();
     if (keep_publication || FindPublication() != PublicationState::kOwned) return;
     database_.Query("DROP PUBLICATION IF EXISTS " + QuoteName(source_.publication.name));

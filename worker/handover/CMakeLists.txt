@@ -1,0 +1,1 @@
+vastcdc_library(handover vastcdc_verify)

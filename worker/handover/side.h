@@ -1,0 +1,36 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "worker/pipeline/connectors.h"
+#include "worker/source/inspected_table.h"
+
+namespace vastcdc::handover {
+
+// A column's type as messages give it. The name is empty if they give none.
+struct ShownType {
+  std::string name;
+  std::optional<int> code;  // Canal's sqlType.
+
+  friend bool operator==(const ShownType&, const ShownType&) = default;
+};
+
+// The pipeline on one of a manifest's two sources. Any thread may use it.
+struct Side {
+  const Pipeline& pipeline;
+  Connectors& connectors;
+  std::function<InspectedTables(const std::map<TableId, TableName>&)> inspect_tables;
+  // One for each of the plan's columns.
+  std::function<std::vector<ShownType>(const TablePlan&)> types_of;
+};
+
+struct Sides {
+  Side today;
+  Side next;
+  SecretReader secrets;
+};
+
+}  // namespace vastcdc::handover
