@@ -87,7 +87,8 @@ void Applier::RecordClaim() {
 
 void Applier::ForgetClaim() {
   const Json& resource = observed_.resource();
-  const bool managed = ValueAt(resource, {"spec", observed_.desired.source_field(), "slot", "manage"}) != false;
+  const bool managed =
+      ValueAt(resource, {"spec", observed_.desired.source_field(), "slot", "manage"}) != false;
   const std::string why = managed ? state_.why_slot_remains : "source.slot.manage is false";
   if (!why.empty()) RecordEvent(SlotLeftBehind(*RecordedClaim(resource), why));
   Json status = OwnStatus(resource);

@@ -94,7 +94,7 @@ std::optional<ObservedState> Reconciler::Observe(ObservedObjects objects, Tracke
   tracked.resource = resource;
   DesiredState desired = BuildDesiredState(*resource, settings_, objects.checkpoint().handover);
   ObservedState observed{.objects = std::move(objects),
- .desired = std::move(desired),
+                         .desired = std::move(desired),
                          .namespace_ending = own_namespace_ending_ &&
                                              kube::KeyOf(*resource).ns == settings_.own_namespace,
                          .now = Now(),
@@ -140,16 +140,15 @@ void Reconciler::StartJob(Job job, const ObservedState& observed, const PlanInpu
   const DesiredState& desired = observed.desired;
   // Right after a handover, the claim is still that of the server that was left.
   const bool has_claim_here = claim && (claim->on_next_source || !desired.on_next_source);
-  JobRequest request{
-      .job = job,
-      .pipeline = QualifyHosts(settings_.own_namespace, pipeline),
-      .generation = observed.generation(),
-      .cluster_name = ClusterNameOf(observed.resource(), settings_),
-      .is_new = !input.claimed && !input.has_pods,
-      .resumes =
-          input.has_checkpoint && (stored_slot.empty() || stored_slot == pipeline.source.slot.name),
-      .system_id = has_claim_here ? claim->system_id : "",
- .on_next_source = desired.on_next_source};
+  JobRequest request{.job = job,
+                     .pipeline = QualifyHosts(settings_.own_namespace, pipeline),
+                     .generation = observed.generation(),
+                     .cluster_name = ClusterNameOf(observed.resource(), settings_),
+                     .is_new = !input.claimed && !input.has_pods,
+                     .resumes = input.has_checkpoint &&
+                                (stored_slot.empty() || stored_slot == pipeline.source.slot.name),
+                     .system_id = has_claim_here ? claim->system_id : "",
+                     .on_next_source = desired.on_next_source};
   if (desired.idle) request.idle = QualifyHosts(settings_.own_namespace, *desired.idle);
   const auto promise = std::make_shared<std::promise<JobResult>>();
   const std::stop_source cancel;

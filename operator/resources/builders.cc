@@ -307,7 +307,8 @@ std::optional<Pipeline> ParseSourceAlone(Json resource, const Settings& settings
 
 DesiredState BuildOrThrow(const Json& resource, const Settings& settings) {
   Pipeline pipeline = ParseForCluster(resource, settings);
-  const std::string manifest = RenderManifest(resource, pipeline, ClusterNameOf(resource, settings));
+  const std::string manifest =
+      RenderManifest(resource, pipeline, ClusterNameOf(resource, settings));
   Json pod = PodTemplate(pipeline, resource.at("spec").value("worker", Json::object()), manifest,
                          settings);
   DesiredState desired{.revision = ManifestRevision(manifest), .pod_template = DigestOf(pod)};

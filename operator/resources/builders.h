@@ -29,7 +29,9 @@ struct DesiredState {
   std::optional<Pipeline> idle;  // As from FindIdleLog.
 
   // The field of the spec that names the source in effect.
-  [[nodiscard]] const char* source_field() const { return on_next_source ? "nextSource" : "source"; }
+  [[nodiscard]] const char* source_field() const {
+    return on_next_source ? "nextSource" : "source";
+  }
 };
 
 [[nodiscard]] ObjectKey KeyOfPipeline(const Pipeline& pipeline);
@@ -39,7 +41,8 @@ struct DesiredState {
 // Nothing if verify.schedule is unset.
 [[nodiscard]] std::optional<std::string> VerifyScheduleOf(const Json& resource);
 
-[[nodiscard]] DesiredState BuildDesiredState(const Json& resource, const Settings& settings, const std::optional<Handover>& handover = {});
+[[nodiscard]] DesiredState BuildDesiredState(const Json& resource, const Settings& settings,
+                                             const std::optional<Handover>& handover = {});
 
 // It has no owner, so that it can outlive the pipeline under deletionPolicy Retain.
 [[nodiscard]] Json BuildCheckpoint(const ObjectKey& pipeline, bool lost);

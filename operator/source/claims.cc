@@ -15,19 +15,18 @@ std::optional<Claim> RecordedClaim(const Json& resource) {
                .database = kube::TextAt(spec, {"database"}),
                .slot = kube::TextAt(source, {"slot"}),
                .publication = kube::TextAt(source, {"publication"}),
-               .manages_publication =
-                   ValueAt(spec, {"publication", "manage"}) != false,
+               .manages_publication = ValueAt(spec, {"publication", "manage"}) != false,
                .cluster_name = kube::TextAt(source, {"clusterName"}),
                .generation = kube::IntegerAt(source, {"verifiedGeneration"}).value_or(0),
- .on_next_source = on_next};
+               .on_next_source = on_next};
 }
 
 Json ClaimFields(const Claim& claim) {
   Json fields{{"systemId", claim.system_id},
-          {"slot", claim.slot},
-          {"publication", claim.publication},
-          {"clusterName", claim.cluster_name},
-          {"verifiedGeneration", claim.generation}};
+              {"slot", claim.slot},
+              {"publication", claim.publication},
+              {"clusterName", claim.cluster_name},
+              {"verifiedGeneration", claim.generation}};
   if (claim.on_next_source) fields["isNextSource"] = true;
   return fields;
 }

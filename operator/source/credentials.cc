@@ -51,8 +51,8 @@ void Credentials::SaveCopy() {
   std::map<std::string, std::string> values;
   for (const SecretRef& ref : SecretRefs(pipeline_)) {
     if (ref.field.starts_with("spec.source.") || ref.field.starts_with("spec.nextSource.")) {
- values[ref.field] = Read(ref);
-}
+      values[ref.field] = Read(ref);
+    }
   }
   if (values.empty()) return;
   const ObjectKey key = KeyOfPipeline(pipeline_);

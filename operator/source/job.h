@@ -26,9 +26,9 @@ struct JobRequest {
   Pipeline pipeline;
   std::int64_t generation = 0;
   std::string cluster_name;
-  bool is_new = false;    // It has neither a claim nor a worker.
-  bool resumes = false;   // A retained checkpoint may be this slot's.
-  std::string system_id;  // Of the recorded claim, if any.
+  bool is_new = false;          // It has neither a claim nor a worker.
+  bool resumes = false;         // A retained checkpoint may be this slot's.
+  std::string system_id;        // Of the recorded claim, if any.
   bool on_next_source = false;  // This and the next: as in DesiredState.
   std::optional<Pipeline> idle;
 };

@@ -74,7 +74,7 @@ class JobRunner {
             .manages_publication = source_.publication.manage,
             .cluster_name = request_.cluster_name,
             .generation = request_.generation,
- .on_next_source = request_.on_next_source};
+            .on_next_source = request_.on_next_source};
   }
 
   // Each job that changes something does this anew, since the host may now lead to another server.

@@ -41,8 +41,8 @@ void CheckNextSource(Checklist& list, const handover::Sides& sides, const Probes
   }
   Checklist of_next;
   const SourceSpec& source = sides.next.pipeline.source;
-  of_next.Pass("login", fmt::format("as {} to {}, on {}", source.user, source.address,
-                                    admin->product()));
+  of_next.Pass("login",
+               fmt::format("as {} to {}, on {}", source.user, source.address, admin->product()));
   admin->Check(of_next, {});
   AddAsNext(list, of_next);
   list.Guard("handover", [&] { CheckMessages(list, sides, stored); });

@@ -14,10 +14,10 @@
 #include "worker/checkpoint/config_map_backend.h"
 #include "worker/checkpoint/file_backend.h"
 #include "worker/cli/check_text.h"
-#include "worker/cli/fix_handover.h"
-#include "worker/cli/sources.h"
 #include "worker/cli/drain_watch.h"
+#include "worker/cli/fix_handover.h"
 #include "worker/cli/manifest_file.h"
+#include "worker/cli/sources.h"
 #include "worker/cli/teardown.h"
 #include "worker/cli/terminal_line.h"
 #include "worker/cli/verdict_summary.h"
@@ -141,15 +141,16 @@ int Run(const Arguments& arguments) {
     if (inputs.api && !inputs.pipeline.uid.empty()) {
       reporter.emplace(*inputs.api, inputs.pipeline, tracker);
     }
-    const WorkerContext context{.pipeline = inputs.pipeline,
-                          .secrets = inputs.secrets,
-                          .connectors = inputs.sources.first.connectors,
-                          .store = store,
-                          .tracker = tracker,
-                          .watchdog = watchdog,
-                          .shutdown = drain.shutdown(),
-                          .options = {.exit_when_caught_up = arguments.exit_when_caught_up,
-                                      .stay_up = inputs.api && !arguments.exit_when_caught_up}};
+    const WorkerContext context{
+        .pipeline = inputs.pipeline,
+        .secrets = inputs.secrets,
+        .connectors = inputs.sources.first.connectors,
+        .store = store,
+        .tracker = tracker,
+        .watchdog = watchdog,
+        .shutdown = drain.shutdown(),
+        .options = {.exit_when_caught_up = arguments.exit_when_caught_up,
+                    .stay_up = inputs.api && !arguments.exit_when_caught_up}};
     const TerminalLine line(tracker, arguments.to_stdout);
     const auto& sides = inputs.sources.sides;
     handover::SuperviseSources(context, sides ? &*sides : nullptr);
@@ -228,7 +229,8 @@ int Drop(const Arguments& arguments) {
              });
     if (!has_idle_log) return 0;
     OneSource& idle = &source == &both.first ? *both.next : both.first;
-    if (const auto left = handover::ReleaseLog(idle.pipeline, idle.connectors, {})) throw Error(*left);
+    if (const auto left = handover::ReleaseLog(idle.pipeline, idle.connectors, {}))
+      throw Error(*left);
     return 0;
   });
 }

@@ -73,8 +73,9 @@ CLI::App* AddCheck(CLI::App& app, Arguments& arguments) {
       ->check(CLI::IsMember({"vastbase", "opengauss", "postgresql"}))
       ->capture_default_str()
       ->needs(requirements);
-  check->add_flag("--fix-handover", arguments.fix_handover,
-                  "Print the manifest with the renames and types that nextSource needs")
+  check
+      ->add_flag("--fix-handover", arguments.fix_handover,
+                 "Print the manifest with the renames and types that nextSource needs")
       ->excludes(requirements, json);
   check->footer(R"(Examples:
   vastcdc check -f shop.yaml

@@ -24,7 +24,8 @@ std::string CountsAsText(const Verdict& verdict) {
   const auto line = [&](const auto&... cells) {
     return fmt::format("{1:<{0}}  {2:>12}  {3:>12}  {4:>9}  {5:>9}  {6:>9}\n", width, cells...);
   };
-  std::string text = line("TABLE", "ROWS", verdict.of_next_source ? "NEXT ROWS" : "RECORDS", "MISSING", "EXTRA", "DIFFERING");
+  std::string text = line("TABLE", "ROWS", verdict.of_next_source ? "NEXT ROWS" : "RECORDS",
+                          "MISSING", "EXTRA", "DIFFERING");
   for (const TableVerdict& table : verdict.tables) {
     const std::string name = table.table.ToString();
     text += table.obstacle.empty() ? line(name, table.rows, table.records, table.missing.count,

@@ -191,7 +191,8 @@ class Request {
     if (!old.tables) return;
     const SubscriptionState& state = old.tables->subscription();
     if (state.snapshots.empty() && state.unrepaired.empty()) return;
-    log::Warn("some topics differ from their tables, which is forgotten now; a Resync repairs them");
+    log::Warn(
+        "some topics differ from their tables, which is forgotten now; a Resync repairs them");
   }
 
   void StreamToday(std::stop_token until, bool until_caught_up) {
@@ -227,10 +228,11 @@ class Request {
 
   void Report(std::optional<Error> obstacle) {
     constexpr StatusTracker::Part kPart = StatusTracker::Part::kHandover;
-    if (obstacle && obstacle->cause() != kHandoverWaiting && obstacle->cause() != kHandoverRefused) {
+    if (obstacle && obstacle->cause() != kHandoverWaiting &&
+        obstacle->cause() != kHandoverRefused) {
       // Otherwise it would read as a fault of the stream.
-      obstacle = Error(kHandoverRefused, "{}{}", has_start() ? "" : "nextSource is not ready: ",
-                       obstacle->what());
+      obstacle = Error(kHandoverRefused, "{}{}",
+                       has_start() ? "" : "nextSource is not ready: ", obstacle->what());
     }
     const std::string text = obstacle ? obstacle->what() : "";
     if (std::exchange(reported_, text) != text) context_.tracker.SetTrouble(kPart, std::nullopt);

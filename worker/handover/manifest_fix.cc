@@ -51,7 +51,8 @@ void FixNames(json& spec, const TablePair& pair) {
   if (name.schema != next_name.schema) rule()["rename"]["schema"] = name.schema;
   if (name.table != next_name.table) rule()["rename"]["table"] = name.table;
   // Otherwise the topic follows the name.
-  if (LowerAscii(today.plan.topic) != LowerAscii(next.plan.topic)) rule()["topic"] = today.plan.topic;
+  if (LowerAscii(today.plan.topic) != LowerAscii(next.plan.topic))
+    rule()["topic"] = today.plan.topic;
   for (std::size_t i = 0; i < pair.columns.size(); ++i) {
     const std::string& column = today.columns()[i].name;
     if (!pair.columns[i] || next.columns()[*pair.columns[i]].name == column) continue;

@@ -12,7 +12,9 @@ std::vector<std::optional<std::size_t>> PairNames(const std::vector<std::string>
   std::vector<std::optional<std::size_t>> places(wanted.size());
   std::vector<bool> taken(offered.size());
   for (const bool any_case : {false, true}) {
-    const auto spelled = [&](const std::string& name) { return any_case ? LowerAscii(name) : name; };
+    const auto spelled = [&](const std::string& name) {
+      return any_case ? LowerAscii(name) : name;
+    };
     std::map<std::string, std::size_t> open;
     for (std::size_t i = 0; i < offered.size(); ++i) {
       if (!taken[i]) open.emplace(spelled(offered[i]), i);
@@ -38,7 +40,8 @@ std::vector<std::string> NamesOf(const std::vector<Column>& columns) {
 std::vector<std::string> NamesOf(const std::vector<ShownTable>& tables) {
   std::vector<std::string> names;
   names.reserve(tables.size());
-  for (const ShownTable& table : tables) names.push_back(table.name.schema + '\0' + table.name.table);
+  for (const ShownTable& table : tables)
+    names.push_back(table.name.schema + '\0' + table.name.table);
   return names;
 }
 
@@ -74,7 +77,8 @@ std::vector<ShownTable> ShowTables(const Side& side, const SecretReader& secrets
     }
     if (known != streamed.end()) {
       schema.id = known->second;
-      shown.follows_former_names = by_history.Plan(schema).plan().schema->columns != shown.columns();
+      shown.follows_former_names =
+          by_history.Plan(schema).plan().schema->columns != shown.columns();
     }
     tables.push_back(std::move(shown));
   }

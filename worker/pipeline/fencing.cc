@@ -167,7 +167,7 @@ Checkpoint TakeOver(WorkerContext& context, Source& source, Sink& sink, ChangeSt
   checkpoint.progress = decision.next;
   checkpoint.progress->tables =
       SharedTables(PlanSnapshots(context, decision, captured, in_use, lost, sink.atomic(),
- checkpoint.handover && checkpoint.handover->switched()));
+                                 checkpoint.handover && checkpoint.handover->switched()));
   checkpoint.lost = false;
   if (checkpoint.gap) checkpoint.gap->open = false;
   checkpoint.selection = captured.selection;
