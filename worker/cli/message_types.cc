@@ -2,7 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "worker/format/canal/canal_format.h"
+#include "worker/format/canal/canal_column.h"
 #include "worker/format/debezium/debezium_format.h"
 #include "worker/format/wal2json/wal2json_format.h"
 
@@ -19,12 +19,21 @@ nlohmann::json MessageOfNulls(const Format& format, const TablePlan& plan) {
   return nlohmann::json::parse(encoder->Encode(*table, insert, {}).front().value);
 }
 
-TypesByColumn CanalTypes(Pipeline pipeline, const TablePlan& plan) {
-  pipeline.kafka.canal.flat = true;
-  const nlohmann::json message = MessageOfNulls(*MakeCanalFormat(pipeline), plan);
+TypesByColumn CanalTypes(const Pipeline& pipeline, const TablePlan& plan) {
+  const TimeZone zone(pipeline.time_zone);
+  const std::vector<CanalColumn> shown = CanalColumnsOf(plan, pipeline.kafka.canal);
   TypesByColumn types;
-  for (const auto& [column, type] : message.at("mysqlType").items()) {
-    types[column] = {type.get<std::string>(), message.at("sqlType").at(column).get<int>()};
+  for (std::size_t i = 0; i < shown.size(); ++i) {
+    const Column& column = plan.schema->columns[i];
+    const CanalType& type = shown[i].type();
+    std::string sample;
+    if (const int scale = column.type.scale.value_or(0);
+        column.type.kind == TypeKind::kDecimal && scale > 0) {
+      shown[i].AppendValue(sample, "1." + std::string(scale, '0'), zone);
+    } else if (column.type.kind == TypeKind::kJson) {
+      shown[i].AppendValue(sample, "[1, 2]", zone);
+    }
+    types[column.name] = {type.mysql_type, type.sql_type, std::move(sample)};
   }
   return types;
 }

@@ -6,8 +6,8 @@
 
 namespace vastcdc::cli {
 
-// The types that the pipeline's messages give a table's columns. They are read from a message, so
-// that only the format decides them.
+// The types that the pipeline's messages give a table's columns. They are asked of the format, or
+// read from one of its messages.
 [[nodiscard]] std::vector<handover::ShownType> MessageTypesOf(const Pipeline& pipeline,
                                                               const TablePlan& plan);
 

@@ -59,6 +59,15 @@ class PairComparison {
       const std::size_t place = order.emplace_back(*pair_.columns[i]);
       Expect(subject, "name", column.name, next.columns()[place].name);
       Expect(subject, "type", TextOf(today.types[i]), TextOf(next.types[place]));
+      const ShownType& type = today.types[i];
+      if (const ShownType& next_type = next.types[place];
+          type.IsSameType(next_type) && !type.sample.empty() && !next_type.sample.empty() &&
+          type.sample != next_type.sample) {
+        const bool is_key = std::ranges::count(today.plan.schema->key, i) > 0;
+        Add(is_key ? kMessagesDiffer : kMinorDifference, subject,
+            fmt::format("has values such as {} today, which would be {}", type.sample,
+                        next_type.sample));
+      }
       if (column.not_null && !next.columns()[place].not_null) {
         Add(kMinorDifference, subject, "can be null on the next source");
       }

@@ -74,7 +74,11 @@ void CollectTypes(json& types, const TablePair& pair) {
   const ShownTable& today = *pair.today;
   for (std::size_t i = 0; i < pair.columns.size(); ++i) {
     const ShownType& type = today.types[i];
-    if (!pair.columns[i] || !type.code || pair.next->types[*pair.columns[i]] == type) continue;
+    if (!pair.columns[i] || !type.code) continue;
+    const ShownType& next = pair.next->types[*pair.columns[i]];
+    // A given type prints values as MySQL's does, so it would change those of any other column.
+    const bool prints_otherwise = today.columns()[i].type.is_mysql && type.sample != next.sample;
+    if (type.IsSameType(next) && !prints_otherwise) continue;
     const std::optional<MysqlType> parsed = MysqlType::Parse(type.name);
     if (!parsed) continue;
     json rule{{"match", PatternFor(today.name)},

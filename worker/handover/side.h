@@ -14,8 +14,11 @@ namespace vastcdc::handover {
 struct ShownType {
   std::string name;
   std::optional<int> code;  // Canal's sqlType.
+  std::string sample;       // How a value is printed, where that can differ within one type.
 
-  friend bool operator==(const ShownType&, const ShownType&) = default;
+  [[nodiscard]] bool IsSameType(const ShownType& other) const {
+    return name == other.name && code == other.code;
+  }
 };
 
 // The pipeline on one of a manifest's two sources. Any thread may use it.
