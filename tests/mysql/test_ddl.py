@@ -40,14 +40,16 @@ STATEMENTS = [
     "CREATE TABLE IF NOT EXISTS x (a int); CREATE UNIQUE INDEX i ON x (n); DROP INDEX i ON x",
     "CREATE TABLE y AS SELECT id, concat(v, 'x') AS w FROM t",
     "ALTER DATABASE CHARACTER SET latin1; CREATE TABLE z (a text, b datetime(3), c time(6))",
-    "CREATE VIEW v AS SELECT 1; RENAME TABLE v TO v2; CREATE TEMPORARY TABLE z (b int); DROP TABLE z",
+    "CREATE VIEW v AS SELECT 1; RENAME TABLE v TO v2;"
+    " CREATE TEMPORARY TABLE z (b int); DROP TABLE z",
 ]
 if VERSION != "5.7":
     STATEMENTS.append("ALTER TABLE u RENAME COLUMN c TO cc, DROP l, ADD t int DEFAULT (1 + 2)")
 if IS_MARIADB:
     STATEMENTS += [
         "ALTER TABLE u ADD IF NOT EXISTS cc text, DROP IF EXISTS none, ADD IF NOT EXISTS v uuid",
-        "SET STATEMENT max_statement_time = 9 FOR CREATE OR REPLACE TABLE y (a inet6 INVISIBLE, b int)",
+        "SET STATEMENT max_statement_time = 9"
+        " FOR CREATE OR REPLACE TABLE y (a inet6 INVISIBLE, b int)",
     ]
 
 

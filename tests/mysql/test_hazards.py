@@ -78,7 +78,9 @@ def test_a_setting_that_would_lose_changes(
     db: MysqlDatabase, copied: MysqlPipeline, setting: str
 ) -> None:
     with globally(db, *setting.split("=")):
-        assert "SET GLOBAL " + setting.split("=")[0] in copied.spawn().fails_with("BinlogIncomplete")
+        assert "SET GLOBAL " + setting.split("=")[0] in copied.spawn().fails_with(
+            "BinlogIncomplete"
+        )
 
 
 def test_xa_changes_wait_for_their_commit(db: MysqlDatabase, copied: MysqlPipeline) -> None:

@@ -47,7 +47,7 @@ TYPES: dict[str, dict[str, str]] = {
     "mediumtext": {"repeat('x', 70000)": "x" * 70000},
     "varbinary(9)": {"x'00ff80'": "\x00\xff\x80"},
     "binary(4)": {"x'01020304'": "\x01\x02\x03\x04"},
-    "blob": {"x'e4b8ad'": "ä¸\xad"},
+    "blob": {"x'e4b8ad'": "\xe4\xb8\xad"},
     "enum('a','b')": {"'b'": "2", "'none'": "0"},
     "set('a','b','c','d','e','f','g','h','i')": {"'a,i'": "257", "''": "0"},
     "json": {f"'{text}'": text for text in ('{"a": [1, true, null], "bb": "新"}', "7", LONG_JSON)},
@@ -62,8 +62,8 @@ OTHERS = {
     "binary(3)": ["x'01'"],
     "int AS (id * 2) VIRTUAL": ["DEFAULT"],
     "json": [
-        "JSON_ARRAY(1e20, 1.5e-7, 1e15, 1e14, 1e-15, 1e-16, 0.1e0, 2e0, 1.50, -0e0, 12345678901234567890,"
-        " 1234567890123456.7e0)",
+        "JSON_ARRAY(1e20, 1.5e-7, 1e15, 1e14, 1e-15, 1e-16, 0.1e0, 2e0, 1.50, -0e0,"
+        " 12345678901234567890, 1234567890123456.7e0)",
         "JSON_OBJECT('k\\n', '\\\\\"/\\0\\b\\t\x7f', 'd', DATE '2024-03-01', 't', TIME '-01:02:03',"
         " 'e', TIMESTAMP '2024-03-01 16:00:00.5')",
     ],
