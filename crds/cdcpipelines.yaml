@@ -234,7 +234,7 @@ spec:
                           minLength: 1
                           maxLength: 512
                         position:
-                          description: The position in `file` at which a transaction begins.
+                          description: A position in `file`. The stream begins with the first transaction that has rows at or after it.
                           type: integer
                           format: int64
                           minimum: 4

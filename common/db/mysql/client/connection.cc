@@ -111,8 +111,8 @@ void Connection::Connect(const Login& login) {
   set(MYSQL_OPT_WRITE_TIMEOUT, seconds);
   set(MYSQL_OPT_PROTOCOL, unsigned{MYSQL_PROTOCOL_TCP});
   set(MYSQL_OPT_LOCAL_INFILE, 0U);  // The server could ask for any file.
-  set(MYSQL_OPT_SSL_ENFORCE, my_bool{login.tls_mode != "disable"});
-  set(MYSQL_OPT_SSL_VERIFY_SERVER_CERT, my_bool{login.tls_mode == "verify-full"});
+  set(MYSQL_OPT_SSL_ENFORCE, static_cast<my_bool>(login.tls_mode != "disable"));
+  set(MYSQL_OPT_SSL_VERIFY_SERVER_CERT, static_cast<my_bool>(login.tls_mode == "verify-full"));
   mysql_options(handle, MARIADB_OPT_RESTRICTED_AUTH, kLoginMethods);
   mysql_options(handle, MYSQL_SET_CHARSET_NAME, "utf8mb4");
   mysql_optionsv(handle, MYSQL_OPT_CONNECT_ATTR_ADD, "program_name", "vastcdc");

@@ -11,8 +11,8 @@
 #include "common/base/wait_context.h"
 #include "common/spec/pipeline.h"
 
-struct st_mysql;
-struct st_mysql_res;
+struct st_mysql;      // NOLINT(readability-identifier-naming): libmariadb's name
+struct st_mysql_res;  // NOLINT(readability-identifier-naming): libmariadb's name
 
 namespace vastcdc::mysql {
 
