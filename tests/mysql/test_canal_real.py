@@ -84,7 +84,12 @@ if not IS_MARIADB:
         ("json", """JSON_OBJECT('"', 1)""", '{""": 1}', r'{"\"": 1}'),
         ("json", r"JSON_ARRAY('a\0b')", '["a"]', r'["a\u0000b"]'),
         ("json", "JSON_ARRAY(12345678.9)", "[12345678.9]", "[1.23456789E7]"),
-        ("json", "JSON_ARRAY(x'61')", '["a"]', '["base64:type15:YQ=="]'),
+        (
+            "json",
+            "JSON_ARRAY(x'61')",
+            '["a"]',
+            f'["base64:type{16 if VERSION == "5.7" else 15}:YQ=="]',
+        ),
         (
             "json",
             "JSON_ARRAY(DATE '2024-03-01')",
