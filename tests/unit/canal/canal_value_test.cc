@@ -167,7 +167,8 @@ std::vector<TypeCase> AllCases() {
 TEST(CanalValueTest, WritesEachTypeAsMysqlWould) {
   for (const TypeCase& each : AllCases()) {
     SCOPED_TRACE(each.mysql_type);
-    EXPECT_THAT(CanalTypeOf(each.type), testing::FieldsAre(each.mysql_type, each.sql_type));
+    EXPECT_EQ(CanalTypeOf(each.type).mysql_type, each.mysql_type);
+    EXPECT_EQ(CanalTypeOf(each.type).sql_type, each.sql_type);
     for (const auto& [text, want] : each.changed) {
       EXPECT_TRUE(FitsType(each.type, text)) << text;
       EXPECT_EQ(Rendered(each.type, text), want) << text;
