@@ -153,7 +153,7 @@ def messages(records: list[Record], flat: bool) -> list[Any]:
 
 def flattened(message: Any) -> dict[str, object]:
     """One level deep, so that a failure names the column."""
-    fields = {}
+    fields: dict[str, object] = {}
     for name, value in message.items():
         (inner,) = value if name in ("data", "old") and value else [value]
         is_map = isinstance(inner, dict)
@@ -243,9 +243,9 @@ def test_the_pipeline_goes_on_where_canal_stopped(
         assert ends == list(range(ends[0], ends[0] + 4))
 
 
-@pytest.mark.parametrize(("event", "sent"), [("BEGIN", [1, 2]), ("COMMIT", [2])])
+@pytest.mark.parametrize(("event", "sent"), [("BEGIN", ["1", "2"]), ("COMMIT", ["2"])])
 def test_a_transaction_that_canal_had_only_begun_is_sent(
-    db: MysqlDatabase, pipeline: MysqlPipeline, tmp_path: Path, event: str, sent: list[int]
+    db: MysqlDatabase, pipeline: MysqlPipeline, tmp_path: Path, event: str, sent: list[str]
 ) -> None:
     db.create_table()
     canal = Canal(tmp_path / "shop", db, pipeline.kafka, pipeline.topic())
@@ -257,4 +257,4 @@ def test_a_transaction_that_canal_had_only_begun_is_sent(
     canal.meta.write_text(json.dumps({"clientDatas": [{"cursor": cursor}]}))
     take_over(pipeline, canal)
     pipeline.run_once()
-    assert [int(record.row["id"]) for record in pipeline.records()] == sent
+    assert [record.row["id"] for record in pipeline.records()] == sent
