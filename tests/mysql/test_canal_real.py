@@ -84,7 +84,12 @@ if not IS_MARIADB:
         ("json", """JSON_OBJECT('"', 1)""", '{""": 1}', r'{"\"": 1}'),
         ("json", r"JSON_ARRAY('a\0b')", '["a"]', r'["a\u0000b"]'),
         ("json", "JSON_ARRAY(12345678.9)", "[12345678.9]", "[1.23456789E7]"),
-        ("json", "JSON_ARRAY(x'61')", '["a"]', '["base64:type15:YQ=="]'),
+        (
+            "json",
+            "JSON_ARRAY(x'61')",
+            '["a"]',
+            f'["base64:type{16 if VERSION == "5.7" else 15}:YQ=="]',
+        ),
         (
             "json",
             "JSON_ARRAY(DATE '2024-03-01')",
@@ -148,7 +153,7 @@ def messages(records: list[Record], flat: bool) -> list[Any]:
 
 def flattened(message: Any) -> dict[str, object]:
     """One level deep, so that a failure names the column."""
-    fields = {}
+    fields: dict[str, object] = {}
     for name, value in message.items():
         (inner,) = value if name in ("data", "old") and value else [value]
         is_map = isinstance(inner, dict)
@@ -238,9 +243,9 @@ def test_the_pipeline_goes_on_where_canal_stopped(
         assert ends == list(range(ends[0], ends[0] + 4))
 
 
-@pytest.mark.parametrize(("event", "sent"), [("BEGIN", [1, 2]), ("COMMIT", [2])])
+@pytest.mark.parametrize(("event", "sent"), [("BEGIN", ["1", "2"]), ("COMMIT", ["2"])])
 def test_a_transaction_that_canal_had_only_begun_is_sent(
-    db: MysqlDatabase, pipeline: MysqlPipeline, tmp_path: Path, event: str, sent: list[int]
+    db: MysqlDatabase, pipeline: MysqlPipeline, tmp_path: Path, event: str, sent: list[str]
 ) -> None:
     db.create_table()
     canal = Canal(tmp_path / "shop", db, pipeline.kafka, pipeline.topic())
@@ -252,4 +257,4 @@ def test_a_transaction_that_canal_had_only_begun_is_sent(
     canal.meta.write_text(json.dumps({"clientDatas": [{"cursor": cursor}]}))
     take_over(pipeline, canal)
     pipeline.run_once()
-    assert [int(record.row["id"]) for record in pipeline.records()] == sent
+    assert [record.row["id"] for record in pipeline.records()] == sent
