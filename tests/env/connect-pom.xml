@@ -17,6 +17,12 @@
       <artifactId>debezium-connector-postgres</artifactId>
       <version>3.6.4.Final</version>
     </dependency>
+    <!-- It comes second, so that the jars which both need are of the later release. -->
+    <dependency>
+      <groupId>io.debezium</groupId>
+      <artifactId>debezium-connector-mysql</artifactId>
+      <version>3.6.1.Final</version>
+    </dependency>
     <!-- Kafka's own logger, which the artifact does not bring. -->
     <dependency>
       <groupId>org.apache.logging.log4j</groupId>

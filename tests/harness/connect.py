@@ -2,6 +2,7 @@
 
 import json
 import os
+import secrets
 import urllib.error
 import urllib.request
 from collections.abc import Iterator, Mapping, Sequence
@@ -55,6 +56,15 @@ class Connect(Server):
     def add(self, name: str, config: Config) -> None:
         self._call("PUT", f"{name}/config", _as_texts(config))
 
+    def add_at(self, name: str, config: Config, offset: Config) -> None:
+        """The connector goes on from `offset`, as if it had stopped there."""
+        self._call(
+            "POST", "", {"name": name, "config": _as_texts(config), "initial_state": "STOPPED"}
+        )
+        offsets = [{"partition": {"server": name}, "offset": offset}]
+        self._call("PATCH", f"{name}/offsets", {"offsets": offsets})
+        self._call("PUT", f"{name}/resume")
+
     def remove(self, name: str) -> None:
         self._call("DELETE", name)
 
@@ -65,11 +75,13 @@ class Connect(Server):
             assert part["state"] != "FAILED", part["trace"]
 
     def wait_until_streaming(self, name: str) -> None:
-        """The connector's slot then exists, and its snapshot has been read."""
+        """The connector's slot, if it needs one, then exists, and its snapshot has been read."""
+        signs = ("Processing messages", "Waiting for keepalive thread")
 
         def streams() -> bool:
             self.check(name)
-            return f"[{name}|task-0] Processing messages" in self.log
+            log = self.log
+            return any(f"[{name}|task-0] {sign}" in log for sign in signs)
 
         wait_for(f"the connector {name} to stream", streams)
 
@@ -107,6 +119,30 @@ def debezium_config(
         "topic.prefix": name,
         "slot.name": name,
         "publication.name": name,
+    } | _kafka_config(partitions, schemas)
+
+
+def debezium_mysql_config(
+    name: str, port: int, database: str, folder: Path, *, partitions: int = 1
+) -> dict[str, object]:
+    """A connector of one database. It logs in as root, and keeps its history in `folder`."""
+    return {
+        "connector.class": "io.debezium.connector.mysql.MySqlConnector",
+        "database.hostname": "127.0.0.1",
+        "database.port": port,
+        "database.user": "root",
+        "database.ssl.mode": "disabled",
+        "database.server.id": 100_000 + secrets.randbelow(2**30),
+        "database.include.list": database,
+        "topic.prefix": name,
+        "schema.history.internal": "io.debezium.storage.file.history.FileSchemaHistory",
+        "schema.history.internal.file.filename": folder / f"{name}.history",
+        "schema.history.internal.store.only.captured.databases.ddl": True,
+    } | _kafka_config(partitions, schemas=False)
+
+
+def _kafka_config(partitions: int, schemas: bool) -> dict[str, object]:
+    return {
         "topic.creation.default.replication.factor": 1,
         "topic.creation.default.partitions": partitions,
         "key.converter": "org.apache.kafka.connect.json.JsonConverter",

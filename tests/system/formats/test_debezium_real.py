@@ -12,63 +12,13 @@ import pytest
 from harness import debezium_workload as workload
 from harness.connect import Connect, debezium_config
 from harness.database import Database
+from harness.debezium_judge import MODES, PARTITIONS, compare, payload, properties_of
 from harness.kafka import Kafka, Record
 from harness.pipeline import Pipeline
 from harness.source import Source
 from harness.wait import wait_for
 
-PARTITIONS = 5
 LAST_ID = 99
-
-# Each set of our options gets a connector of its own, and every mode is in one of them.
-MODES: dict[str, dict[str, object]] = {
-    "usual": {},
-    "schemas": {"schemas": True, "truncate": True, "transactionMetadata": True},
-    "connect": {
-        "schemas": True,
-        "keySchemas": False,
-        "decimalHandlingMode": "double",
-        "timePrecisionMode": "connect",
-        "binaryHandlingMode": "hex",
-        "includeUnknownDatatypes": True,
-        "unavailableValuePlaceholder": "(unchanged)",
-    },
-    "strings": {
-        "schemas": True,
-        "decimalHandlingMode": "string",
-        "timePrecisionMode": "isostring",
-        "binaryHandlingMode": "base64",
-        "intervalHandlingMode": "string",
-        "tombstones": False,
-    },
-    "nanos": {"schemas": True, "timePrecisionMode": "nanoseconds", "includeUnknownDatatypes": True},
-    "micros": {
-        "schemas": True,
-        "timePrecisionMode": "microseconds",
-        "binaryHandlingMode": "base64-url-safe",
-    },
-    "adaptive": {
-        "keySchemas": True,
-        "timePrecisionMode": "adaptive_time_microseconds",
-        "transactionMetadata": True,
-    },
-}
-
-# Debezium's defaults, where ours are others.
-AS_DEBEZIUM = {"decimalHandlingMode": "precise", "includeUnknownDatatypes": False}
-MODES = {mode: AS_DEBEZIUM | options for mode, options in MODES.items()}
-
-PROPERTIES = {
-    "schemas": "value.converter.schemas.enable",
-    "tombstones": "tombstones.on.delete",
-    "unavailableValuePlaceholder": "unavailable.value.placeholder",
-    "transactionMetadata": "provide.transaction.metadata",
-    "decimalHandlingMode": "decimal.handling.mode",
-    "timePrecisionMode": "time.precision.mode",
-    "binaryHandlingMode": "binary.handling.mode",
-    "intervalHandlingMode": "interval.handling.mode",
-    "includeUnknownDatatypes": "include.unknown.datatypes",
-}
 
 
 def tables_of(mode: str) -> list[str]:
@@ -101,14 +51,10 @@ class Rivals:
         left_out = [f"public.{t}" for t in workload.TABLES if t not in tables_of(self.mode)]
         left_out += [] if self.mode == "usual" else ["public.differing"]
         config = debezium_config(self.prefix, source.endpoint, database, partitions=PARTITIONS)
-        config |= {PROPERTIES[name]: options[name] for name in PROPERTIES if name in options}
-        config |= {
-            "key.converter.schemas.enable": options.get("keySchemas", "schemas" in options),
-            "skipped.operations": "none" if "truncate" in options else "t",
+        config |= properties_of(options) | {
             "table.exclude.list": ",".join(left_out),
             # So that both see the same commits.
             "publication.autocreate.mode": "filtered",
-            "errors.max.retries": 0,
         }
         connect.add(self.prefix, config)
         self.pipeline.configure(
@@ -142,10 +88,6 @@ class Rivals:
         self.pipeline.catch_up()
 
 
-def payload(message: Any) -> Any:
-    return message and message.get("payload", message)
-
-
 def comparable(record: Record) -> dict[str, Any]:
     """Without clocks and versions, and with numbers as they are written."""
     value = json.loads(record.raw_value or "null", parse_float=lambda text: f"number {text}")
@@ -167,48 +109,22 @@ def comparable(record: Record) -> dict[str, Any]:
     return {"key": record.raw_key, "headers": headers, "value": value}
 
 
-def unequal(theirs: Any, ours: Any, path: str) -> list[str]:
-    """Also minds the order of members."""
-    if isinstance(theirs, dict) and isinstance(ours, dict) and list(theirs) == list(ours):
-        return [each for k in theirs for each in unequal(theirs[k], ours[k], f"{path}.{k}")]
-    if isinstance(theirs, list) and isinstance(ours, list) and len(theirs) == len(ours):
-        return unequal(dict(enumerate(theirs)), dict(enumerate(ours)), path)
-    same = repr(theirs) == repr(ours)
-    return [] if same else [f"{path}: Debezium has {theirs!r:.300}, and we {ours!r:.300}"]
-
-
-def compare(theirs: list[Record], ours: list[Record], path: str) -> list[str]:
-    assert theirs, f"Debezium sent nothing for {path}"
-
-    def arranged(records: list[Record]) -> dict[str, Any]:
-        keyed = [record for record in records if record.raw_key is not None]
-        # Kafka's producer puts a record without a key anywhere, so these have no order.
-        keyless = [comparable(record) for record in records if record.raw_key is None]
-        return {
-            "partition": [
-                [comparable(record) for record in keyed if record.partition == number]
-                for number in range(PARTITIONS)
-            ],
-            "keyless": sorted(keyless, key=repr),
-        }
-
-    return unequal(arranged(theirs), arranged(ours), path)
-
-
 def compare_transactions(rivals: Rivals) -> list[str]:
     """Both write to the one topic."""
     records = rivals.pipeline.kafka.read(f"{rivals.prefix}.transaction")
     theirs = [record for record in records if "vastcdc-position" not in record.headers]
     ours = [record for record in records if "vastcdc-position" in record.headers]
-    return compare(theirs, ours, f"{rivals.mode} transaction")
+    return compare(theirs, ours, f"{rivals.mode} transaction", comparable)
 
 
 def compare_all(rivals: Rivals) -> list[str]:
     found = []
     for table in tables_of(rivals.mode):
-        found += compare(rivals.theirs(table), rivals.ours(table), f"{rivals.mode} {table}")
+        found += compare(
+            rivals.theirs(table), rivals.ours(table), f"{rivals.mode} {table}", comparable
+        )
     named = rivals.theirs("Order_Items", "___Dept")
-    found += compare(named, rivals.ours("Order_Items"), f"{rivals.mode} names")
+    found += compare(named, rivals.ours("Order_Items"), f"{rivals.mode} names", comparable)
     if "transactionMetadata" in MODES[rivals.mode]:
         found += compare_transactions(rivals)
     return found
