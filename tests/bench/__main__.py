@@ -18,7 +18,8 @@ def main(names: list[str]) -> None:
     with Stage.set_up() as stage:
         for name in names or SCENARIOS:
             print(name, flush=True)
-            tables.append(SCENARIOS[name](stage))
+            made = SCENARIOS[name](stage)
+            tables += made if isinstance(made, list) else [made]
             (OUTPUT / "tables.md").write_text(report.markdown(tables))
             (OUTPUT / "performance.svg").write_text(report.chart(tables))
     print(f"\n{report.markdown(tables)}\nThese tables and their chart are in {OUTPUT}.")

@@ -4,19 +4,19 @@ import os
 import secrets
 import subprocess
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Protocol
 
 from confluent_kafka import Consumer, TopicPartition
 
 from bench.stage import Stage
-from bench.workloads import Workload
+from bench.workloads import Totals, Workload
 from harness.connect import Connect, debezium_config
 from harness.database import Database
-from harness.pipeline import NAMESPACE, Pipeline
+from harness.pipeline import NAMESPACE, Manifest, Pipeline
 from harness.source import Endpoint
 from harness.wait import PATIENCE, wait_for
 from harness.worker import BIN_DIR
@@ -33,6 +33,13 @@ DEBEZIUM_FOR_RATE: dict[str, object] = {
     "producer.override.batch.size": 900_000,
     "producer.override.buffer.memory": 128 << 20,
 }
+# What VastCDC does by default, and no headers that it lacks.
+DEBEZIUM_LIKE_OURS: dict[str, object] = {
+    "producer.override.compression.type": "lz4",
+    "producer.override.acks": "all",
+    "extended.headers.enabled": False,
+}
+OURS_LIKE_DEBEZIUM = {"kafka.format": "debezium", "kafka.debezium.decimalHandlingMode": "precise"}
 DEBEZIUM_FOR_LATENCY: dict[str, object] = {"poll.interval.ms": 1, "producer.override.linger.ms": 0}
 
 
@@ -57,9 +64,49 @@ def _timer(report: Path) -> list[str]:
     return ["/usr/bin/time", "--format=%e %U %S %M", f"--output={report}"]
 
 
-def _read_timer(report: Path, stored_bytes: int = 0) -> Cost:
+def _read_timer(report: Path) -> Cost:
     seconds, user, system, kibibytes = map(float, report.read_text().split())
-    return Cost(seconds, user + system, kibibytes * 1024, stored_bytes)
+    return Cost(seconds, user + system, kibibytes * 1024)
+
+
+def peak_bytes(pid: int) -> int:
+    return int(Path(f"/proc/{pid}/status").read_text().partition("VmHWM:")[2].split()[0]) * 1024
+
+
+def records_in(consumer: Consumer, topic: str) -> int:
+    partitions = (TopicPartition(topic, number) for number in range(PARTITIONS))
+    return sum(consumer.get_watermark_offsets(each, PATIENCE)[1] for each in partitions)
+
+
+def time_command(manifest: Manifest, command: str, *flags: str) -> Cost:
+    """From the start of `vastcdc` to its exit."""
+    report = manifest.folder / "usage"
+    manifest.launcher = _timer(report)
+    process = manifest.spawn(*flags, command=command)
+    manifest.launcher = []
+    wait_for(command, lambda: not process.running, LONGEST_RUN)
+    process.succeeds()
+    return _read_timer(report)
+
+
+def time_connector(
+    stage: Stage, connect: Connect, topic: str, totals: Totals, start: Callable[[], None]
+) -> Cost:
+    """From the topic's first record to its last."""
+    pid = connect.pid
+    settings = {"bootstrap.servers": stage.broker.address, "group.id": "unused"}
+    with closing(Consumer(settings)) as consumer:
+
+        def moment_of(records: int) -> tuple[float, float]:
+            deadline = time.monotonic() + LONGEST_RUN
+            while records_in(consumer, topic) < records:
+                assert time.monotonic() < deadline, connect.log[-3000:]
+                time.sleep(0.1)
+            return time.monotonic(), processor_seconds(pid)
+
+        start()
+        began, ended = moment_of(1), moment_of(totals.records + totals.deletes)
+    return Cost(ended[0] - began[0], ended[1] - began[1], peak_bytes(pid))
 
 
 class VastCdc:
@@ -76,14 +123,9 @@ class VastCdc:
             self.run("run", "--exit-when-caught-up")
 
     def run(self, command: str, *flags: str) -> Cost:
-        report = self.pipeline.folder / "usage"
-        self.pipeline.launcher = _timer(report)
-        process = self.pipeline.spawn(*flags, command=command)
-        self.pipeline.launcher = []
-        wait_for(command, lambda: not process.running, LONGEST_RUN)
-        process.succeeds()
+        cost = time_command(self.pipeline, command, *flags)
         self.pipeline.database.wait_until_slots_are_free()
-        return _read_timer(report, self._stage.stored_bytes(self.prefix))
+        return replace(cost, stored_bytes=self._stage.stored_bytes(self.prefix))
 
     def drain(self, workload: Workload) -> Cost:
         cost = self.run("run", "--exit-when-caught-up")
@@ -108,9 +150,7 @@ class Debezium:
         self.prefix = f"{self.name}."
         self._config = debezium_config(self.name, endpoint, db.name, partitions=PARTITIONS) | {
             "snapshot.mode": "no_data",
-            "producer.override.compression.type": "lz4",
-            "producer.override.acks": "all",
-            "extended.headers.enabled": False,
+            **DEBEZIUM_LIKE_OURS,
             **settings,
         }
         stage.kafka.create_topic(f"{self.prefix}public.t0", PARTITIONS)
@@ -126,29 +166,12 @@ class Debezium:
         self._db.wait_until_slots_are_free()
 
     def drain(self, workload: Workload) -> Cost:
-        pid = self._connect.pid
-        partitions = [TopicPartition(f"{self.prefix}public.t0", n) for n in range(PARTITIONS)]
-        settings = {"bootstrap.servers": self._stage.broker.address, "group.id": "unused"}
-        with closing(Consumer(settings)) as consumer:
-
-            def moment_of(records: int) -> tuple[float, float]:
-                deadline = time.monotonic() + LONGEST_RUN
-                while (
-                    sum(consumer.get_watermark_offsets(p, PATIENCE)[1] for p in partitions)
-                    < records
-                ):
-                    assert time.monotonic() < deadline, self._connect.log[-3000:]
-                    time.sleep(0.1)
-                return time.monotonic(), processor_seconds(pid)
-
-            self.start()
-            began, ended = moment_of(1), moment_of(workload.records + workload.deletes)
-        status = Path(f"/proc/{pid}/status").read_text()
+        topic = f"{self.prefix}public.t0"
+        cost = time_connector(self._stage, self._connect, topic, workload, self.start)
         self.stop()
         self._stage.require_all(self.prefix, workload)
         self._stage.delete_topics(self.prefix)
-        peak = int(status.partition("VmHWM:")[2].split()[0]) * 1024
-        return Cost(ended[0] - began[0], ended[1] - began[1], peak)
+        return cost
 
 
 class Discarder:

@@ -1,6 +1,6 @@
 """Drains and copies, in which contenders take turns on the same rows."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import astuple
 from statistics import median
 
@@ -28,11 +28,26 @@ def turns(names: list[str], rounds: int) -> Iterator[str]:
         yield from reversed(names) if number % 2 else names
 
 
+def medians(runs: Iterable[tuple[str, Cost]], records: int) -> dict[str, Cost]:
+    """Of each name. It reports each run as it ends."""
+    costs: dict[str, list[Cost]] = {}
+    for name, cost in runs:
+        costs.setdefault(name, []).append(cost)
+        print(
+            f"  {name}: {records} records in {cost.seconds:.2f} s,"
+            f" {cost.processor_seconds:.2f} s of processor, {cost.peak_bytes / 2**20:.0f} MiB",
+            flush=True,
+        )
+    return {
+        name: Cost(*map(median, zip(*map(astuple, each), strict=True)))
+        for name, each in costs.items()
+    }
+
+
 def race(
     stage: Stage, workload: Workload, entrants: Mapping[str, Entrant], rounds: int
 ) -> dict[str, Cost]:
     """The medians of each entrant."""
-    costs: dict[str, list[Cost]] = {name: [] for name in entrants}
     with stage.source() as source:
         db = source.create_database()
         workload.create(db)
@@ -40,15 +55,4 @@ def race(
         workload.write(db)
         # Otherwise the first to read the table would pay for its hint bits and dirty pages.
         db.execute("VACUUM ANALYZE", "CHECKPOINT")
-        for name, contender in ready:
-            cost = contender.drain(workload)
-            costs[name].append(cost)
-            print(
-                f"  {name}: {workload.records} records in {cost.seconds:.2f} s,"
-                f" {cost.processor_seconds:.2f} s of processor, {cost.peak_bytes / 2**20:.0f} MiB",
-                flush=True,
-            )
-    return {
-        name: Cost(*map(median, zip(*map(astuple, runs), strict=True)))
-        for name, runs in costs.items()
-    }
+        return medians(((name, each.drain(workload)) for name, each in ready), workload.records)

@@ -7,9 +7,10 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from statistics import median
 
-from bench import latency, latency_in_copy, repair, workloads
+from bench import latency, latency_in_copy, mysql_races, mysql_workloads, repair, workloads
 from bench.contenders import (
     DEBEZIUM_FOR_RATE,
+    OURS_LIKE_DEBEZIUM,
     Ceiling,
     Cost,
     Recvlogical,
@@ -49,16 +50,21 @@ def cost_cells(cost: Cost, rows: int) -> list[str]:
     ]
 
 
+def table_of_rates(title: str, costs: Mapping[str, Cost], records: int) -> Table:
+    rows = [[name, *cost_cells(cost, records)] for name, cost in costs.items()]
+    rates = {name: records / cost.seconds for name, cost in costs.items()}
+    return Table(title.format(f"{records:,}"), ["", *COST_HEADINGS], rows, rates)
+
+
 def against_debezium(
     stage: Stage, title: str, make: Callable[[int], Workload], size: int, *, copy: bool = False
 ) -> Table:
     ours = {"snapshot.mode": "Initial"} if copy else {}
     theirs = DEBEZIUM_FOR_RATE | ({"snapshot.mode": "initial"} if copy else {})
-    alike = {"kafka.format": "debezium", "kafka.debezium.decimalHandlingMode": "precise"}
     workload = make(scaled(size))
     with stage.connect() as connect:
         entrants: dict[str, Entrant] = {
-            "VastCDC, debezium format": vastcdc(stage, ours | alike),
+            "VastCDC, debezium format": vastcdc(stage, ours | OURS_LIKE_DEBEZIUM),
             "Debezium": debezium(stage, connect, theirs),
         }
         if not copy:
@@ -69,9 +75,7 @@ def against_debezium(
         print("  warming up", flush=True)
         race(stage, make(scaled(min(size, 2_000_000) // 2)), dict([*entrants.items()][:2]), 1)
         costs = race(stage, workload, entrants, ROUNDS)
-    rows = [[name, *cost_cells(cost, workload.records)] for name, cost in costs.items()]
-    rates = {name: workload.records / cost.seconds for name, cost in costs.items()}
-    return Table(title.format(f"{workload.records:,}"), ["", *COST_HEADINGS], rows, rates)
+    return table_of_rates(title, costs, workload.records)
 
 
 def bulk(stage: Stage) -> Table:
@@ -84,6 +88,18 @@ def mixed(stage: Stage) -> Table:
 
 def copy(stage: Stage) -> Table:
     return against_debezium(stage, "Copy {} rows", workloads.bulk, 10_000_000, copy=True)
+
+
+def mysql(stage: Stage) -> list[Table]:
+    cases = [
+        ("MySQL: drain {} rows, 1,000 a transaction", mysql_workloads.bulk(scaled(2_000_000))),
+        ("MySQL: drain {} one-row transactions", mysql_workloads.mixed(scaled(500_000))),
+    ]
+    with mysql_races.Track.set_up(stage) as track:
+        return [
+            table_of_rates(title, track.race(workload, ONLY, ROUNDS), workload.records)
+            for title, workload in cases
+        ]
 
 
 def debezium_settings(stage: Stage) -> Table:
@@ -221,10 +237,11 @@ def watch(stage: Stage) -> Table:
     return Table(f"Idle, with {tables:,} tables", headings, [cells])
 
 
-SCENARIOS: dict[str, Callable[[Stage], Table]] = {
+SCENARIOS: dict[str, Callable[[Stage], Table | list[Table]]] = {
     "bulk": bulk,
     "mixed": mixed,
     "copy": copy,
+    "mysql": mysql,
     "latency": commit_to_consumer,
     "copy-latency": copy_latency,
     "compression": compression,

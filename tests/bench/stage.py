@@ -11,7 +11,7 @@ from unittest import mock
 
 from confluent_kafka.admin import AdminClient
 
-from bench.workloads import Workload
+from bench.workloads import Totals
 from harness.connect import Connect
 from harness.kafka import Kafka
 from harness.servers import KafkaServer, PostgresServer
@@ -83,9 +83,9 @@ class Stage:
     def stored_bytes(self, prefix: str) -> int:
         return sum(log.stat().st_size for log in self.broker.folder.glob(f"topics/{prefix}*/*.log"))
 
-    def require_all(self, prefix: str, workload: Workload) -> None:
+    def require_all(self, prefix: str, workload: Totals, mode: str = "count") -> None:
         """The sum of the keys keeps a repeated record from standing in for a missing one."""
-        found = subprocess.check_output(self.consumer("count", prefix), text=True).split()
+        found = subprocess.check_output(self.consumer(mode, prefix), text=True).split()
         wanted = [str(workload.records), str(workload.key_sum)]
         assert found == wanted, f"a void run: Kafka has {found} as records and sum, not {wanted}"
 

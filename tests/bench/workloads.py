@@ -1,7 +1,7 @@
 """The rows that every contender is given."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from harness.database import Database
 
@@ -20,12 +20,18 @@ ORDER_VALUES = (
 
 
 @dataclass(frozen=True)
-class Workload:
+class Totals:
+    """What Kafka must hold after a run."""
+
     records: int
     key_sum: int
+    deletes: int = field(default=0, kw_only=True)
+
+
+@dataclass(frozen=True)
+class Workload(Totals):
     create: Callable[[Database], None]
     write: Callable[[Database], None]
-    deletes: int = 0
 
 
 def _inserts(
@@ -90,4 +96,4 @@ def mixed(transactions: int) -> Workload:
         )
 
     key_sum = sum(g if (g - 1) % 10 < 6 else g - 6 for g in range(1, transactions + 1))
-    return Workload(transactions, key_sum, bulk(0).create, write, transactions // 10)
+    return Workload(transactions, key_sum, bulk(0).create, write, deletes=transactions // 10)

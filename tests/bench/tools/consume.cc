@@ -1,6 +1,7 @@
 // Reads the topics whose names begin with PREFIX, as a committed reader. Tombstones do not count.
 //
 //   bench-consume count BROKER PREFIX    prints the number of records and the sum of their keys
+//   bench-consume rows BROKER PREFIX     the same for the rows of Canal's records, which lack keys
 //   bench-consume follow BROKER PREFIX   prints "ready", then each record's age in microseconds
 
 #include <fmt/core.h>
@@ -33,6 +34,19 @@ std::int64_t NumberAfter(std::string_view label, const void* bytes, std::size_t 
   std::int64_t number = 0;
   std::from_chars(&text[start], &text.back() + 1, number);
   return number;
+}
+
+template <typename Take>
+void EachRowId(const rd_kafka_message_t& record, Take take) {
+  constexpr std::string_view kRowStart = R"({"id":")";
+  std::string_view rest(static_cast<const char*>(record.payload), record.len);
+  for (std::size_t at = 0; (at = rest.find(kRowStart)) != std::string_view::npos;) {
+    rest.remove_prefix(at + kRowStart.size());
+    // The member mysqlType starts alike, and has no number there.
+    std::int64_t id = 0;
+    const char* const end = std::to_address(rest.end());
+    if (std::from_chars(std::to_address(rest.begin()), end, id).ec == std::errc()) take(id);
+  }
 }
 
 Held<rd_kafka_t> Connect(const char* broker) {
@@ -89,15 +103,20 @@ void Read(rd_kafka_t* consumer, int partitions, Take take) {
 }
 
 void Consume(std::span<char*> arguments) {
-  Require(arguments.size() == 4, "run without count or follow, BROKER and PREFIX");
+  Require(arguments.size() == 4, "run without a mode, BROKER and PREFIX");
+  const std::string_view mode = arguments[1];
   const Held<rd_kafka_t> consumer = Connect(arguments[2]);
   std::int64_t records = 0;
   std::int64_t keys = 0;
-  Read(consumer.get(), Assign(consumer.get(), arguments[3]), [&](const rd_kafka_message_t& record) {
+  const auto count = [&](std::int64_t key) {
     ++records;
-    keys += NumberAfter(":", record.key, record.key_len);
+    keys += key;
+  };
+  Read(consumer.get(), Assign(consumer.get(), arguments[3]), [&](const rd_kafka_message_t& record) {
+    if (mode == "rows") return EachRowId(record, count);
+    count(NumberAfter(":", record.key, record.key_len));
   });
-  if (std::string_view(arguments[1]) == "count") return fmt::print("{} {}\n", records, keys);
+  if (mode != "follow") return fmt::print("{} {}\n", records, keys);
   std::setvbuf(stdout, nullptr, _IOLBF, 0);
   fmt::print("ready\n");
   // The first ts_us of a Debezium message is the time of the commit.

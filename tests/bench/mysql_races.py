@@ -1,0 +1,137 @@
+"""Drains of one part of a MySQL binlog, which every contender is told to start at."""
+
+import re
+import secrets
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+
+from bench.canal import LAUNCHER, time_canal
+from bench.contenders import (
+    DEBEZIUM_FOR_RATE,
+    DEBEZIUM_LIKE_OURS,
+    OURS_LIKE_DEBEZIUM,
+    PARTITIONS,
+    Cost,
+    time_command,
+    time_connector,
+)
+from bench.mysql_workloads import MysqlWorkload
+from bench.races import medians, turns
+from bench.stage import Stage
+from bench.workloads import Totals
+from harness.connect import Connect, debezium_mysql_config
+from harness.mysql import VERSION, MysqlDatabase, MysqlPipeline
+from harness.pipeline import NAMESPACE
+from harness.servers import MysqlServer
+
+MYSQL_SETTINGS = ["innodb-buffer-pool-size=1G", "loose-innodb-log-file-size=512M"]
+FOR_CANAL = "loose-mysql-native-password=ON"  # It knows no other way to log in.
+
+
+@dataclass(frozen=True)
+class Backlog:
+    """A workload that waits in the binlog."""
+
+    db: MysqlDatabase
+    file: str
+    position: int
+    end: tuple[str, int]
+    totals: Totals
+
+
+@dataclass(frozen=True)
+class Track:
+    stage: Stage
+    server: MysqlServer
+    connect: Connect
+
+    @classmethod
+    @contextmanager
+    def set_up(cls, stage: Stage) -> Iterator["Track"]:
+        server = MysqlServer(stage.new_folder())
+        server.up(VERSION, *MYSQL_SETTINGS, FOR_CANAL)
+        try:
+            with stage.connect() as connect:
+                yield cls(stage, server, connect)
+        finally:
+            server.down()
+
+    def race(self, workload: MysqlWorkload, only: str, rounds: int) -> dict[str, Cost]:
+        """The medians of each contender whose name matches `only`."""
+        everyone: dict[str, Callable[[Backlog], Cost]] = {
+            "VastCDC, debezium format": partial(self.vastcdc, OURS_LIKE_DEBEZIUM),
+            "Debezium": self.debezium,
+            "VastCDC, canal format": partial(self.vastcdc, {}),
+            "Canal": self.canal,
+        }
+        if not LAUNCHER.exists():
+            print(f"  Canal is skipped, because {LAUNCHER} is missing", flush=True)
+            del everyone["Canal"]
+        drains = {name: drain for name, drain in everyone.items() if re.search(only, name)}
+        with MysqlDatabase.create(self.server) as db:
+            workload.prepare(db)
+            start = db.binlog_end()
+            workload.write(db)
+            backlog = Backlog(db, *start, db.binlog_end(), workload)
+            if "Debezium" in drains:
+                print("  warming up", flush=True)
+                self.debezium(backlog)
+            runs = ((name, drains[name](backlog)) for name in turns([*drains], rounds))
+            return medians(runs, workload.records)
+
+    def vastcdc(self, fields: Mapping[str, object], backlog: Backlog) -> Cost:
+        pipeline = MysqlPipeline(
+            self.stage.new_folder(), backlog.db, self.stage.kafka, "ExactlyOnce"
+        )
+        pipeline.configure(
+            {
+                "checkpoint.interval": None,
+                "snapshot.mode": "Never",
+                "source.startAt": {"file": backlog.file, "position": backlog.position},
+                **fields,
+            }
+        )
+        cost = time_command(pipeline, "run", "--exit-when-caught-up")
+        self._check(f"{NAMESPACE}.{pipeline.name}.", backlog)
+        return cost
+
+    def debezium(self, backlog: Backlog) -> Cost:
+        name, database = f"d{secrets.token_hex(5)}", backlog.db.name
+        topic = f"{name}.{database}.t0"
+        self.stage.kafka.create_topic(topic, PARTITIONS)
+        config = debezium_mysql_config(name, self.server.port, database, self.connect.folder)
+        config |= DEBEZIUM_FOR_RATE | DEBEZIUM_LIKE_OURS
+        # It reads the tables' definitions, and then streams from its offset.
+        config |= {"snapshot.mode": "recovery", "include.schema.changes": False}
+        offset = {"file": backlog.file, "pos": backlog.position}
+        start = partial(self.connect.add_at, name, config, offset)
+        cost = time_connector(self.stage, self.connect, topic, backlog.totals, start)
+        self.connect.remove(name)
+        self._check(f"{name}.", backlog)
+        return cost
+
+    def canal(self, backlog: Backlog) -> Cost:
+        topic = f"c{secrets.token_hex(5)}"
+        self.stage.kafka.create_topic(topic, PARTITIONS)
+        backlog.db.execute(
+            f"CREATE USER {topic} IDENTIFIED WITH mysql_native_password BY '{topic}'",
+            f"GRANT SELECT, REPLICATION SLAVE, REPLICATION CLIENT ON *.* TO {topic}",
+        )
+        settings = {
+            "canal.instance.dbUsername": topic,
+            "canal.instance.dbPassword": topic,
+            "canal.instance.master.address": f"127.0.0.1:{self.server.port}",
+            "canal.instance.master.journal.name": backlog.file,
+            "canal.instance.master.position": backlog.position,
+            "canal.instance.filter.query.ddl": "true",  # The contenders' accounts come later.
+            "canal.instance.filter.regex": f"{backlog.db.name}.t0",
+        }
+        cost = time_canal(self.stage, topic, settings, backlog.end)
+        self._check(topic, backlog, "rows")
+        return cost
+
+    def _check(self, prefix: str, backlog: Backlog, mode: str = "count") -> None:
+        self.stage.require_all(prefix, backlog.totals, mode)
+        self.stage.delete_topics(prefix)
