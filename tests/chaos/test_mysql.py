@@ -14,7 +14,6 @@ from chaos.rig import MysqlRig, with_a_small_spill_disk
 from chaos.settings import LENGTH, TIMEOUT
 from chaos.transaction import Session
 from chaos.workload import Workload, create_tables
-from harness.copies import is_copied
 from harness.kafka import Kafka
 from harness.kafka_relay import KafkaRelay
 from harness.mysql import VERSION, WITH_GTIDS, MysqlDatabase, MysqlPipeline
@@ -102,10 +101,11 @@ def test_the_topics_hold_what_was_committed(
     add_tables_to_copy(db, pipeline)
     with Workload(db, seed, disturb_the_copies) as workload:
         rig = MysqlRig(Random(seed), pipeline, workload, relay, kafka_relay, broker, restart)
+        rig.worker.wait_for(
+            "a copy to be under way", lambda: any(c.get("rows") for c in pipeline.snapshots())
+        )
         struck = inject(rig, seed, LEFT_OUT)
         rig.settle()
-        # Otherwise the faults have met no copy.
-        assert any(map(is_copied, pipeline.kafka.read(pipeline.topic())))
         rig.worker.stop()
         pipeline.configure({"snapshot.maxRowsPerSecond": None})
         pipeline.start()
