@@ -6,11 +6,15 @@ import subprocess
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
+
+import yaml
 
 from harness.kafka import Kafka
-from harness.mysql import IS_MARIADB, MysqlDatabase
+from harness.mysql import IS_MARIADB, MysqlDatabase, MysqlPipeline
 from harness.servers import ROOT
 from harness.wait import PATIENCE, wait_for
+from harness.worker import Worker
 
 ZONE = "Asia/Shanghai"
 PASSWORD = "canal"
@@ -93,3 +97,16 @@ class Canal:
             process.kill()
             process.wait()
             print(f"--- log of Canal\n{self.log.read_text(errors='replace')[:6000]}")
+
+
+def take_over(pipeline: MysqlPipeline, canal: Canal) -> Any:
+    """Gives the pipeline the imported settings but for the login. Returns its startAt."""
+    files = [canal.properties, canal.meta]
+    arguments: list[str | Path] = ["import-canal", "--engine", "mysql", "--time-zone", ZONE, *files]
+    command = Worker(arguments, pipeline.folder / "import", {}, [], pipeline.bin_dir)
+    command.succeeds()
+    spec = yaml.safe_load(command.output)["spec"]
+    assert spec["source"]["user"] == canal.user
+    spec["source"] |= {name: pipeline.spec["source"][name] for name in ("user", "password")}
+    pipeline.configure(spec)
+    return spec["source"]["startAt"]

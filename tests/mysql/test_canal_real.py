@@ -6,16 +6,14 @@ from pathlib import Path
 from typing import Any
 
 import pytest
-import yaml
 
-from harness.canal import ZONE, Canal
+from harness.canal import ZONE, Canal, take_over
 from harness.copies import differences
 from harness.kafka import Record
 from harness.mysql import IS_MARIADB, WITH_GTIDS, MysqlDatabase, MysqlPipeline
 from harness.readers import read_with
 from harness.servers import MysqlServer
 from harness.wait import PATIENCE
-from harness.worker import Worker
 
 MakePipeline = Callable[[MysqlDatabase], MysqlPipeline]
 
@@ -195,19 +193,6 @@ def test_the_messages_are_canals(
     assert found == [("different", f"data.c{i}", *case[2:]) for i, case in enumerate(DIFFERENT)]
     for table in ("t", "pair"):
         assert differences(pipeline, table) == (0, 0, 0)
-
-
-def take_over(pipeline: MysqlPipeline, canal: Canal) -> Any:
-    """Gives the pipeline the imported settings but for the login. Returns its startAt."""
-    files = [canal.properties, canal.meta]
-    arguments: list[str | Path] = ["import-canal", "--engine", "mysql", "--time-zone", ZONE, *files]
-    command = Worker(arguments, pipeline.folder / "import", {}, [], pipeline.bin_dir)
-    command.succeeds()
-    spec = yaml.safe_load(command.output)["spec"]
-    assert spec["source"]["user"] == canal.user
-    spec["source"] |= {name: pipeline.spec["source"][name] for name in ("user", "password")}
-    pipeline.configure(spec)
-    return spec["source"]["startAt"]
 
 
 @pytest.mark.parametrize("gtids", [False, True], ids=["position", "gtids"])

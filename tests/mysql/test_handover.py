@@ -10,6 +10,7 @@ import pytest
 import yaml
 from confluent_kafka import OFFSET_BEGINNING, Consumer, TopicPartition
 
+from harness.canal import Canal, take_over
 from harness.copies import verify
 from harness.database import Database
 from harness.kafka import Kafka
@@ -157,7 +158,7 @@ def moving(
 
 
 @ANY_DIALECT
-def test_there_and_back_with_one_consumer(
+def test_from_canal_there_and_back_with_one_consumer(
     db: MysqlDatabase, pipeline: MysqlPipeline, source: Source, new: Database, kafka: Kafka
 ) -> None:
     residents = ", ".join(ORDER.format(id_) for id_ in (101, 102, 103))
@@ -165,16 +166,23 @@ def test_there_and_back_with_one_consumer(
     db.execute(f"INSERT INTO Orders VALUES {residents}")
     topic = f"{pipeline.name}-orders"
     with closing(Listener(kafka, topic)) as consumer:
-        pipeline.configure(
+        canal = Canal(pipeline.folder / "shop", db, kafka, topic)
+        canal.configure(
             {
-                "snapshot.mode": "Never",
-                "kafka.topic": topic,
-                "kafka.canal": {"nullKey": True, "partitionHash": r".*\..*:$pk$"},
+                "canal.mq.partitionHash": r".*\..*:$pk$",
+                "canal.mq.partitionsNum": PARTITIONS,
+                "canal.instance.filter.query.ddl": "true",
             }
         )
-        worker = pipeline.start()
-        usual = consumer.take(trade(db, "Orders"))
+        count = trade(db, "Orders")
+        canal.run_once()
+        usual = consumer.take(count)
         assert len({partition for partition, _, _ in usual}) == PARTITIONS
+
+        count = trade(db, "Orders")
+        take_over(pipeline, canal)
+        worker = pipeline.start()
+        assert consumer.take(count) == usual
 
         # The migration folds the names, changes some types, and damages a row.
         new.create_table("orders", POSTGRES_ORDERS)
@@ -225,7 +233,7 @@ def test_there_and_back_with_one_consumer(
 
         worker.stop()
         pipeline.run_once()
-        assert len(kafka.read(topic)) == 6 * len(usual)
+        assert len(kafka.read(topic)) == 7 * len(usual)
 
 
 @ANY_DIALECT
