@@ -6,12 +6,25 @@
 #include "common/base/log.h"
 #include "common/spec/repairs.h"
 #include "common/spec/sends_truncate.h"
-#include "worker/schema/column_changes.h"
 #include "worker/schema/column_numbers.h"
 #include "worker/subscription/causes.h"
 
 namespace vastcdc::schema {
 namespace {
+
+// Indexes follow the columns that have got other numbers.
+std::vector<TableIndex> RenumberIndexes(const TableDefinition& known,
+                                        const TableSchema& renumbered) {
+  std::vector<TableIndex> indexes = known.indexes;
+  for (TableIndex& index : indexes) {
+    for (std::int32_t& number : index.columns) {
+      const Column* column = FindColumn(*known.schema, number);
+      if (column == nullptr) continue;
+      number = renumbered.columns[column - known.schema->columns.data()].number;
+    }
+  }
+  return indexes;
+}
 
 using enum TableRule::Operation;
 using Kind = SchemaChange::Kind;
@@ -210,14 +223,7 @@ void Edit::Alter(const TableDefinition& known, TableDefinition& next, const Rout
   const bool was_set_aside = set_aside_.erase(id) > 0;
   TableSchema earlier = *known.schema;
   const std::set<std::int32_t> replaced = MatchByName(earlier, *next.schema);
-  // Its indexes follow the columns that have got other numbers.
-  std::vector<TableIndex> indexes = known.indexes;
-  for (TableIndex& index : indexes) {
-    for (std::int32_t& number : index.columns) {
-      const Column* column = FindColumn(*known.schema, number);
-      if (column != nullptr) number = earlier.columns[column - known.schema->columns.data()].number;
-    }
-  }
+  const std::vector<TableIndex> indexes = RenumberIndexes(known, earlier);
   const std::optional<Route> was = TryToPlan(earlier);
   SchemaChange change{.after = {{route.plan(), next.indexes}}, .was_set_aside = was_set_aside};
   if (known.unsent && was && !known.key_only) {
@@ -248,14 +254,21 @@ void Edit::Alter(const TableDefinition& known, TableDefinition& next, const Rout
       }
     }
   }
+  EmitAndRepair(known, *next.schema, route, std::move(change), std::move(effect));
+}
 
+void Edit::EmitAndRepair(const TableDefinition& known, const TableSchema& next, const Route& route,
+                         SchemaChange change, ColumnEffect effect) {
+  const TableId id = next.id;
+  const TableName& name = next.name;
+  const bool was_set_aside = change.was_set_aside;
   // Without a key, the columns are what tells rows apart. Rows that differ cannot be found by
   // others.
   const bool differs = !effect.repair.empty() || tracked_.subscription().FindRepair(id) != nullptr;
   if (route.plan().identity.empty() && effect.loses_name && differs) {
     effect.new_key = effect.unsafe_to_alter = true;
   }
-  const bool moved = DestinationOf(pipeline_, earlier.name) != DestinationOf(pipeline_, name);
+  const bool moved = DestinationOf(pipeline_, known.schema->name) != DestinationOf(pipeline_, name);
   const bool replaces_rows = Allows(name, kDelete) && Allows(name, kInsert);
   change.empties = sends_ddl_ && change.before && (moved || effect.unsafe_to_alter) &&
                    replaces_rows && route.Sends(Operation::kTruncate);

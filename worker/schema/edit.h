@@ -7,6 +7,7 @@
 
 #include "worker/model/captured_tables.h"
 #include "worker/model/schema_change.h"
+#include "worker/schema/column_changes.h"
 #include "worker/snapshot/schedule.h"
 #include "worker/subscription/subscription.h"
 
@@ -63,6 +64,8 @@ class Edit {
   void Vacate(const Destination& destination, TableId claimant);
   void Create(const TableDefinition& next, const Route& route);
   void Alter(const TableDefinition& known, TableDefinition& next, const Route& route);
+  void EmitAndRepair(const TableDefinition& known, const TableSchema& next, const Route& route,
+                     SchemaChange change, ColumnEffect effect);
   void RepairMoved(const Route& route);
   void Retire(const TableDefinition& definition, const std::string& cause);
   void NoteFormer(TableId id);
