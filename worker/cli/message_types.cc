@@ -31,8 +31,9 @@ TypesByColumn CanalTypes(const Pipeline& pipeline, const TablePlan& plan) {
         column.type.kind == TypeKind::kDecimal && scale > 0) {
       shown[i].AppendValue(sample, "1." + std::string(scale, '0'), zone);
     } else if (column.type.kind == TypeKind::kJson) {
-      shown[i].AppendValue(sample, "[1, 2]", zone);
+      shown[i].AppendValue(sample, "[1e20]", zone);
     }
+    if (type.varies()) sample += " (its sqlType depends on the value)";
     types[column.name] = {type.mysql_type, type.sql_type, std::move(sample)};
   }
   return types;

@@ -13,6 +13,7 @@
 namespace vastcdc::mysql {
 
 enum class EventType : std::uint8_t {
+  kUnknown = 0,
   kQuery = 2,
   kStop = 3,
   kRotate = 4,

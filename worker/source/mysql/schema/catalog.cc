@@ -13,6 +13,14 @@
 namespace vastcdc::mysql {
 namespace {
 
+std::set<std::string> ColumnsWithDefaults(const TableSpec& spec) {
+  std::set<std::string> names;
+  for (const ColumnSpec& column : spec.columns) {
+    if (!column.default_sql.empty()) names.insert(column.name);
+  }
+  return names;
+}
+
 // Lists rather than objects, since there can be a hundred thousand columns.
 nlohmann::json WriteTable(const TableName& name, const CatalogTable& table) {
   using nlohmann::json;
@@ -167,9 +175,7 @@ CapturedTables Catalog::Capture(const Pipeline& pipeline, const Offset& at,
                                                 .has_key = !table->spec.key.empty(),
                                                 .definition = table->definition};
     if (table->created_after != 0) one.created_at = {table->created_after + 1};
-    for (const ColumnSpec& column : table->spec.columns) {
-      if (!column.default_sql.empty()) one.filled_columns.insert(column.name);
-    }
+    one.filled_columns = ColumnsWithDefaults(table->spec);
     if (table->spec.cascades && !logs_cascades) {
       captured.warnings.emplace_back(CascadeProblem(name).ToError().what());
     }
