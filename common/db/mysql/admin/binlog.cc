@@ -57,6 +57,6 @@ void Lock(Connection& session, const SourceSpec& source) {
   }
 }
 
-Error LockedError() { return {db::kSlotBusy, "another worker of this pipeline reads the binlog"}; }
+Error LockedError() { return {kBinlogBusy, "another worker of this pipeline reads the binlog"}; }
 
 }  // namespace vastcdc::mysql
