@@ -20,10 +20,10 @@ TEST(OperatorCheckpointTest, ALossChangesOnlyTheGapInACheckpointOfEitherVersion)
     SCOPED_TRACE(version);
     const std::string sample = ReadSourceFile("tests/data/state/checkpoint-" + version + ".json");
     Json config_map = ConfigMapWith(sample);
-    EXPECT_THAT(
-        ReadCheckpointState(config_map),
-        testing::FieldsAre(true, "shop", std::nullopt,
-                           testing::Optional(testing::Field(&Incident::reason, "SlotLost"))));
+    EXPECT_THAT(ReadCheckpointState(config_map),
+                testing::FieldsAre(true, "shop", std::nullopt,
+                                   testing::Optional(testing::Field(&Incident::reason, "SlotLost")),
+                                   std::nullopt));
 
     RecordWalLoss(config_map, Error(db::kWalLimitExceeded, "dropped"));
     EXPECT_THAT(ReadCheckpointState(config_map).wal_loss.value().message,
