@@ -75,12 +75,14 @@ class PostgresAdmin : public SourceAdmin {
     const bool is_gauss = database_.capabilities().family != Family::kPostgres;
     WriteAccess access;
     for (const auto& row : database_.Query(fmt::format(
-             "SELECT pid FROM pg_stat_activity WHERE datname = current_database()"
+             "SELECT pid, backend_start FROM pg_stat_activity WHERE datname = current_database()"
              " AND usename IS NOT NULL AND coalesce(application_name, '-') NOT LIKE 'vastcdc%'{}",
              is_gauss ? " AND NOT (usesysid = 10 AND datname = 'postgres') AND NOT (usename = "
                         "current_user AND coalesce(application_name, '-') = 'gsql')"
                       : ""))) {
-      access.sessions.insert(row.at(0));
+      // openGauss soon gives a new session the same id. The start of another role's may be hidden.
+      access.sessions.insert(
+          row.at(1).empty() ? row.at(0) : fmt::format("{} (since {})", row.at(0), row.at(1)));
     }
     return access;
   }
