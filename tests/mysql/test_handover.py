@@ -146,7 +146,7 @@ def new(source: Source) -> Iterator[Database]:
 
 @pytest.fixture
 def moving(
-    db: MysqlDatabase, copied: MysqlPipeline, source: Source, new: Database
+    db: MysqlDatabase, source: Source, new: Database, copied: MysqlPipeline
 ) -> MysqlPipeline:
     """As `copied`, with a nextSource that has the same rows."""
     new.create_table()
@@ -159,7 +159,7 @@ def moving(
 
 @ANY_DIALECT
 def test_from_canal_there_and_back_with_one_consumer(
-    db: MysqlDatabase, pipeline: MysqlPipeline, source: Source, new: Database, kafka: Kafka
+    db: MysqlDatabase, source: Source, new: Database, pipeline: MysqlPipeline, kafka: Kafka
 ) -> None:
     residents = ", ".join(ORDER.format(id_) for id_ in (101, 102, 103))
     db.create_table("Orders", MYSQL_ORDERS)
