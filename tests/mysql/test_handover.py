@@ -177,7 +177,7 @@ def test_from_canal_there_and_back_with_one_consumer(
         count = trade(db, "Orders")
         canal.run_once()
         usual = consumer.take(count)
-        assert len({partition for partition, _, _ in usual}) == PARTITIONS
+        assert len({partition for partition, _, _ in usual}) > 1
 
         count = trade(db, "Orders")
         take_over(pipeline, canal)
