@@ -114,7 +114,7 @@ RULES = {
         r".*/decoding/",
         other_than(
             r".*/decoding/",
-            r"common/base/(bytes|clock|error|latest|log|table_name|text|\w+/\w+)\.h",
+            r"common/base/(base64|bytes|clock|error|latest|log|table_name|text|\w+/\w+)\.h",
             r"common/(spec|state)/|worker/model/",
             r"common/db/(causes|transcoder|postgres/names|postgres/offsets)\.h",
             r"worker/source/causes\.h",

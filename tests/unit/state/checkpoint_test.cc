@@ -154,6 +154,14 @@ TEST(CheckpointTest, WritesTheLatestSamples) {
   EXPECT_EQ(WriteStateRecord(*VersionTwo().progress) + "\n", Sample("state-record-v2"));
 }
 
+TEST(CheckpointTest, ReadsAHandoverThatHasNotSwitched) {
+  const Checkpoint checkpoint = ParseCheckpoint(Sample("checkpoint-v2-handover"), "it");
+  EXPECT_NE(checkpoint.handover.value().start.value().source.engine,
+            checkpoint.progress.value().source.engine);
+  EXPECT_EQ(Decompressed(WriteCheckpoint(checkpoint)),
+            Decompressed(Sample("checkpoint-v2-handover")));
+}
+
 TEST(CheckpointTest, StreamThatHasNotBegunRoundTrips) {
   EXPECT_EQ(ParseCheckpoint(WriteCheckpoint({}), "it"), Checkpoint());
 }
