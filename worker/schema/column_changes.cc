@@ -37,8 +37,9 @@ bool KeepsLabels(const ColumnType& before, const ColumnType& after, bool by_plac
   auto next = after.labels.begin();
   return !before.labels.empty() && std::ranges::all_of(before.labels, [&](const auto& label) {
     if (!by_place) next = std::find(next, after.labels.end(), label);
-    if (next == after.labels.end()) return false;
-    return *next++ == label;
+    if (next == after.labels.end() || *next != label) return false;
+    ++next;
+    return true;
   });
 }
 
