@@ -336,6 +336,7 @@ def test_an_empty_table_is_not_copied(
 ) -> None:
     db.create_table("idle", "id int PRIMARY KEY")
     new.create_table("idle", "id int PRIMARY KEY")
+    fix(moving)
     moving.run_once()
     request(moving)
     moving.spawn("--exit-when-caught-up").fails_with("HandoverWaiting")

@@ -122,7 +122,8 @@ def test_what_was_rolled_back_is_not_sent(db: MysqlDatabase, copied: MysqlPipeli
         " INSERT INTO m VALUES (2); ROLLBACK",
     )
     logged = db.rows(f"SHOW BINLOG EVENTS IN '{db.binlog_end()[0]}'")
-    assert any("ROLLBACK TO" in row[5] for row in logged)
+    # MySQL cuts the rows out of its cache instead.
+    assert any("ROLLBACK TO" in row[5] for row in logged) or not IS_MARIADB
     assert sent_by_a_run(copied) == ["INSERT 4", "INSERT 6"]
     copied.assert_replay_is_the_table("m", ("id",))
 

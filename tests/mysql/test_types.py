@@ -41,7 +41,6 @@ TYPES: dict[str, dict[str, str]] = {
     "varchar(300)": {"'😀 '": "😀 ", "''": ""},
     "varchar(9) CHARSET latin1": {"x'80819fe9'": "€\x81Ÿé"},
     "varchar(9) CHARSET gbk": {"'中文'": "中文"},
-    "varchar(9) CHARSET gb18030": {"'中😀'": "中😀"},
     "char(9) CHARSET utf16": {"'a😀'": "a😀"},
     "char(9) CHARSET ucs2": {"'Ġ '": "Ġ"},
     "mediumtext": {"repeat('x', 70000)": "x" * 70000},
@@ -69,6 +68,7 @@ OTHERS = {
     ],
 }
 if not IS_MARIADB:
+    TYPES["varchar(9) CHARSET gb18030"] = {"'中😀'": "中😀"}
     OTHERS["json"].append("JSON_ARRAY(CAST(repeat('x', 99) AS BINARY))")
 if VERSION == "9":
     OTHERS["vector(2)"] = ["STRING_TO_VECTOR('[1, 2]')"]
