@@ -56,7 +56,8 @@ def cost_of_watching(stage: Stage, tables: int, seconds: int) -> tuple[float, fl
         for number in range(tables):
             db.create_table(f"t{number}", "id int PRIMARY KEY, a text, b numeric(9,2), c timestamp")
         db.execute("ANALYZE")
-        pipeline = VastCdc(stage, source.endpoint, db, {}).pipeline
+        # The server's work does not depend on the topics, and thousands take minutes to set up.
+        pipeline = VastCdc(stage, source.endpoint, db, {"kafka.topic": "watched"}).pipeline
         worker = pipeline.start()
         pipeline.catch_up(LONGEST_RUN)
 

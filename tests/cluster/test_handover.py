@@ -19,8 +19,9 @@ def test_the_next_source_is_claimed_moved_and_dropped(
     new.insert(2)
 
     db.execute(f"ALTER DATABASE {db.name} SET default_transaction_read_only = on")
-    db.reconnect()
+    db.close()  # The worker waits for the sessions that may still write.
     wait_for("the new claim", lambda: cdc.read()["status"]["source"]["slot"] == new.name)
+    db.reconnect()
     wait_for("the old slot to go", lambda: not db.slots())
     source.admin.execute(f"ALTER DATABASE {db.name} RESET default_transaction_read_only")
 
