@@ -336,8 +336,8 @@ def test_an_empty_table_is_not_copied(
 ) -> None:
     db.create_table("idle", "id int PRIMARY KEY")
     new.create_table("idle", "id int PRIMARY KEY")
-    fix(moving)
     moving.run_once()
+    fix(moving)
     request(moving)
     moving.spawn("--exit-when-caught-up").fails_with("HandoverWaiting")
     new.execute("INSERT INTO idle VALUES (1)", "DELETE FROM idle")
