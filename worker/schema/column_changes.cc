@@ -35,12 +35,12 @@ bool HasRoom(const std::optional<int>& before, const std::optional<int>& after) 
 // Canal gives an enum's value as the place of its label.
 bool KeepsLabels(const ColumnType& before, const ColumnType& after, bool by_place) {
   auto next = after.labels.begin();
-  return !before.labels.empty() && std::ranges::all_of(before.labels, [&](const auto& label) {
+  for (const auto& label : before.labels) {
     if (!by_place) next = std::find(next, after.labels.end(), label);
     if (next == after.labels.end() || *next != label) return false;
     ++next;
-    return true;
-  });
+  }
+  return !before.labels.empty();
 }
 
 // Whether each value keeps its text in messages.
