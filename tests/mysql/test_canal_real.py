@@ -197,8 +197,9 @@ def test_the_messages_are_canals(
             if name not in ignored and value != our_fields[name]
         ]
     assert found == [("different", f"data.c{i}", *case[2:]) for i, case in enumerate(DIFFERENT)]
-    for table in ("t", "pair"):
-        assert differences(pipeline, table) == (0, 0, 0)
+    assert differences(pipeline, "pair") == (0, 0, 0)
+    # 5.7 prints a whole double in JSON as an integer, which a read cannot undo.
+    assert differences(pipeline, "t") == (0, 0, int(VERSION == "5.7"))
 
 
 @pytest.mark.parametrize("gtids", [False, True], ids=["position", "gtids"])
