@@ -113,6 +113,7 @@ def test_an_xa_commit_whose_changes_came_before_the_stream(
     assert "RowsNotLogged" in pipeline.runs[-2].log
 
 
+@pytest.mark.skipif(VERSION == "9", reason="with GTIDs, a transaction cannot write to MyISAM too")
 def test_what_was_rolled_back_is_not_sent(db: MysqlDatabase, copied: MysqlPipeline) -> None:
     db.execute(
         "CREATE TABLE m (id int) ENGINE = MyISAM",
