@@ -118,7 +118,7 @@ def test_a_resync_sends_only_the_rows_that_differ(
         assert files == {db.binlog_end()[0]}
 
 
-@pytest.mark.skipif(VERSION not in ("5.7", "mariadb"), reason="from 8.0, MySQL refuses the ALTER")
+@pytest.mark.skipif(VERSION != "mariadb", reason="MySQL refuses the ALTER")
 def test_a_geometry_without_bytes_gets_a_stand_in(
     db: MysqlDatabase, pipeline: MysqlPipeline
 ) -> None:
