@@ -70,6 +70,7 @@ struct SubscriptionState {
   std::map<TableId, Horizon> changes_only;
   std::map<TableId, TableSnapshot> snapshots;
   std::map<TableId, Unrepaired> unrepaired;
+  std::map<TableId, Repair> deferred;  // Their causes recur, so each resync waits for its turn.
   std::set<TableId> renamed;  // Consumers have rows of these whose records bear a former name.
 
   // Null unless one is under way or unrepaired.

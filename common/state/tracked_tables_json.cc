@@ -114,6 +114,9 @@ json WriteSubscription(const SubscriptionState& subscription) {
     repair["obstacle"] = unrepaired.obstacle;
     object["unrepaired"][std::to_string(id)] = place_of(std::move(repair));
   }
+  for (const auto& [id, repair] : subscription.deferred) {
+    object["deferred"][std::to_string(id)] = place_of(WriteRepair(repair));
+  }
   for (const auto& [id, snapshot] : subscription.snapshots) {
     json& entry = object["snapshots"][std::to_string(id)] = json::object();
     if (snapshot.repair) entry["repair"] = place_of(WriteRepair(*snapshot.repair));
@@ -142,6 +145,9 @@ SubscriptionState ReadSubscription(const json& object) {
   for (const auto& [id, place] : object.value("unrepaired", json::object_t())) {
     subscription.unrepaired[IdOf(id)] = {ReadRepair(repair_at(place)),
                                          repair_at(place).at("obstacle")};
+  }
+  for (const auto& [id, place] : object.value("deferred", json::object_t())) {
+    subscription.deferred[IdOf(id)] = ReadRepair(repair_at(place));
   }
   for (const auto& [id, entry] : object.at("snapshots").get<json::object_t>()) {
     TableSnapshot& snapshot = subscription.snapshots[IdOf(id)] = {

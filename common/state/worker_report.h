@@ -79,6 +79,7 @@ struct WorkerReport {
   std::uint64_t repaired_rows = 0;
   std::uint64_t reconnects = 0;
   std::optional<std::uint64_t> retained_wal_bytes;
+  std::optional<std::uint64_t> retention_left_seconds;
   std::optional<Instant> saved_at;
 };
 

@@ -6,6 +6,7 @@
 
 #include "common/base/clock.h"
 #include "common/state/offset.h"
+#include "common/state/repair.h"
 #include "worker/model/schema_change.h"
 #include "worker/model/transaction.h"
 
@@ -65,6 +66,8 @@ struct Batch {
   // Traces of DDL that the catalog may no longer show. They are borrowed like `changes`.
   std::span<const TableId> unselected;  // Tables whose changes were left out for their names.
   std::span<const std::pair<TableId, std::uint32_t>> partitions;  // That it newly writes to.
+  // Tables whose rows its foreign keys may have changed without logging that. It is borrowed too.
+  std::span<const std::pair<TableId, Repair>> cascades;
 
   [[nodiscard]] bool empty() const { return changes == nullptr || changes->size() == 0; }
 };

@@ -145,6 +145,7 @@ void Committer::MeasureLog() {
   if (std::exchange(log_end_, usage.end) != usage.end) stream_.RequestOffset();
   context_.tracker.SetLogEnd(usage.end);
   context_.tracker.SetRetainedWal(usage.retained_bytes);
+  context_.tracker.SetRetentionLeft(usage.retention_left);
   if (!context_.pipeline.uid.empty()) return;  // The operator warns, and alone has the threshold.
   const SlotSpec& slot = context_.pipeline.source.slot;
   const bool over = usage.retained_bytes > slot.wal_warning;

@@ -40,7 +40,12 @@ bool Dispatcher::Step(Instant now) {
   bool held = false;
   if (replay_.over()) {
     const bool has_ddl = FollowLog(now);
-    if (now >= upkeep_at_) FollowTables(now);
+    if (now >= upkeep_at_) {
+      FollowTables(now);
+      const TrackedTables& tracked = *progress().tables;
+      Write(progress().offset,
+            schema::BeginDeferred(tracked, pacer_.TakeDue(tracked.subscription(), now)), now);
+    }
     FollowSchemas(now);
     // The stream's time begins when the chunks have gone, however long they took.
     if (sent_chunks_) chunks_due_at_ = now + kLongestChunkWait;

@@ -6,6 +6,7 @@
 #include "worker/pipeline/replay.h"
 #include "worker/pipeline/schema_follower.h"
 #include "worker/pipeline/table_follower.h"
+#include "worker/snapshot/repair_pacer.h"
 #include "worker/snapshot/snapshotter.h"
 
 namespace vastcdc {
@@ -27,7 +28,10 @@ class Dispatcher {
   [[nodiscard]] const Progress& progress() const { return writer_.progress(); }
   [[nodiscard]] bool replayed() const { return replay_.over(); }
   // Whether no snapshot is left that can be made, after the DDL from before the start.
-  [[nodiscard]] bool settled() const { return schemas_.has_compared() && snapshotter_.settled(); }
+  [[nodiscard]] bool settled() const {
+    return schemas_.has_compared() && snapshotter_.settled() &&
+           progress().tables->subscription().deferred.empty();
+  }
   [[nodiscard]] bool idle() const { return !batch_ && !stream_.HasInput(); }
   [[nodiscard]] const snapshot::Snapshotter& snapshotter() const { return snapshotter_; }
 
@@ -54,6 +58,7 @@ class Dispatcher {
   TableFollower follower_;
   SchemaFollower schemas_;
   snapshot::Snapshotter snapshotter_;
+  snapshot::RepairPacer pacer_;
 
   std::optional<Batch> batch_;  // The next to deliver.
   bool sent_chunks_ = false;    // In the last step.

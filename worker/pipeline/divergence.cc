@@ -38,6 +38,12 @@ DivergenceReport FindDivergence(const TrackedTables& tracked, const CapturedTabl
              (obstacle != nullptr ? " " + *obstacle : "");
     });
   }
+  for (const auto& entry : tracked.subscription().deferred) {
+    if (tracked.subscription().snapshots.contains(entry.first) ||
+        tracked.subscription().unrepaired.contains(entry.first))
+      continue;
+    add(entry.first, kRepairing, [&] { return fmt::format("It {}.", entry.second.cause); });
+  }
   std::ranges::sort(report.first, {},
                     [](const DivergedTable& one) { return std::tie(one.reason, one.table); });
   if (report.first.size() > kMostNamed) report.first.resize(kMostNamed);

@@ -92,6 +92,17 @@ std::optional<Outcome> FollowLog(const Pipeline& pipeline, const CapturedTables&
   return outcome;
 }
 
+std::optional<Outcome> BeginDeferred(const TrackedTables& tracked,
+                                     const std::set<TableId>& tables) {
+  if (tables.empty()) return std::nullopt;
+  Outcome outcome{.tables = tracked, .restarted = tables};
+  for (const TableId id : tables) {
+    snapshot::ScheduleRepair(outcome.tables, id, tracked.subscription().deferred.at(id));
+    outcome.tables.subscription().deferred.erase(id);
+  }
+  return outcome;
+}
+
 std::optional<Outcome> FollowTraces(const Pipeline& pipeline, const CapturedTables& poll,
                                     const Batch& batch, const Progress& progress) {
   const TrackedTables& tracked = *progress.tables;
@@ -111,6 +122,16 @@ std::optional<Outcome> FollowTraces(const Pipeline& pipeline, const CapturedTabl
     if (batch.changes->truncated().contains(schema->id) &&
         !SendsTruncate(pipeline.kafka, FindRule(pipeline.tables.rules, schema->name))) {
       schedule(schema->id, {.removed = true, .cause = "has been truncated"});
+    }
+  }
+  for (const auto& [id, repair] : batch.cascades) {
+    if (!tracked.knows(id) || IsNeedless(pipeline, poll.tables.at(id).name, repair)) continue;
+    // Also while its copy is pending: the copy's view can be older than the cascade.
+    const auto& deferred = tracked.subscription().deferred;
+    Repair merged = deferred.contains(id) ? deferred.at(id) : repair;
+    merged.Merge(repair);
+    if (!deferred.contains(id) || merged != deferred.at(id)) {
+      edited().tables.subscription().deferred[id] = std::move(merged);
     }
   }
   // A partition can come and go between two polls.

@@ -18,6 +18,9 @@ namespace vastcdc::schema {
                                                   const CapturedTables& poll, const Batch& batch,
                                                   const Progress& progress);
 
+// Turns deferred repairs into resyncs.
+[[nodiscard]] std::optional<Outcome> BeginDeferred(const TrackedTables& tracked,
+                                                   const std::set<TableId>& tables);
 // For a source that tells by itself what its DDL has done to rows.
 [[nodiscard]] std::optional<Outcome> FollowLog(const Pipeline& pipeline, const CapturedTables& poll,
                                                const std::map<TableId, Repair>& repairs,

@@ -51,6 +51,7 @@ void ForgetTables(TrackedTables& tracked, const std::predicate<TableId> auto& is
   std::erase_if(tracked.fingerprints, by_key);
   std::erase_if(state.snapshots, by_key);
   std::erase_if(state.unrepaired, by_key);
+  std::erase_if(state.deferred, by_key);
   // A table can return while it has a definition.
   const auto is_gone_for_good = [&](TableId id) {
     return is_gone(id) && !tracked.definitions->tables.contains(id);
@@ -107,6 +108,7 @@ void Reset(TrackedTables& tracked) {
   }
   std::erase_if(snapshots, [](const auto& entry) { return entry.second.is_resync(); });
   tracked.subscription().unrepaired.clear();
+  tracked.subscription().deferred.clear();
   tracked.definitions = Shared(TableDefinitions{.catalog = tracked.definitions->catalog});
 }
 

@@ -63,6 +63,8 @@ struct LogUsage {
   std::uint64_t retained_bytes = 0;
   Offset acknowledged;
   bool active = false;  // Somebody holds the lock.
+  // Where nothing holds the log for the pipeline: until the server may purge what is still needed.
+  std::optional<std::chrono::seconds> retention_left;
 };
 
 // One session with the source, for one thread at a time.

@@ -20,6 +20,9 @@ constexpr Metric kLagBytes{"vastcdc_lag_bytes", kGauge, "WAL written and not yet
 constexpr Metric kLagSeconds{"vastcdc_lag_seconds", kGauge,
                              "Age of the oldest commit that is read and not delivered."};
 constexpr Metric kRetainedWal{"vastcdc_retained_wal_bytes", kGauge, "WAL that the slot holds."};
+constexpr Metric kRetentionLeft{
+    "vastcdc_binlog_retention_remaining_seconds", kGauge,
+    "Time until the server may purge the binlog that the checkpoint needs."};
 constexpr Metric kCheckpointAge{"vastcdc_checkpoint_age_seconds", kGauge,
                                 "Time since the checkpoint was stored."};
 constexpr Metric kTableWarnings{"vastcdc_table_warnings", kGauge, "Tables that need attention."};
@@ -70,6 +73,7 @@ metrics::Page WorkerMonitor::Measure() const {
   if (report.lag_bytes) add(kLagBytes, *report.lag_bytes);
   if (report.lag_seconds) add(kLagSeconds, *report.lag_seconds);
   if (report.retained_wal_bytes) add(kRetainedWal, *report.retained_wal_bytes);
+  if (report.retention_left_seconds) add(kRetentionLeft, *report.retention_left_seconds);
   if (report.saved_at) add(kCheckpointAge, InSeconds(Now() - *report.saved_at));
   if (const auto& copy = report.snapshot) {
     add(kCopyTables, copy->tables_left);

@@ -52,6 +52,7 @@ void StatusTracker::NoteSwitch() {
   const std::scoped_lock lock(mutex_);
   report_.position.reset();
   report_.retained_wal_bytes.reset();
+  report_.retention_left_seconds.reset();
   report_.divergence.reset();
   log_end_.reset();
   delivered_ = 0;
@@ -170,6 +171,12 @@ void StatusTracker::ForgetLag() {
 void StatusTracker::SetRetainedWal(std::uint64_t bytes) {
   const std::scoped_lock lock(mutex_);
   report_.retained_wal_bytes = bytes;
+}
+
+void StatusTracker::SetRetentionLeft(std::optional<std::chrono::seconds> left) {
+  const std::scoped_lock lock(mutex_);
+  report_.retention_left_seconds =
+      left ? std::optional<std::uint64_t>(left->count()) : std::nullopt;
 }
 
 void StatusTracker::CountReconnect() {

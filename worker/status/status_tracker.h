@@ -49,6 +49,7 @@ class StatusTracker {
   // Nobody measures it any more, and a value that stands still would read as good news.
   void ForgetLag();
   void SetRetainedWal(std::uint64_t bytes);
+  void SetRetentionLeft(std::optional<std::chrono::seconds> left);
   void CountDeadLetter(const Error& why);
   void CountReconnect();
 
