@@ -333,7 +333,7 @@ spec:
                         their names in the source, and naming one that the table lacks stops the pipeline.
                       type: array
                       maxItems: 2000
-                      items:
+                      items: &rule
                         type: object
                         required: [match]
                         properties:
@@ -342,11 +342,30 @@ spec:
                             type: string
                             minLength: 1
                             maxLength: 300
+                          where:
+                            description: Only rows for which all of these hold are sent. An update that enters the filter is an insert, and one that leaves it is a delete.
+                            type: array
+                            minItems: 1
+                            maxItems: 16
+                            items: &condition
+                              type: object
+                              required: [column, operator]
+                              properties:
+                                column: {type: string, minLength: 1, maxLength: 128, description: The column's name in the source.}
+                                operator:
+                                  description: Values are compared by the column's type. Only IsNull holds for NULL.
+                                  type: string
+                                  enum: [In, NotIn, Gt, Lt, IsNull, NotNull]
+                                values:
+                                  description: One or more for In and NotIn, one for Gt and Lt, and none for the others.
+                                  type: array
+                                  maxItems: 10000
+                                  items: {type: string, maxLength: 1024}
                           topic:
                             description: In place of kafka.topic, with the same fields.
                             type: string
                             maxLength: 249
-                            pattern: '^([-._a-zA-Z0-9]|\{(namespace|pipeline|database|schema|table)\})+$'
+                            pattern: '^([-._a-zA-Z0-9]|\{(namespace|pipeline|subscription|database|schema|table)\})+$'
                           key:
                             description: The columns of the records' key, in place of the primary key.
                             type: array
@@ -521,10 +540,10 @@ spec:
                             env: {type: string, minLength: 1, maxLength: 253, description: An environment variable. The operator refuses it.}
                             file: {type: string, minLength: 1, maxLength: 4096, description: A file. The operator refuses it.}
                     topic:
-                      description: The name of each table's topic. It may hold {namespace}, {pipeline}, {database}, {schema} and {table}.
+                      description: The name of each table's topic. It may hold {namespace}, {pipeline}, {subscription}, {database}, {schema} and {table}.
                       type: string
                       maxLength: 249
-                      pattern: '^([-._a-zA-Z0-9]|\{(namespace|pipeline|database|schema|table)\})+$'
+                      pattern: '^([-._a-zA-Z0-9]|\{(namespace|pipeline|subscription|database|schema|table)\})+$'
                       default: '{namespace}.{pipeline}.{schema}.{table}'
                     createTopics:
                       description: Whether missing topics are created.
@@ -571,7 +590,7 @@ spec:
                     canal:
                       description: Options of the format canal. Those named as in canal.properties take Canal's own syntax.
                       type: object
-                      properties:
+                      properties: &canalFields
                         flatMessage: {type: boolean, default: true, description: 'If false, messages are Canal''s protobuf packets.'}
                         rowsPerMessage: {type: integer, minimum: 1, maximum: 10000, default: 1, description: The most rows in one message.}
                         truncate: {type: boolean, default: true, description: Whether TRUNCATE is sent.}
@@ -619,7 +638,7 @@ spec:
                     debezium:
                       description: Options of the format debezium. The modes are those of Debezium's PostgreSQL connector.
                       type: object
-                      properties:
+                      properties: &debeziumFields
                         topicPrefix:
                           description: The name in source.name and in schema names; NAMESPACE.PIPELINE if unset. Topics follow kafka.topic.
                           type: string
@@ -648,7 +667,7 @@ spec:
                     wal2json:
                       description: Options of the format wal2json, named after those of the plugin.
                       type: object
-                      properties:
+                      properties: &wal2jsonFields
                         formatVersion:
                           description: 2 is a record for each change. 1 is a record for each transaction, in one partition of one topic.
                           type: integer
@@ -712,6 +731,106 @@ spec:
                   type: string
                   enum: [Stop, DeadLetter]
                   default: Stop
+                defaultSubscription:
+                  description: Whether the top level has topics of its own, as the subscription `default`. If unset, it has.
+                  type: boolean
+                subscriptions:
+                  description: Further sets of topics from the same stream. Each can only narrow `tables`. A field that is unset is as at the top level, unless it says otherwise.
+                  type: array
+                  maxItems: 500
+                  x-kubernetes-list-type: map
+                  x-kubernetes-list-map-keys: [name]
+                  items:
+                    type: object
+                    required: [name]
+                    x-kubernetes-validations:
+                      - message: format cannot change; add a subscription of another name instead
+                        rule: >-
+                          (has(self.kafka) && has(self.kafka.format)) == (has(oldSelf.kafka) && has(oldSelf.kafka.format)) &&
+                          (!has(self.kafka) || !has(self.kafka.format) || self.kafka.format == oldSelf.kafka.format)
+                    properties:
+                      name:
+                        description: Lower-case letters, digits and -. Under another name, it is a new subscription.
+                        type: string
+                        maxLength: 63
+                        pattern: '^[a-z0-9]([-a-z0-9]*[a-z0-9])?$'
+                      tables:
+                        description: The tables, rows and columns that it gets, of those that the top level lets through.
+                        type: object
+                        properties:
+                          include:
+                            description: Patterns, as at the top level. If unset, all of the pipeline's tables.
+                            type: array
+                            minItems: 1
+                            maxItems: 2000
+                            items: {type: string, minLength: 1, maxLength: 300}
+                          exclude:
+                            description: Patterns of tables to leave out, although they match `include`.
+                            type: array
+                            maxItems: 2000
+                            items: {type: string, minLength: 1, maxLength: 300}
+                          rules:
+                            description: As at the top level, whose rule for the table applies too. Of that rule, `key`, `rename` and `repair` can be replaced, and `topic` is not used.
+                            type: array
+                            maxItems: 2000
+                            items: *rule
+                      snapshot:
+                        description: Its copies and repairs.
+                        type: object
+                        properties:
+                          mode: {type: string, enum: [Initial, Never], description: As snapshot.mode.}
+                          maxRowsPerSecond: {type: integer, minimum: 1, maximum: 1000000000, description: As snapshot.maxRowsPerSecond. A copy counts the rows that it reads.}
+                          parallelism: {type: integer, minimum: 1, maximum: 16, description: The most readers that it uses. All subscriptions share those of snapshot.parallelism.}
+                          repair:
+                            description: As snapshot.repair.
+                            type: array
+                            maxItems: 3
+                            items: {type: string, enum: [Insert, Update, Delete]}
+                      kafka:
+                        description: Its topics and messages. No two subscriptions share a topic.
+                        type: object
+                        properties:
+                          topic:
+                            description: As kafka.topic. If unset, it is {namespace}.{pipeline}.{subscription}.{schema}.{table}.
+                            type: string
+                            maxLength: 249
+                            pattern: '^([-._a-zA-Z0-9]|\{(namespace|pipeline|subscription|database|schema|table)\})+$'
+                          createTopics: {type: boolean, description: As kafka.createTopics.}
+                          partitions: {type: integer, minimum: 1, maximum: 10000, description: As kafka.partitions.}
+                          replicationFactor: {type: integer, minimum: 1, maximum: 100, description: As kafka.replicationFactor.}
+                          deadLetterTopic:
+                            description: The topic for its bad rows. If unset, it is {namespace}.{pipeline}.{subscription}.dead-letters.
+                            type: string
+                            maxLength: 249
+                            pattern: '^[-._a-zA-Z0-9]+$'
+                          schemaChangeTopic:
+                            description: A topic for the schema changes of its tables. None if unset.
+                            type: string
+                            maxLength: 249
+                            pattern: '^[-._a-zA-Z0-9]+$'
+                          format: {type: string, enum: [canal, debezium, wal2json], description: As kafka.format. It cannot change.}
+                          canal:
+                            description: In place of all of kafka.canal. If unset, that applies without its dynamicTopic.
+                            type: object
+                            properties: *canalFields
+                          debezium:
+                            description: In place of all of kafka.debezium. Unless set here, topicPrefix is NAMESPACE.PIPELINE.SUBSCRIPTION.
+                            type: object
+                            properties: *debeziumFields
+                          wal2json:
+                            description: In place of all of kafka.wal2json.
+                            type: object
+                            properties: *wal2jsonFields
+                      timeZone: {type: string, minLength: 1, maxLength: 64, description: As timeZone.}
+                      onError:
+                        description: What happens when it fails after it has started. Stop stalls the pipeline, so that no change is missed. Suspend sets it aside, and resyncs it when it works again.
+                        type: string
+                        enum: [Stop, Suspend]
+                        default: Stop
+                      paused:
+                        description: Sets it aside while the others stream on. It is resynced afterwards.
+                        type: boolean
+                        default: false
                 checkpoint:
                   description: The stored position.
                   type: object
@@ -744,6 +863,17 @@ spec:
                       type: array
                       maxItems: 256
                       items: {type: string, maxLength: 300}
+                    subscription:
+                      description: The one subscription that a Snapshot or a Resync is for. If unset, it is for all.
+                      type: string
+                      minLength: 1
+                      maxLength: 63
+                    where:
+                      description: Narrows a Snapshot to the rows for which all of these hold, as in a rule.
+                      type: array
+                      minItems: 1
+                      maxItems: 16
+                      items: *condition
                 verify:
                   description: Regular comparisons of the topics with the tables. Only the operator runs them.
                   type: object
@@ -875,6 +1005,29 @@ spec:
                         reason: {type: string}
                         message: {type: string}
                         time: {type: string, format: date-time}
+                subscriptions:
+                  description: The worker's last report of each subscription. Absent if the manifest lists none.
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      name: {type: string, description: The subscription's name.}
+                      state:
+                        description: Copying has a copy or a resync under way. Suspended is set aside after an error, and Stalled holds up the pipeline.
+                        type: string
+                        enum: [Starting, Copying, Streaming, Paused, Suspended, Stalled]
+                      tables: {type: integer, format: int64, description: The tables that it gets.}
+                      tablesLeft: {type: integer, format: int64, description: Tables whose copy or resync is not finished.}
+                      divergedTableCount: {type: integer, format: int64, description: Tables whose topics are known to differ from them.}
+                      rows: {type: integer, format: int64, description: Changes sent since the worker started.}
+                      deadLetters: {type: integer, format: int64, description: Bad rows set aside since the worker started.}
+                      error:
+                        description: Why it is suspended or stalled.
+                        type: object
+                        properties:
+                          reason: {type: string}
+                          message: {type: string}
+                          time: {type: string, format: date-time}
                 worker:
                   description: The worker's last report.
                   type: object
@@ -926,6 +1079,7 @@ spec:
                         type: object
                         properties:
                           table: {type: string, description: The schema and the name.}
+                          subscription: {type: string, description: The subscription whose topic differs. Absent for `default`.}
                           reason: {type: string, description: 'NotRepaired, NotStreamed, Repairing or Copying.'}
                           message: {type: string, description: The cause.}
                     lastRepair:

@@ -21,6 +21,13 @@ std::string_view Error::detail() const {
   return detail.substr(0, detail.find_last_not_of(". ") + 1);
 }
 
+Error Error::InSubscription(const std::string& name) const {
+  if (subscription_) return *this;
+  Error error(cause_, "in the subscription {}, {}", name, detail());
+  error.subscription_ = std::make_shared<const std::string>(name);
+  return error;
+}
+
 std::string ErrnoText(int code) { return std::generic_category().message(code); }
 
 }  // namespace vastcdc

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <memory>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -36,10 +37,18 @@ class Error : public std::runtime_error {
   // What was seen, without the reason, the full stop and the remedy.
   [[nodiscard]] std::string_view detail() const;
 
+  // The same error, as one that concerns only that subscription.
+  [[nodiscard]] Error InSubscription(const std::string& name) const;
+  // Empty if it concerns the whole pipeline.
+  [[nodiscard]] std::string_view subscription() const {
+    return subscription_ ? std::string_view(*subscription_) : "";
+  }
+
  private:
   static std::string Compose(const Cause& cause, std::string detail);
 
   Cause cause_;
+  std::shared_ptr<const std::string> subscription_;  // Shared, so that a copy cannot throw.
 };
 
 inline constexpr Cause kInterrupted{"Interrupted", Recovery::kRetry, ""};

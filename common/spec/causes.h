@@ -9,6 +9,9 @@ inline constexpr Cause kInvalidManifest{"InvalidManifest", Recovery::kNeedsPerso
 inline constexpr Cause kSecretUnreadable{
     "SecretUnreadable", Recovery::kNeedsPerson,
     "Provide the secret, or correct the reference to it in the manifest."};
+inline constexpr Cause kUnknownSubscription{
+    "UnknownSubscription", Recovery::kNeedsPerson,
+    "Name one of spec.subscriptions, or default for the top level's own topics."};
 inline constexpr Cause kCheckpointDamaged{
     "CheckpointDamaged", Recovery::kNeedsPerson,
     "Restore it, or delete it: the stream then resumes where the slot is, and AtLeastOnce may "

@@ -28,8 +28,10 @@ DebeziumSpec ReadDebeziumSpec(const nlohmann::json& debezium, const Pipeline& pi
   // Only a schema has the scale that a precise decimal is read with.
   const std::string decimals =
       debezium.value("decimalHandlingMode", schemas ? "precise" : "string");
+  std::string prefix = pipeline.kube_namespace + "." + pipeline.name;
+  if (!pipeline.subscription.is_default()) prefix += "." + pipeline.subscription.name;
   return {
-      .prefix = debezium.value("topicPrefix", pipeline.kube_namespace + "." + pipeline.name),
+      .prefix = debezium.value("topicPrefix", prefix),
       .schemas = schemas,
       .key_schemas = debezium.value("keySchemas", schemas),
       .tombstones = debezium["tombstones"],

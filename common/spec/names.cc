@@ -7,6 +7,7 @@
 #include "common/base/text.h"
 #include "common/spec/canal_rules.h"
 #include "common/spec/schema_map.h"
+#include "common/spec/subscriptions.h"
 
 namespace vastcdc {
 namespace {
@@ -67,7 +68,9 @@ TableName PresentedName(const Pipeline& pipeline, const TableName& table) {
   if (const auto mapped = databases.find(name.schema); mapped != databases.end()) {
     name.schema = mapped->second;
   }
-  if (const TableRule* rule = FindRule(pipeline.tables.rules, table)) {
+  for (const auto* rules : {&TopRules(pipeline), &pipeline.tables.rules}) {
+    const TableRule* rule = FindRule(*rules, table);
+    if (rule == nullptr) continue;
     if (!rule->new_name.schema.empty()) name.schema = rule->new_name.schema;
     if (!rule->new_name.table.empty()) name.table = rule->new_name.table;
   }
@@ -82,10 +85,10 @@ std::string TopicFor(const Pipeline& pipeline, const TableName& table) {
   const TopicTemplate pattern = TemplateFor(pipeline, table);
   TableName name = PresentedName(pipeline, table);
   if (pattern.dynamic) name = {LowerAscii(name.schema), LowerAscii(name.table)};
-  // The CRD's pattern allows no braces but those of these five fields.
+  // The CRD's pattern allows no braces but those of these fields.
   std::string topic = fmt::format(
       fmt::runtime(pattern.text), fmt::arg("namespace", pipeline.kube_namespace),
-      fmt::arg("pipeline", pipeline.name),
+      fmt::arg("pipeline", pipeline.name), fmt::arg("subscription", pipeline.subscription.name),
       fmt::arg("database", TopicPart(DatabaseOf(pipeline, name))),
       fmt::arg("schema", TopicPart(name.schema)), fmt::arg("table", TopicPart(name.table)));
   if (!pattern.keeps_dots) std::ranges::replace(topic, '.', '_');

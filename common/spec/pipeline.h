@@ -145,6 +145,25 @@ struct RequestSpec {
   std::string id;  // Empty if there is none.
   Action action = Action::kReset;
   std::vector<TablePattern> tables;  // Empty means all.
+  std::string subscription;          // Likewise.
+  Where where;
+
+  [[nodiscard]] bool is_narrowed() const {
+    return !tables.empty() || !subscription.empty() || !where.empty();
+  }
+};
+
+// The name of the subscription that a manifest's top level describes.
+inline constexpr const char* kDefaultSubscription = "default";
+
+struct SubscriptionSpec {
+  std::string name = kDefaultSubscription;
+  bool paused = false;                    // For `default`, that it is turned off.
+  bool suspends = false;                  // On an error.
+  std::uint32_t digest = 0;               // Of the fields that say what it gets.
+  std::shared_ptr<const TablesSpec> top;  // What it narrows. Null for `default`.
+
+  [[nodiscard]] bool is_default() const { return top == nullptr; }
 };
 
 struct Pipeline {
@@ -165,6 +184,11 @@ struct Pipeline {
   std::uint64_t spill_limit = 0;
   // The same pipeline with nextSource for its source. Null if the manifest has none.
   std::shared_ptr<const Pipeline> next;
+
+  // Each subscription is the pipeline as its consumers see it, with its own tables, topics and
+  // messages. The top level is `default`, and it alone lists the others.
+  SubscriptionSpec subscription;
+  std::vector<Pipeline> subscriptions;
 };
 
 // Every secret that the pipeline refers to.

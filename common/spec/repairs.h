@@ -1,6 +1,7 @@
 #pragma once
 
 #include "common/spec/pipeline.h"
+#include "common/spec/subscriptions.h"
 
 namespace vastcdc {
 
@@ -8,8 +9,11 @@ namespace vastcdc {
 // to be reported.
 [[nodiscard]] inline const TableRule::Operations& RepairsFor(const Pipeline& pipeline,
                                                              const TableName& table) {
-  const TableRule* rule = FindRule(pipeline.tables.rules, table);
-  return rule != nullptr && rule->repair ? *rule->repair : pipeline.snapshot.repair;
+  for (const auto* rules : {&pipeline.tables.rules, &TopRules(pipeline)}) {
+    const TableRule* rule = FindRule(*rules, table);
+    if (rule != nullptr && rule->repair) return *rule->repair;
+  }
+  return pipeline.snapshot.repair;
 }
 
 // An archive keeps the rows that no repair may delete, whatever the repair is for.

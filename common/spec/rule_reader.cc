@@ -29,6 +29,15 @@ TableRule ReadRule(const nlohmann::json& item, TablePattern match) {
   return rule;
 }
 
+std::uint32_t DigestOfWhere(const Where& where) {
+  std::set<std::string> items;
+  for (const Condition& condition : where) {
+    const std::set values(condition.values.begin(), condition.values.end());
+    items.insert(nlohmann::json{condition.column, condition.op, values}.dump());
+  }
+  return ShortDigest(nlohmann::json(items).dump());
+}
+
 // A slip in a pattern makes it match nothing, and in `exclude` or a rule nobody would notice.
 std::optional<std::string> SlipIn(std::string_view pattern) {
   bool quoted = true;
@@ -52,6 +61,10 @@ std::vector<TableRule> ReadRules(const nlohmann::json& rules, bool has_mask_key,
   for (const nlohmann::json& item : rules) {
     const std::string path = fmt::format("spec.tables.rules[{}]", read.size());
     read.push_back(ReadRule(item, ReadPattern(item["match"], path + ".match", problems)));
+    if (item.contains("where")) {
+      read.back().where = ReadWhere(item["where"], path + ".where", problems);
+      read.back().where_digest = DigestOfWhere(read.back().where);
+    }
     for (const auto& [column, mask] : read.back().masks) {
       if (mask != TableRule::Mask::kHash || has_mask_key) continue;
       problems.push_back({fmt::format("{}.maskColumns.{}", path, column),
@@ -59,6 +72,28 @@ std::vector<TableRule> ReadRules(const nlohmann::json& rules, bool has_mask_key,
     }
   }
   return read;
+}
+
+Where ReadWhere(const nlohmann::json& items, const std::string& path,
+                std::vector<FieldProblem>& problems) {
+  using enum Condition::Operator;
+  Where where;
+  for (const nlohmann::json& item : items) {
+    const std::string name = item["operator"];
+    const std::string at = fmt::format("{}[{}].values", path, where.size());
+    const auto op = static_cast<Condition::Operator>(std::ranges::find(kOperatorNames, name) -
+                                                     kOperatorNames.begin());
+    where.push_back({item["column"], op, item.value("values", std::vector<std::string>())});
+    const std::size_t count = where.back().values.size();
+    if ((op == kIn || op == kNotIn) && count == 0) {
+      problems.push_back({at, fmt::format("needs at least one value for {}.", name)});
+    } else if ((op == kGt || op == kLt) && count != 1) {
+      problems.push_back({at, fmt::format("needs exactly one value for {}.", name)});
+    } else if ((op == kIsNull || op == kNotNull) && count > 0) {
+      problems.push_back({at, fmt::format("must be left out for {}.", name)});
+    }
+  }
+  return where;
 }
 
 TableRule::Operations ReadOperations(const nlohmann::json& names) {

@@ -11,6 +11,9 @@ namespace vastcdc {
 [[nodiscard]] std::vector<TableRule> ReadRules(const nlohmann::json& rules, bool has_mask_key,
                                                std::vector<FieldProblem>& problems);
 
+// For a `where` at `path`.
+[[nodiscard]] Where ReadWhere(const nlohmann::json& items, const std::string& path,
+                              std::vector<FieldProblem>& problems);
 // A pattern that does not parse adds a problem at `path`.
 [[nodiscard]] TablePattern ReadPattern(const nlohmann::json& text, const std::string& path,
                                        std::vector<FieldProblem>& problems);

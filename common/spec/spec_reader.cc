@@ -12,6 +12,8 @@
 #include "common/spec/names.h"
 #include "common/spec/rule_reader.h"
 #include "common/spec/schema_map.h"
+#include "common/spec/subscription_fields.h"
+#include "common/spec/subscriptions.h"
 
 namespace vastcdc {
 namespace {
@@ -67,27 +69,17 @@ class SpecReader {
 
   void Read(const json& spec, Pipeline& pipeline) {
     pipeline.source = ReadSource(spec["source"], "spec.source");
-    pipeline.tables = ReadTables(spec["tables"]);
-    pipeline.kafka = ReadKafka(spec["kafka"]);
-    ReadFormat(spec["kafka"], pipeline, problems_);
-    pipeline.time_zone = spec["timeZone"];
+    ReadMessages(spec, pipeline);
     pipeline.dead_letters = spec["onBadRow"] == "DeadLetter";
     pipeline.checkpoint_interval =
         Duration(*Scaled(spec["checkpoint"]["interval"], {{"ms", 1}, {"s", 1000}, {"m", 60000}}));
-    pipeline.snapshot.initial = spec["snapshot"]["mode"] == "Initial";
-    if (spec["snapshot"].contains("maxRowsPerSecond")) {
-      pipeline.snapshot.max_rows_per_second = spec["snapshot"]["maxRowsPerSecond"].get<int>();
-    }
-    pipeline.snapshot.parallelism =
-        spec["snapshot"].value("parallelism", pipeline.snapshot.parallelism);
-    if (spec["snapshot"].contains("repair")) {
-      pipeline.snapshot.repair = ReadOperations(spec["snapshot"]["repair"]);
-    }
     if (spec.contains("request")) pipeline.request = ReadRequest(spec["request"]);
     CheckVerifySchedule(spec, problems_);
     pipeline.paused = spec["paused"];
     pipeline.log_level = spec["worker"]["logLevel"];
     pipeline.spill_limit = ReadSize(spec["worker"]["spillLimit"], "spec.worker.spillLimit");
+    // Each would repeat what is wrong with the fields that it takes over.
+    if (problems_.empty()) ReadSubscriptions(spec, pipeline);
   }
 
   Pipeline ReadNext(const json& source, const Pipeline& today) {
@@ -107,6 +99,58 @@ class SpecReader {
   std::vector<FieldProblem> TakeProblems() { return std::move(problems_); }
 
  private:
+  // The fields that each subscription has its own of.
+  void ReadMessages(const json& spec, Pipeline& pipeline) {
+    pipeline.tables = ReadTables(spec["tables"]);
+    KafkaSpec& kafka = pipeline.kafka = ReadKafka(spec["kafka"]);
+    ReadFormat(spec["kafka"], pipeline, problems_);
+    // A cluster's name is in the transactional id, and not in the topics.
+    if (!TopicsNameThePipeline(pipeline) ||
+        kafka.transactional_id != DerivedName("", pipeline.kube_namespace, pipeline.name)) {
+      kafka.origin = kafka.transactional_id;
+    }
+    pipeline.time_zone = spec["timeZone"];
+
+    const json& snapshot = spec["snapshot"];
+    pipeline.snapshot.initial = snapshot["mode"] == "Initial";
+    if (snapshot.contains("maxRowsPerSecond")) {
+      pipeline.snapshot.max_rows_per_second = snapshot["maxRowsPerSecond"].get<int>();
+    }
+    pipeline.snapshot.parallelism = snapshot.value("parallelism", pipeline.snapshot.parallelism);
+    if (snapshot.contains("repair")) pipeline.snapshot.repair = ReadOperations(snapshot["repair"]);
+  }
+
+  void ReadSubscriptions(const json& spec, Pipeline& pipeline) {
+    const auto top = std::make_shared<const TablesSpec>(pipeline.tables);
+    std::vector<Pipeline> all;
+    std::set<std::string> names{kDefaultSubscription};
+    for (const json& item : spec.value("subscriptions", json::array())) {
+      const std::string path = fmt::format("spec.subscriptions[{}]", all.size());
+      Require(names.insert(item["name"]).second, path + ".name",
+              "is taken by another subscription, or is `default`, which is the top level's. Choose "
+              "another.");
+      const json own = SpecOfSubscription(spec, item, pipeline);
+      Pipeline& one = all.emplace_back(pipeline);
+      one.request = {};
+      one.subscription = {item["name"], item["paused"], item["onError"] == "Suspend",
+                          ShortDigest(own.dump()) | 1U, top};
+      const std::size_t earlier = problems_.size();
+      ReadMessages(own, one);
+      for (FieldProblem& problem : std::span(problems_).subspan(earlier)) {
+        problem.path.replace(0, std::string_view("spec").size(), path);
+      }
+    }
+    pipeline.subscriptions = std::move(all);
+    pipeline.subscription.paused = !spec.value("defaultSubscription", true);
+    Require(!SubscriptionsOf(pipeline).empty(), "spec.defaultSubscription",
+            "leaves the pipeline without any topic. Remove it, or add spec.subscriptions.");
+    try {
+      std::ignore = SubscriptionsNamed(pipeline, pipeline.request.subscription);
+    } catch (const Error& error) {
+      problems_.push_back({"spec.request.subscription", std::string(error.message())});
+    }
+  }
+
   SourceSpec ReadSource(const json& source, const std::string& path) {
     const Engine engine =
         source.value("engine", "") == "mysql" ? Engine::kMysql : Engine::kPostgres;
@@ -190,6 +234,13 @@ class SpecReader {
             "spec.request.tables", "must be left out, since a Handover concerns the whole stream.");
     Require(read.tables.empty() || read.action != RequestSpec::Action::kReset,
             "spec.request.tables", "must be left out, since a Reset concerns the whole stream.");
+    read.subscription = request.value("subscription", "");
+    const bool is_snapshot = read.action == RequestSpec::Action::kSnapshot;
+    Require(read.subscription.empty() || is_snapshot || read.action == RequestSpec::Action::kResync,
+            "spec.request.subscription",
+            "must be left out, since this action concerns the whole stream.");
+    read.where = ReadWhere(request.value("where", json::array()), "spec.request.where", problems_);
+    Require(read.where.empty() || is_snapshot, "spec.request.where", "is only for a Snapshot.");
     return read;
   }
 
@@ -268,9 +319,15 @@ class SpecReader {
 
 void FitToSource(Pipeline& pipeline) {
   ApplySchemaMap(pipeline);
-  if (pipeline.source.engine != Engine::kMysql) return;
   for (const char* own : {"mysql.*", "sys.*", "information_schema.*", "performance_schema.*"}) {
+    if (pipeline.source.engine != Engine::kMysql) break;
     pipeline.tables.selection.exclude.push_back(TablePattern::Parse(own).value());
+  }
+  const auto top = std::make_shared<const TablesSpec>(pipeline.tables);
+  for (Pipeline& one : pipeline.subscriptions) {
+    one.source = pipeline.source;
+    one.subscription.top = top;
+    ApplySchemaMap(one);
   }
 }
 
@@ -280,12 +337,6 @@ std::vector<FieldProblem> ReadSpec(const json& spec, const std::string& cluster_
                                    Pipeline& pipeline) {
   SpecReader reader(DerivedName(cluster_name, pipeline.kube_namespace, pipeline.name));
   reader.Read(spec, pipeline);
-  KafkaSpec& kafka = pipeline.kafka;
-  // A cluster's name is in the transactional id, and not in the topics.
-  if (!TopicsNameThePipeline(pipeline) ||
-      kafka.transactional_id != DerivedName("", pipeline.kube_namespace, pipeline.name)) {
-    kafka.origin = kafka.transactional_id;
-  }
   if (spec.contains("nextSource")) {
     Pipeline next = reader.ReadNext(spec["nextSource"], pipeline);
     FitToSource(next);

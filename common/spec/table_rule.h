@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "common/spec/condition.h"
 #include "common/spec/table_pattern.h"
 
 namespace vastcdc {
@@ -27,9 +28,12 @@ struct TableRule {
   TableName new_name;
   std::map<std::string, std::string> new_column_names;
   std::optional<Operations> repair;
+  Where where;
+  std::uint32_t where_digest = 0;  // The order of items and values does not count.
 
+  [[nodiscard]] bool needs_old_rows() const { return !key.empty() || !where.empty(); }
   [[nodiscard]] bool hides_values() const {
-    return !columns.empty() || !drop_columns.empty() || !masks.empty();
+    return !columns.empty() || !drop_columns.empty() || !masks.empty() || !where.empty();
   }
 };
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "common/base/text.h"
 #include "common/state/json_fields.h"
 #include "common/state/migrate_v1.h"
 #include "common/state/tracked_tables_json.h"
@@ -13,6 +14,8 @@ namespace {
 using nlohmann::json;
 
 constexpr std::uint32_t kVersion = 2;
+// Between the definitions of the top level and those of the subscriptions. Base64 does not have it.
+constexpr char kDefinitionsSeparator = '.';
 
 // Adds members that are text already to an object, so that large parts are not serialized again.
 std::string WithMembers(const json& object, std::string_view members) {
@@ -44,6 +47,7 @@ std::string WriteProgress(const Progress& progress) {
                             {"xid", commit->xid},
                             {"unixMicros", commit->time.time_since_epoch().count()}};
   }
+  if (progress.subscriptions) object["subscriptions"] = progress.subscriptions.ToText();
   const std::string_view tables =
       progress.tables ? std::string_view(progress.tables.ToText()) : "{}";
   return WithMembers(object, tables.substr(1, tables.size() - 2));
@@ -64,34 +68,20 @@ Progress ReadProgress(const json& object, std::string_view definitions, std::str
     progress.last_commit = {ReadOffset(commit.at("end")), IntegerAt<std::uint64_t>(commit, "xid"),
                             TimeAt(commit)};
   }
+  const std::vector<std::string_view> parts = Split(definitions, kDefinitionsSeparator);
   if (object.contains("revision") || object.contains("tables")) {
-    TrackedTables tables = ReadTrackedTables(object);
-    if (!definitions.empty()) tables.definitions = Shared(ParseDefinitions(definitions, where));
-    const SubscriptionState& state = tables.subscription();
-    const auto is_undefined = [&](const auto& entry) {
-      return state.IsFormer(entry.first) && !tables.definitions->tables.contains(entry.first);
-    };
-    if (std::ranges::any_of(state.snapshots, is_undefined) ||
-        std::ranges::any_of(state.unrepaired, is_undefined)) {
-      throw std::invalid_argument("a dropped table without its definition");
-    }
-    progress.tables = SharedTables(std::move(tables));
+    progress.tables = SharedTables(ReadTrackedTables(
+        object,
+        Shared(definitions.empty() ? TableDefinitions() : ParseDefinitions(parts.front(), where))));
+  }
+  if (object.contains("subscriptions")) {
+    progress.subscriptions = Shared(
+        ParseSubscriptionTables(object["subscriptions"].get<std::string>(),
+                                parts.size() > 1 ? ParseSubscriptionDefinitions(parts[1], where)
+                                                 : SubscriptionDefinitions(),
+                                where));
   }
   return progress;
-}
-
-json WritePatterns(const std::vector<TablePattern>& patterns) {
-  json texts = json::array();
-  for (const TablePattern& pattern : patterns) texts.push_back(pattern.text());
-  return texts;
-}
-
-std::vector<TablePattern> ReadPatterns(const json& texts) {
-  std::vector<TablePattern> patterns;
-  for (const std::string& text : texts.get<std::vector<std::string>>()) {
-    patterns.push_back(Need(TablePattern::Parse(text), "pattern"));
-  }
-  return patterns;
 }
 
 Checkpoint ReadCheckpoint(const json& object, std::string_view where) {
@@ -108,10 +98,7 @@ Checkpoint ReadCheckpoint(const json& object, std::string_view where) {
     const json& gap = object["lastGap"];
     checkpoint.gap = {{gap.at("reason"), gap.at("message"), TimeAt(gap)}, gap.at("open")};
   }
-  if (object.contains("selection")) {
-    checkpoint.selection = {ReadPatterns(object["selection"].at("include")),
-                            ReadPatterns(object["selection"].at("exclude"))};
-  }
+  if (object.contains("selection")) checkpoint.selection = ReadSelection(object["selection"]);
   if (object.contains("sourceState")) {
     if (!object["sourceState"].is_object()) throw std::invalid_argument("a bad sourceState");
     checkpoint.source_state = Dump(object["sourceState"]);
@@ -150,10 +137,7 @@ std::string WriteCheckpoint(const Checkpoint& checkpoint) {
                          {"unixMicros", gap->incident.time.time_since_epoch().count()},
                          {"open", gap->open}};
   }
-  if (const auto& selection = checkpoint.selection) {
-    object["selection"] = {{"include", state::WritePatterns(selection->include)},
-                           {"exclude", state::WritePatterns(selection->exclude)}};
-  }
+  if (checkpoint.selection) object["selection"] = state::ToJson(*checkpoint.selection);
   if (const auto& handover = checkpoint.handover) {
     const std::string start = handover->start ? state::WriteProgress(*handover->start) : "null";
     object["handover"] = {{"from", handover->from},
@@ -163,7 +147,7 @@ std::string WriteCheckpoint(const Checkpoint& checkpoint) {
   }
   if (!checkpoint.topic_ends.empty()) object["topicEnds"] = checkpoint.topic_ends;
   if (checkpoint.progress && checkpoint.progress->tables) {
-    object["definitions"] = checkpoint.progress->tables->definitions.ToText();
+    object["definitions"] = WriteDefinitionsRecord(*checkpoint.progress);
   }
   std::string members = R"("progress":)";
   members += checkpoint.progress ? state::WriteProgress(*checkpoint.progress) : "null";
@@ -180,6 +164,18 @@ Checkpoint ParseCheckpoint(std::string_view text, std::string_view where) {
 std::string WriteStateRecord(const Progress& progress) {
   return state::WithMembers({{"version", state::kVersion}},
                             R"("progress":)" + state::WriteProgress(progress));
+}
+
+std::string WriteDefinitionsRecord(const Progress& progress) {
+  std::string text = progress.tables->definitions.ToText();
+  if (!progress.subscriptions) return text;
+  return text + state::kDefinitionsSeparator + progress.subscriptions->definitions.ToText();
+}
+
+bool SharesDefinitions(const Progress& a, const Progress& b) {
+  if (!a.tables || !b.tables || !a.tables->definitions.Is(b.tables->definitions)) return false;
+  if (!a.subscriptions || !b.subscriptions) return a.subscriptions.Is(b.subscriptions);
+  return a.subscriptions->definitions.Is(b.subscriptions->definitions);
 }
 
 Progress ParseStateRecord(std::string_view text, std::string_view where,

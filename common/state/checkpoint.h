@@ -68,6 +68,10 @@ inline constexpr const char* kCheckpointKey = "checkpoint.json";
 [[nodiscard]] Checkpoint ParseCheckpoint(std::string_view text, std::string_view where);
 // The definitions seldom change, so they have a record of their own. It is empty if there is none.
 [[nodiscard]] std::string WriteStateRecord(const Progress& progress);
+// For a progress that has tables.
+[[nodiscard]] std::string WriteDefinitionsRecord(const Progress& progress);
+// If so, one such record serves both. It does not look at the values.
+[[nodiscard]] bool SharesDefinitions(const Progress& a, const Progress& b);
 [[nodiscard]] Progress ParseStateRecord(std::string_view text, std::string_view where,
                                         std::string_view definitions = "");
 

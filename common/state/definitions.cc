@@ -13,8 +13,6 @@ namespace {
 
 using nlohmann::json;
 
-constexpr std::size_t kLargestDefinitionsText = 256 << 20;
-
 // Thousands of tables can be stored, so what is zero or empty takes no room.
 template <typename T>
 void PutIfSet(json& object, const char* field, const T& value) {
@@ -214,6 +212,16 @@ std::string WriteDefinitions(const TableDefinitions& definitions, std::size_t mo
   return text + R"(,"types":)" + Dump(types.written()) + "}";
 }
 
+// `write` gets the most columns that a table may have and still be stored whole.
+std::string PackWithin(std::size_t budget, const std::function<std::string(std::size_t)>& write) {
+  std::string text;
+  for (const std::size_t most_columns : {SIZE_MAX, 32UL, 8UL, 0UL}) {
+    text = ToBase64(Compress(write(most_columns)));
+    if (text.size() <= budget) break;
+  }
+  return text;
+}
+
 TableDefinitions ReadDefinitions(const json& object) {
   std::vector<ColumnType> types;
   for (const json& type : object.at("types").get_ref<const json::array_t&>()) {
@@ -243,18 +251,48 @@ std::uint32_t DigestOfColumns(const TableSchema& schema) {
 }
 
 std::string Serialize(const TableDefinitions& definitions, std::size_t budget) {
-  std::string text;
-  for (const std::size_t most_columns : {SIZE_MAX, 32UL, 8UL, 0UL}) {
-    text = ToBase64(Compress(state::WriteDefinitions(definitions, most_columns)));
-    if (text.size() <= budget) break;
-  }
-  return text;
+  return state::PackWithin(budget,
+                           std::bind_front(state::WriteDefinitions, std::cref(definitions)));
 }
 
 TableDefinitions ParseDefinitions(std::string_view text, std::string_view where) {
-  const auto json = Decompress(FromBase64(text).value_or(""), state::kLargestDefinitionsText);
-  if (!json) throw Error(kCheckpointDamaged, "{} has damaged definitions", where);
-  return state::ReadOrRefuse(*json, where, state::ReadDefinitions);
+  return state::ReadPacked(text, where, "definitions", state::ReadDefinitions);
+}
+
+std::string Serialize(const SubscriptionDefinitions& definitions, std::size_t budget) {
+  std::vector<Shared<TableDefinitions>> sets;
+  nlohmann::json places = nlohmann::json::object();
+  for (const auto& [name, own] : definitions.by_name) {
+    const auto place = static_cast<std::size_t>(std::ranges::find(sets, own) - sets.begin());
+    if (place == sets.size()) sets.push_back(own);
+    places[name] = place;
+  }
+  return state::PackWithin(budget, [&](std::size_t most_columns) {
+    std::string text = fmt::format(R"({{"byName":{},"sets":[)", state::Dump(places));
+    for (const Shared<TableDefinitions>& set : sets) {
+      text.append(text.back() == '[' ? "" : ",")
+          .append(state::WriteDefinitions(*set, most_columns));
+    }
+    return text + "]}";
+  });
+}
+
+SubscriptionDefinitions ParseSubscriptionDefinitions(std::string_view text,
+                                                     std::string_view where) {
+  using nlohmann::json;
+  return state::ReadPacked(text, where, "definitions", [](const json& object) {
+    std::vector<Shared<TableDefinitions>> sets;
+    for (const json& set : object.at("sets").get_ref<const json::array_t&>()) {
+      sets.emplace_back(state::ReadDefinitions(set));
+    }
+    SubscriptionDefinitions definitions;
+    for (const auto& [name, place] : object.at("byName").get_ref<const json::object_t&>()) {
+      const auto index = state::IntegerOf<std::size_t>(place, "set of definitions");
+      if (index >= sets.size()) throw std::invalid_argument("a bad set of definitions");
+      definitions.by_name[name] = sets[index];
+    }
+    return definitions;
+  });
 }
 
 }  // namespace vastcdc

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "common/state/schema.h"
+#include "common/state/shared.h"
 
 // What the tables were like when the pipeline last looked. A difference from today is DDL.
 namespace vastcdc {
@@ -81,6 +82,12 @@ struct TableDefinitions {
   friend bool operator==(const TableDefinitions&, const TableDefinitions&) = default;
 };
 
+struct SubscriptionDefinitions {
+  std::map<std::string, Shared<TableDefinitions>> by_name;
+
+  friend bool operator==(const SubscriptionDefinitions&, const SubscriptionDefinitions&) = default;
+};
+
 // Of the key, and of the columns' numbers, names and types.
 [[nodiscard]] std::uint32_t DigestOfColumns(const TableSchema& schema);
 
@@ -89,5 +96,11 @@ struct TableDefinitions {
                                     std::size_t budget = 256 << 10);
 // Throws CheckpointDamaged, naming `where`.
 [[nodiscard]] TableDefinitions ParseDefinitions(std::string_view text, std::string_view where);
+
+// The same for all subscriptions together. Equal sets of definitions are stored once.
+[[nodiscard]] std::string Serialize(const SubscriptionDefinitions& definitions,
+                                    std::size_t budget = 256 << 10);
+[[nodiscard]] SubscriptionDefinitions ParseSubscriptionDefinitions(std::string_view text,
+                                                                   std::string_view where);
 
 }  // namespace vastcdc

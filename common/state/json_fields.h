@@ -2,7 +2,9 @@
 
 #include <nlohmann/json.hpp>
 
+#include "common/base/base64.h"
 #include "common/base/clock.h"
+#include "common/base/compression.h"
 #include "common/base/table_name.h"
 #include "common/base/text.h"
 #include "common/spec/causes.h"
@@ -66,6 +68,15 @@ auto ReadOrRefuse(std::string_view text, std::string_view where, Read read) {
   } catch (const std::invalid_argument& error) {
     throw Error(kCheckpointDamaged, "{} has {}", where, error.what());
   }
+}
+
+// The same for JSON that is compressed and in base64. `what` names that part of the state.
+template <typename Read>
+auto ReadPacked(std::string_view text, std::string_view where, std::string_view what, Read read) {
+  constexpr std::size_t kLargestText = 256 << 20;
+  const auto json = Decompress(FromBase64(text).value_or(""), kLargestText);
+  if (!json) throw Error(kCheckpointDamaged, "{} has damaged {}", where, what);
+  return ReadOrRefuse(*json, where, read);
 }
 
 }  // namespace vastcdc::state

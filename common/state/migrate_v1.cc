@@ -32,7 +32,7 @@ TrackedTables MigrateCopies(const json& copies) {
   for (const bool whole : {true, false}) {
     for (const json& id : copies.at(whole ? "whole" : "changesOnly").get<json::array_t>()) {
       const auto table = tables.fingerprints.try_emplace(IntegerOf<TableId>(id, "id")).first;
-      if (!whole) tables.subscription().changes_only[table->first] = 0;
+      if (!whole) tables.state.changes_only[table->first] = 0;
     }
   }
   // PostgreSQL's fingerprints begin with this hash, so no table looks changed.
@@ -42,7 +42,7 @@ TrackedTables MigrateCopies(const json& copies) {
     table->second = {IntegerOf<std::uint32_t>(pair.at(1), "membership")};
   }
   for (const auto& [id, entry] : copies.at("owed").get<json::object_t>()) {
-    tables.subscription().snapshots[IdOf(id)] = MigrateSnapshot(entry);
+    tables.state.snapshots[IdOf(id)] = MigrateSnapshot(entry);
   }
   return tables;
 }

@@ -7,6 +7,7 @@
 
 #include "common/base/clock.h"
 #include "common/state/offset.h"
+#include "common/state/subscription_tables.h"
 #include "common/state/tracked_tables.h"
 
 namespace vastcdc {
@@ -40,8 +41,18 @@ struct Progress {
   // The last one with changes. If the server sends it again, it must be the same.
   std::optional<Commit> last_commit;
   Horizon horizon = 0;
-  std::string request_id;  // The last request that was carried out.
-  SharedTables tables;     // None if they have been lost.
+  std::string request_id;                    // The last request that was carried out.
+  SharedTables tables;                       // Of the top level. None if they have been lost.
+  Shared<SubscriptionTables> subscriptions;  // None until the manifest lists one.
+
+  // It rises with each edit of any subscription's tables.
+  [[nodiscard]] std::uint64_t revision() const {
+    return (tables ? tables->revision : 0) + (subscriptions ? subscriptions->revision : 0);
+  }
+  // None for a subscription that has not been taken in.
+  [[nodiscard]] SharedTables TablesOf(const std::string& subscription) const;
+  // Null `revised` tables remove a subscription that the manifest has listed.
+  void SetTables(const std::string& subscription, SharedTables revised);
 
   friend bool operator==(const Progress&, const Progress&) = default;
 };

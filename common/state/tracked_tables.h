@@ -7,6 +7,8 @@
 #include <string>
 #include <vector>
 
+#include "common/spec/condition.h"
+#include "common/spec/table_pattern.h"
 #include "common/state/definitions.h"
 #include "common/state/name_history.h"
 #include "common/state/repair.h"
@@ -52,6 +54,9 @@ struct TableSnapshot {
   // A resync always has one. A copy with one is followed by a resync.
   std::optional<Repair> repair;
 
+  // If there are any, a copy sends only the rows that fit one of them.
+  std::vector<Where> only;
+
   [[nodiscard]] bool pending() const { return phase == Phase::kPending; }
   [[nodiscard]] bool is_resync() const { return kind != Kind::kCopy; }
   friend bool operator==(const TableSnapshot&, const TableSnapshot&) = default;
@@ -73,6 +78,14 @@ struct SubscriptionState {
   std::map<TableId, Repair> deferred;  // Their causes recur, so each resync waits for its turn.
   std::set<TableId> renamed;  // Consumers have rows of these whose records bear a former name.
 
+  std::map<TableId, std::uint32_t> filters;  // A digest of each row filter that is in effect.
+  // Set while the subscription is paused or suspended: it has all changes from before this.
+  std::optional<Horizon> missed_since;
+  // These two are not for `default`. The first is the SubscriptionSpec::digest with which it has
+  // finished its snapshots, and the second is as in Checkpoint.
+  std::uint32_t started_as = 0;
+  std::optional<TableSelection> selection;
+
   // Null unless one is under way or unrepaired.
   [[nodiscard]] const Repair* FindRepair(TableId table) const;
   // Whether the id is one that was made up for a FormerTable.
@@ -83,22 +96,17 @@ struct SubscriptionState {
   friend bool operator==(const SubscriptionState&, const SubscriptionState&) = default;
 };
 
-// The name of the subscription that a manifest's `tables` describes.
-inline constexpr const char* kDefaultSubscription = "default";
-
+// Each subscription has its own, so that one can stand still while the others go on.
 struct TrackedTables {
   std::uint64_t revision = 0;                   // Rises with each edit.
   std::map<TableId, Fingerprint> fingerprints;  // Of each table that the pipeline has taken in.
   // Of the tables that hiding concerns. A table that is left out has no fingerprint.
   std::map<TableId, NameHistory> names;
-  std::map<std::string, SubscriptionState> subscriptions{{kDefaultSubscription, {}}};
+  SubscriptionState state;
   Shared<TableDefinitions> definitions{TableDefinitions()};
 
   [[nodiscard]] bool knows(TableId table) const { return fingerprints.contains(table); }
-  [[nodiscard]] SubscriptionState& subscription() { return subscriptions.at(kDefaultSubscription); }
-  [[nodiscard]] const SubscriptionState& subscription() const {
-    return subscriptions.at(kDefaultSubscription);
-  }
+
   friend bool operator==(const TrackedTables&, const TrackedTables&) = default;
 };
 

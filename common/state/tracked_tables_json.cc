@@ -96,12 +96,50 @@ Repair ReadRepair(const json& object) {
   return repair;
 }
 
+json WriteWhere(const Where& where) {
+  json items = json::array();
+  for (const Condition& condition : where) {
+    items.push_back({{"column", condition.column}, {"values", condition.values}});
+    PutEnum(items.back(), "operator", condition.op, kOperatorNames);
+  }
+  return items;
+}
+
+Where ReadStoredWhere(const json& items) {
+  Where where;
+  for (const json& item : items.get_ref<const json::array_t&>()) {
+    where.push_back({item.at("column"),
+                     EnumAt<Condition::Operator>(item, "operator", kOperatorNames),
+                     item.at("values")});
+  }
+  return where;
+}
+
+json WritePatterns(const std::vector<TablePattern>& patterns) {
+  json texts = json::array();
+  for (const TablePattern& pattern : patterns) texts.push_back(pattern.text());
+  return texts;
+}
+
+std::vector<TablePattern> ReadPatterns(const json& texts) {
+  std::vector<TablePattern> patterns;
+  for (const std::string& text : texts.get<std::vector<std::string>>()) {
+    patterns.push_back(Need(TablePattern::Parse(text), "pattern"));
+  }
+  return patterns;
+}
+
 json WriteSubscription(const SubscriptionState& subscription) {
   json object{{"changesOnly", json::object()}, {"snapshots", json::object()}};
   for (const auto& [id, since] : subscription.changes_only) {
     object["changesOnly"][std::to_string(id)] = since;
   }
   if (!subscription.renamed.empty()) object["renamed"] = subscription.renamed;
+  for (const auto& [id, digest] : subscription.filters)
+    object["filters"][std::to_string(id)] = digest;
+  if (subscription.missed_since) object["missedSince"] = *subscription.missed_since;
+  if (subscription.started_as != 0) object["startedAs"] = subscription.started_as;
+  if (subscription.selection) object["selection"] = ToJson(*subscription.selection);
   // After a gap, thousands of tables share one repair.
   std::map<json, std::size_t> places;
   const auto place_of = [&](json repair) {
@@ -124,6 +162,7 @@ json WriteSubscription(const SubscriptionState& subscription) {
     PutEnum(entry, "kind", snapshot.kind, kKindNames);
     if (snapshot.optional) entry["optional"] = true;
     if (snapshot.rows > 0) entry["rows"] = snapshot.rows;
+    for (const Where& where : snapshot.only) entry["only"].push_back(WriteWhere(where));
     for (const KeyRange& range : snapshot.ranges) {
       entry["ranges"].push_back({{"after", range.after}, {"until", range.until}});
     }
@@ -139,6 +178,13 @@ SubscriptionState ReadSubscription(const json& object) {
   for (const json& id : object.value("renamed", json::array_t())) {
     subscription.renamed.insert(IntegerOf<TableId>(id, "table"));
   }
+  for (const auto& [id, digest] : object.value("filters", json::object_t())) {
+    subscription.filters[IdOf(id)] = IntegerOf<std::uint32_t>(digest, "filter");
+  }
+  if (object.contains("missedSince"))
+    subscription.missed_since = IntegerAt<Horizon>(object, "missedSince");
+  subscription.started_as = IntegerOrZeroAt<std::uint32_t>(object, "startedAs");
+  if (object.contains("selection")) subscription.selection = ReadSelection(object["selection"]);
   const auto repair_at = [&](const json& place) -> const json& {
     return object.at("repairs").at(IntegerOf<std::size_t>(place, "repair"));
   };
@@ -158,6 +204,8 @@ SubscriptionState ReadSubscription(const json& object) {
     if (entry.contains("repair") || snapshot.is_resync()) {
       snapshot.repair = ReadRepair(repair_at(entry.at("repair")));
     }
+    for (const json& where : entry.value("only", json::array_t()))
+      snapshot.only.push_back(ReadStoredWhere(where));
     for (const json& range : entry.value("ranges", json::array_t())) {
       snapshot.ranges.push_back({range.at("after"), range.at("until")});
     }
@@ -175,14 +223,23 @@ json ToJson(const TrackedTables& tables) {
   for (const auto& [id, history] : tables.names) {
     object["names"][std::to_string(id)] = WriteNameHistory(history);
   }
-  for (const auto& [name, subscription] : tables.subscriptions) {
-    object["subscriptions"][name] = WriteSubscription(subscription);
-  }
+  object["state"] = WriteSubscription(tables.state);
   return object;
 }
 
-TrackedTables ReadTrackedTables(const json& object) {
-  TrackedTables tables{.revision = IntegerAt<std::uint64_t>(object, "revision")};
+json ToJson(const TableSelection& selection) {
+  return {{"include", WritePatterns(selection.include)},
+          {"exclude", WritePatterns(selection.exclude)}};
+}
+
+TableSelection ReadSelection(const json& object) {
+  return {ReadPatterns(object.at("include")), ReadPatterns(object.at("exclude"))};
+}
+
+TrackedTables ReadTrackedTables(const json& object, Shared<TableDefinitions> definitions) {
+  TrackedTables tables{.revision = IntegerAt<std::uint64_t>(object, "revision"),
+                       .state = ReadSubscription(object.at("state")),
+                       .definitions = std::move(definitions)};
   for (const auto& [id, parts] : object.at("tables").get<json::object_t>()) {
     Fingerprint& fingerprint = tables.fingerprints[IdOf(id)];
     for (const json& part : parts.get<json::array_t>()) {
@@ -192,10 +249,12 @@ TrackedTables ReadTrackedTables(const json& object) {
   for (const auto& [id, history] : object.value("names", json::object_t())) {
     tables.names[IdOf(id)] = ReadNameHistory(history);
   }
-  // Without this, a damaged name would pass for a subscription that has no snapshots.
-  std::ignore = object.at("subscriptions").at(kDefaultSubscription);
-  for (const auto& [name, subscription] : object.at("subscriptions").get<json::object_t>()) {
-    tables.subscriptions[name] = ReadSubscription(subscription);
+  const auto is_undefined = [&](const auto& entry) {
+    return tables.state.IsFormer(entry.first) && !tables.definitions->tables.contains(entry.first);
+  };
+  if (std::ranges::any_of(tables.state.snapshots, is_undefined) ||
+      std::ranges::any_of(tables.state.unrepaired, is_undefined)) {
+    throw std::invalid_argument("a dropped table without its definition");
   }
   return tables;
 }

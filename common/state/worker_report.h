@@ -32,6 +32,7 @@ struct DivergedTable {
   std::string table;
   Reason reason = Reason::kRepairing;
   std::string message;
+  std::string subscription;  // Empty for `default`.
 
   friend bool operator==(const DivergedTable&, const DivergedTable&) = default;
 };
@@ -48,6 +49,28 @@ struct DivergenceReport {
 
   friend bool operator==(const DivergenceReport&, const DivergenceReport&) = default;
 };
+
+// An item of status.subscriptions.
+struct SubscriptionReport {
+  enum class State { kStarting, kCopying, kStreaming, kPaused, kSuspended, kStalled };
+
+  std::string name;
+  State state = State::kStarting;
+  std::uint64_t tables = 0;
+  std::uint64_t tables_left = 0;
+  std::uint64_t diverged_tables = 0;
+  std::optional<Incident> error;
+  std::uint64_t rows = 0;
+  std::uint64_t bytes = 0;
+  std::uint64_t dead_letters = 0;
+};
+
+inline constexpr std::array<std::string_view, 6> kSubscriptionStateNames{
+    "Starting", "Copying", "Streaming", "Paused", "Suspended", "Stalled"};
+
+[[nodiscard]] inline std::string_view NameOf(SubscriptionReport::State state) {
+  return kSubscriptionStateNames.at(static_cast<std::size_t>(state));
+}
 
 // What the worker says of itself in status.worker. The CRD describes each field.
 struct WorkerReport {
@@ -70,6 +93,8 @@ struct WorkerReport {
   std::optional<Incident> last_column_change;
   std::optional<Incident> last_repair;
   std::optional<DivergenceReport> divergence;
+
+  std::vector<SubscriptionReport> subscriptions;  // Empty if the manifest lists none.
 
   // These are for the metrics alone.
   std::uint64_t bytes = 0;

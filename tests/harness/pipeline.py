@@ -111,7 +111,7 @@ class Manifest:
 
 def snapshots_in(progress: Any) -> list[dict[str, Any]]:
     """The copies and resyncs that a stored progress has as unfinished."""
-    return list(progress["subscriptions"]["default"]["snapshots"].values())
+    return list(progress["state"]["snapshots"].values())
 
 
 class KafkaPipeline(Manifest, ABC):

@@ -9,4 +9,8 @@ inline constexpr Cause kTableWithoutKey{
     "TableWithoutKey", Recovery::kNeedsPerson,
     "Add a primary key, or name the columns that identify a row in a rule's key."};
 
+inline constexpr Cause kSubscriptionEmpty{
+    "SubscriptionEmpty", Recovery::kNeedsPerson,
+    "Correct its tables.include, unless its tables are yet to be created."};
+
 }  // namespace vastcdc::check

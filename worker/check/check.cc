@@ -5,6 +5,8 @@
 #include "worker/check/causes.h"
 #include "worker/pipeline/first_start.h"
 #include "worker/pipeline/recovery.h"
+#include "worker/pipeline/subscription_start.h"
+#include "worker/sink/encoding_sink.h"
 #include "worker/subscription/hiding.h"
 #include "worker/subscription/rule_guard.h"
 #include "worker/subscription/subscription.h"
@@ -26,7 +28,7 @@ class PipelineCheck {
         connectors_(connectors),
         store_(store),
         probes_(probes),
-        format_(connectors.NewFormat()) {}
+        format_(connectors.NewFormat(pipeline)) {}
 
   Checklist Run() {
     const bool usable =
@@ -37,16 +39,20 @@ class PipelineCheck {
     } catch (const Error&) {
       if (usable) throw;
     }
-    std::set<std::string> topics;
+    if (!pipeline_.subscription.paused) {
+      for (const std::string& topic : SideTopics(pipeline_, *format_)) topics_[topic] = &pipeline_;
+    }
     if (LogIn()) {
       const std::map<TableId, TableName> tables = admin_->Check(list_, stored_);
-      for (const auto& [id, name] : tables) topics.insert(TopicFor(pipeline_, name));
+      for (const auto& [id, name] : tables) {
+        if (!pipeline_.subscription.paused) topics_[TopicFor(pipeline_, name)] = &pipeline_;
+      }
       list_.Guard("columns", [&] { CheckContents(tables); });
       list_.Guard("checkpoint", [&] { CheckCheckpoint(); });
     } else {
       list_.Skip("database", "its settings, its tables and their topics need the login");
     }
-    probes_.check_sink(list_, std::move(topics), wait_);
+    probes_.check_sink(list_, std::move(topics_), wait_);
     return std::move(list_);
   }
 
@@ -68,15 +74,15 @@ class PipelineCheck {
   void CheckContents(const std::map<TableId, TableName>& tables) {
     CapturedTables captured;
     for (const auto& [id, name] : tables) captured.tables[id] = {name};
-    const Subscription subscription =
-        Subscription(pipeline_, secrets_)
-            .With(stored_.progress ? stored_.progress->tables : SharedTables());
+    const Subscription subscription = Subscription(pipeline_, secrets_).AsOf(stored_.progress);
     for (const auto& [id, table] : probes_.inspect_tables(tables)) {
       const std::string name = table.schema.name.ToString();
       if (table.refusal) {
         list_.Fail("table " + name, *table.refusal);
         continue;
       }
+      captured.tables[id].definition = std::make_shared<const TableDefinition>(
+          TableDefinition{std::make_shared<const TableSchema>(table.schema)});
       if (table.warning) list_.Warn("table " + name, *table.warning);
       list_.Guard("key of " + name,
                   [&, &schema = table.schema] { CheckKey(subscription, schema); });
@@ -85,8 +91,33 @@ class PipelineCheck {
       if (pipeline_.snapshot.initial) list_.Fail("reading " + name, *table.unreadable);
       if (!pipeline_.snapshot.initial) list_.Warn("reading " + name, *table.unreadable);
     }
+    for (const Pipeline& one : pipeline_.subscriptions) {
+      const std::string subject = "subscription " + one.subscription.name;
+      list_.Guard(subject, [&] { CheckSubscription(subject, one, captured); });
+    }
     if (stored_.progress) return;
     list_.Guard("rules", [&] { GuardHiddenValues(pipeline_.tables.rules, captured, {}); });
+  }
+
+  void CheckSubscription(const std::string& subject, const Pipeline& one,
+                         const CapturedTables& captured) {
+    const ActiveSubscription active =
+        StartSubscription(one, secrets_, connectors_, captured, stored_.progress, topics_);
+    std::size_t tables = 0;
+    std::size_t filtered = 0;
+    for (const auto& [id, table] : captured.tables) {
+      if (!table.definition || !Selects(one, table.name)) continue;
+      const Route route = active.subscription.Plan(*table.definition->schema);
+      ++tables;
+      if (!route.filter().empty()) ++filtered;
+      if (const auto& column = route.left_out_for())
+        list_.Warn(subject, LeftOutProblem(table.name, *column));
+    }
+    if (tables == 0)
+      return list_.Warn(subject,
+                        {kSubscriptionEmpty, "its patterns match no table of the pipeline"});
+    list_.Pass(subject,
+               fmt::format("gets {} table(s), {} of them with a row filter", tables, filtered));
   }
 
   // Planning also shows whether the table's rule and the format fit its columns.
@@ -129,7 +160,7 @@ class PipelineCheck {
   // False if the checkpoint's item is settled.
   bool InferStored() {
     try {
-      stored_ = InferCheckpoint(pipeline_, *admin_, connectors_.OpenSinkReader(wait_).get());
+      stored_ = InferCheckpoint(pipeline_, *admin_, connectors_, wait_);
     } catch (const Error& error) {
       // The servers' own items say what is wrong with them.
       list_.Skip("checkpoint", fmt::format("there is none here, and {} hides whether there was one",
@@ -163,7 +194,7 @@ class PipelineCheck {
     // The sink is asked only if it could close a gap, since its own items tell of its troubles.
     Decision decision = decide();
     if (!decision.error || !pipeline_.kafka.exactly_once) return decision;
-    if (const auto reader = connectors_.OpenSinkReader(wait_))
+    if (const auto reader = connectors_.OpenSinkReader(pipeline_, wait_))
       input.in_sink = reader->PeekProgress();
     return decide();
   }
@@ -177,6 +208,7 @@ class PipelineCheck {
   const std::unique_ptr<const Format> format_;
   std::unique_ptr<db::SourceAdmin> admin_;
   Checkpoint stored_;
+  TopicOwners topics_;
   Checklist list_;
 };
 

@@ -19,8 +19,8 @@ struct Probes {
   std::function<InspectedTables(const std::map<TableId, TableName>&)> inspect_tables;
   // Throws CheckpointDamaged.
   std::function<void(const std::string&)> check_source_state;
-  // It is given the tables' topics.
-  std::function<void(Checklist&, std::set<std::string>, const WaitContext&)> check_sink;
+  // It is given the subscriptions' topics.
+  std::function<void(Checklist&, TopicOwners, const WaitContext&)> check_sink;
   // If there is one, it throws unless a worker could write its checkpoint.
   std::function<void()> check_state_dir;
 };

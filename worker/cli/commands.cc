@@ -104,8 +104,13 @@ void PrintSetupScripts(Inputs& inputs, const Arguments& arguments) {
   };
   std::vector<SetupScript> scripts{script_of(pipeline)};
   if (pipeline.next) scripts.push_back(script_of(*pipeline.next));
-  scripts.push_back(kafka::WriteSetupScript(
-      pipeline, SideTopics(pipeline, *inputs.sources.first.connectors.NewFormat())));
+  TopicOwners side_topics;
+  for (const Pipeline* one : SubscriptionsOf(pipeline)) {
+    for (const std::string& topic :
+         SideTopics(*one, *inputs.sources.first.connectors.NewFormat(*one)))
+      side_topics[topic] = one;
+  }
+  scripts.push_back(kafka::WriteSetupScript(pipeline, side_topics));
   Print(arguments.json ? SetupScriptsAsJson(scripts) : SetupScriptsAsText(scripts));
 }
 
@@ -116,8 +121,8 @@ int ExitStatusOf(Command command) {
   } catch (const Error& error) {
     log::Write(log::Level::kError, error.what());
     const Cause& cause = error.cause();
-    const bool in_manifest =
-        cause == kInvalidManifest || cause == kSecretUnreadable || cause == kUnknownTimeZone;
+    const bool in_manifest = cause == kInvalidManifest || cause == kSecretUnreadable ||
+                             cause == kUnknownTimeZone || cause == kUnknownSubscription;
     return in_manifest ? kExitBadUsage : kExitFailed;
   }
 }
@@ -196,8 +201,9 @@ int Verify(const Arguments& arguments) {
       OneSource& source = inputs.InEffect(store);
       verdict = arguments.next_source
                     ? handover::CompareSources(inputs.SidesBeforeHandover(store), store.Load())
-                    : vastcdc::Verify(source.pipeline, inputs.secrets, source.connectors,
-                                      [&] { return store.Load().progress; });
+                    : vastcdc::Verify(
+                          source.pipeline, inputs.secrets, source.connectors,
+                          [&] { return store.Load().progress; }, arguments.subscription);
     } catch (const Error& error) {
       summary.Write(SummaryOf(error));
       throw;

@@ -17,6 +17,7 @@ struct Arguments {
   std::string cluster_name;
   std::string metrics_address;
   std::string summary_file;
+  std::string subscription;
   std::int64_t stuck_after_seconds = metrics::kStuckAfter / 1s;
   bool to_stdout = false;
   bool exit_when_caught_up = false;

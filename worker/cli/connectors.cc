@@ -15,6 +15,7 @@
 #include "worker/sink/kafka/check/kafka_check.h"
 #include "worker/sink/kafka/exactly_once.h"
 #include "worker/sink/kafka/kafka_reader.h"
+#include "worker/sink/kafka/probes.h"
 #include "worker/sink/stdout/stdout_sink.h"
 #include "worker/source/mysql/mysql_source.h"
 #include "worker/source/mysql/schema/inspection.h"
@@ -37,17 +38,24 @@ std::unique_ptr<db::SourceAdmin> ManifestConnectors::OpenSourceAdmin(const WaitC
   return db::OpenAdmin(pipeline_, secrets_, login_gate_, wait);
 }
 
-std::unique_ptr<const Format> ManifestConnectors::NewFormat() {
-  if (pipeline_.kafka.format == MessageFormat::kDebezium) return MakeDebeziumFormat(pipeline_);
-  if (pipeline_.kafka.format == MessageFormat::kWal2json) return MakeWal2jsonFormat(pipeline_);
-  return MakeCanalFormat(pipeline_);
+std::unique_ptr<const Format> ManifestConnectors::NewFormat(const Pipeline& subscription) {
+  if (subscription.kafka.format == MessageFormat::kDebezium)
+    return MakeDebeziumFormat(subscription);
+  if (subscription.kafka.format == MessageFormat::kWal2json)
+    return MakeWal2jsonFormat(subscription);
+  return MakeCanalFormat(subscription);
 }
 
-std::unique_ptr<const SchemaChangeEncoder> ManifestConnectors::NewSchemaChangeEncoder() {
-  return MakeSchemaChangeEncoder(pipeline_);
+std::unique_ptr<const SchemaChangeEncoder> ManifestConnectors::NewSchemaChangeEncoder(
+    const Pipeline& subscription) {
+  return MakeSchemaChangeEncoder(subscription);
 }
 
-std::unique_ptr<RecordSink> ManifestConnectors::OpenRecordSink(const std::set<std::string>& topics,
+void ManifestConnectors::ProbeTopics(const TopicOwners& topics, const WaitContext& wait) {
+  if (!to_stdout_) kafka::ProbeTopics(topics, pipeline_.kafka, secrets_, wait);
+}
+
+std::unique_ptr<RecordSink> ManifestConnectors::OpenRecordSink(const TopicOwners& topics,
                                                                const WaitContext& wait) {
   if (to_stdout_) return MakeStdoutSink(STDOUT_FILENO);
   return pipeline_.kafka.exactly_once
@@ -55,13 +63,15 @@ std::unique_ptr<RecordSink> ManifestConnectors::OpenRecordSink(const std::set<st
              : kafka::OpenAtLeastOnce(pipeline_.kafka, secrets_, wait, topics);
 }
 
-std::unique_ptr<SinkReader> ManifestConnectors::OpenSinkReader(const WaitContext& wait) {
-  return to_stdout_ ? nullptr : kafka::OpenSinkReader(pipeline_, secrets_, wait);
+std::unique_ptr<SinkReader> ManifestConnectors::OpenSinkReader(const Pipeline& subscription,
+                                                               const WaitContext& wait) {
+  return to_stdout_ ? nullptr : kafka::OpenSinkReader(subscription, secrets_, wait);
 }
 
 std::unique_ptr<snapshot::RepairFinder> ManifestConnectors::NewRepairFinder(
     const Subscription& subscription, const Format& format, const WaitContext& wait) {
-  return verify::NewRepairFinder(pipeline_, subscription, format, OpenSinkReader(wait), wait);
+  const Pipeline& own = subscription.pipeline();
+  return verify::NewRepairFinder(own, subscription, format, OpenSinkReader(own, wait), wait);
 }
 
 std::unique_ptr<snapshot::RowFormatter> ManifestConnectors::NewRowFormatter(
@@ -83,9 +93,8 @@ check::Probes ManifestConnectors::Probes() {
           },
       .check_source_state = [](const std::string& text) { (void)postgres::ParseSourceState(text); },
       .check_sink =
-          [this](Checklist& list, std::set<std::string> topics, const WaitContext& wait) {
-            topics.merge(SideTopics(pipeline_, *NewFormat()));
-            kafka::CheckKafka(list, pipeline_.kafka, secrets_, std::move(topics), wait);
+          [this](Checklist& list, TopicOwners topics, const WaitContext& wait) {
+            kafka::CheckKafka(list, pipeline_, secrets_, std::move(topics), wait);
           }};
   if (source.engine == Engine::kMysql) {
     probes.explain_login = [](const Error& error) { return Problem::Of(error); };

@@ -15,11 +15,14 @@ class ManifestConnectors : public Connectors {
 
   std::unique_ptr<Source> OpenSource(const WaitContext& wait) override;
   std::unique_ptr<db::SourceAdmin> OpenSourceAdmin(const WaitContext& wait) override;
-  std::unique_ptr<const Format> NewFormat() override;
-  std::unique_ptr<const SchemaChangeEncoder> NewSchemaChangeEncoder() override;
-  std::unique_ptr<RecordSink> OpenRecordSink(const std::set<std::string>& topics,
+  std::unique_ptr<const Format> NewFormat(const Pipeline& subscription) override;
+  std::unique_ptr<const SchemaChangeEncoder> NewSchemaChangeEncoder(
+      const Pipeline& subscription) override;
+  std::unique_ptr<RecordSink> OpenRecordSink(const TopicOwners& topics,
                                              const WaitContext& wait) override;
-  std::unique_ptr<SinkReader> OpenSinkReader(const WaitContext& wait) override;
+  void ProbeTopics(const TopicOwners& topics, const WaitContext& wait) override;
+  std::unique_ptr<SinkReader> OpenSinkReader(const Pipeline& subscription,
+                                             const WaitContext& wait) override;
   std::unique_ptr<snapshot::RepairFinder> NewRepairFinder(const Subscription& subscription,
                                                           const Format& format,
                                                           const WaitContext& wait) override;

@@ -88,8 +88,14 @@ CLI::App* AddVerify(CLI::App& app, Arguments& arguments) {
   CLI::App* verify = app.add_subcommand("verify", "Compare the topics with the tables");
   AddCommonOptions(*verify, arguments);
   verify->add_flag("--json", arguments.json, "Print the result as JSON");
-  verify->add_flag("--next-source", arguments.next_source,
-                   "Compare the tables with those of nextSource instead, as messages show them");
+  CLI::Option* next_source = verify->add_flag(
+      "--next-source", arguments.next_source,
+      "Compare the tables with those of nextSource instead, as messages show them");
+  verify
+      ->add_option("--subscription", arguments.subscription,
+                   "Compare only this subscription's topics")
+      ->type_name("NAME")
+      ->excludes(next_source);
   verify
       ->add_option("--summary", arguments.summary_file,
                    "Also write the totals or the error to this file, as JSON without keys")

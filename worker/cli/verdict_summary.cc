@@ -30,9 +30,9 @@ std::string SummaryOf(const Verdict& verdict) {
   std::uint64_t differing_rows = 0;
   for (const TableVerdict& table : verdict.tables) {
     if (!table.obstacle.empty()) {
-      not_compared.push_back(table.table.ToString());
+      not_compared.push_back(table.Label());
     } else if (!table.agrees()) {
-      differing.push_back(table.table.ToString());
+      differing.push_back(table.Label());
       missing_rows += table.missing.count;
       extra_rows += table.extra.count;
       differing_rows += table.differing.count;

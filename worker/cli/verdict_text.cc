@@ -19,7 +19,7 @@ std::array<std::pair<const char*, const Finding*>, 3> FindingsOf(const TableVerd
 std::string CountsAsText(const Verdict& verdict) {
   std::size_t width = 5;
   for (const TableVerdict& table : verdict.tables) {
-    width = std::max(width, table.table.ToString().size());
+    width = std::max(width, table.Label().size());
   }
   const auto line = [&](const auto&... cells) {
     return fmt::format("{1:<{0}}  {2:>12}  {3:>12}  {4:>9}  {5:>9}  {6:>9}\n", width, cells...);
@@ -27,7 +27,7 @@ std::string CountsAsText(const Verdict& verdict) {
   std::string text = line("TABLE", "ROWS", verdict.of_next_source ? "NEXT ROWS" : "RECORDS",
                           "MISSING", "EXTRA", "DIFFERING");
   for (const TableVerdict& table : verdict.tables) {
-    const std::string name = table.table.ToString();
+    const std::string name = table.Label();
     text += table.obstacle.empty() ? line(name, table.rows, table.records, table.missing.count,
                                           table.extra.count, table.differing.count)
                                    : line(name, "-", "-", "-", "-", "-");
@@ -46,7 +46,7 @@ std::string DetailsAsText(const TableVerdict& table) {
   }
   for (const std::string& note : table.notes) text += fmt::format("  {}\n", EscapeControls(note));
   if (text.empty()) return text;
-  return fmt::format("\n{} (topic {})\n{}", table.table.ToString(), table.topic, text);
+  return fmt::format("\n{} (topic {})\n{}", table.Label(), table.topic, text);
 }
 
 }  // namespace
@@ -85,6 +85,7 @@ std::string VerdictAsJson(const Verdict& verdict) {
       }
       entry[name] = {{"count", finding->count}, {"keys", keys}};
     }
+    if (!table.subscription.empty()) entry["subscription"] = table.subscription;
     entry["unconfirmed"] = table.unconfirmed;
     entry["notes"] = table.notes;
     tables.push_back(std::move(entry));

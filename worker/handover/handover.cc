@@ -179,6 +179,7 @@ class Request {
       const auto now = std::chrono::floor<std::chrono::seconds>(WallNow()).time_since_epoch();
       progress.generation = std::max(static_cast<std::uint32_t>(now.count()), old.generation + 1);
       progress.request_id = context_.pipeline.request.id;
+      KeepMissedChanges(old, progress);
       checkpoint.handover = {from(), to()};
       checkpoint.selection.reset();
       checkpoint.source_state.clear();
@@ -187,10 +188,22 @@ class Request {
     log::Info("handed over from {} to {}", from(), to());
   }
 
-  static void WarnOfDivergence(const Progress& old) {
-    if (!old.tables) return;
-    const SubscriptionState& state = old.tables->subscription();
-    if (state.snapshots.empty() && state.unrepaired.empty()) return;
+  // A subscription that is set aside must still be resynced on its return.
+  void KeepMissedChanges(const Progress& old, Progress& next) const {
+    for (const Pipeline& one : context_.pipeline.subscriptions) {
+      const SharedTables tables = old.TablesOf(one.subscription.name);
+      if (tables && !tables->state.missed_since) continue;
+      next.SetTables(one.subscription.name, SharedTables({.state = {.missed_since = 0}}));
+    }
+  }
+
+  void WarnOfDivergence(const Progress& old) const {
+    const auto differs = [&](const Pipeline* one) {
+      const SharedTables tables = old.TablesOf(one->subscription.name);
+      return tables && !tables->state.missed_since &&
+             !(tables->state.snapshots.empty() && tables->state.unrepaired.empty());
+    };
+    if (std::ranges::none_of(SubscriptionsOf(context_.pipeline), differs)) return;
     log::Warn(
         "some topics differ from their tables, which is forgotten now; a Resync repairs them");
   }

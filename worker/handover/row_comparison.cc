@@ -20,7 +20,7 @@ constexpr std::size_t kRowsAtOnce = 5000;
 class RowReader {
  public:
   RowReader(const Side& side, const SecretReader& secrets)
-      : format_(side.connectors.NewFormat()),
+      : format_(side.connectors.NewFormat(side.pipeline)),
         subscription_(side.pipeline, secrets),
         source_(side.connectors.OpenSource({})),
         reader_(source_->OpenSnapshotReader({})) {}

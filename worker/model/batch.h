@@ -59,9 +59,7 @@ struct Batch {
   // Borrowed from whoever hands out the batch, until the next one. Never null with `info`.
   const Transaction* changes = nullptr;
   Origin origin = Origin::kStream;
-  CopyMarks marks;                               // Of its first and its last row.
-  std::string_view former_table;                 // As in Record.
-  std::span<const SchemaChange> schema_changes;  // In their order.
+  std::string_view former_table;  // As in Record.
 
   // Traces of DDL that the catalog may no longer show. They are borrowed like `changes`.
   std::span<const TableId> unselected;  // Tables whose changes were left out for their names.

@@ -47,6 +47,7 @@ void Transaction::Add(const std::shared_ptr<const TableSchema>& schema, const Ch
   for (const RowView row : {change.before, change.after}) {
     for (const Value& value : row) {
       bytes += kValueHeadBytes + value.text.size();
+      has_unknown_values_ |= !value.known();
       gathered += kValueHeadBytes + std::min(value.text.size(), kLongestGatheredText);
     }
   }
@@ -92,7 +93,7 @@ void Transaction::Clear() {
   schemas_.clear();
   if (!indexes_.empty()) indexes_.clear();
   size_ = replaced_ = 0;
-  has_row_error_ = false;
+  has_row_error_ = has_unknown_values_ = false;
   truncated_.clear();
   largest_change_bytes_ = 0;
 }

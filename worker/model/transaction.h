@@ -27,6 +27,7 @@ class Transaction {
   [[nodiscard]] std::uint64_t replaced() const { return replaced_; }
   [[nodiscard]] std::uint64_t size() const { return size_; }
   [[nodiscard]] bool has_row_error() const { return has_row_error_; }
+  [[nodiscard]] bool has_unknown_values() const { return has_unknown_values_; }
   [[nodiscard]] std::size_t largest_change_bytes() const { return largest_change_bytes_; }
   [[nodiscard]] const std::set<TableId>& truncated() const { return truncated_; }
   // Each version of each table that it changes.
@@ -70,6 +71,7 @@ class Transaction {
   std::uint64_t replaced_ = 0;
   std::uint64_t size_ = 0;
   bool has_row_error_ = false;
+  bool has_unknown_values_ = false;
   std::size_t largest_change_bytes_ = 0;
 };
 

@@ -4,12 +4,11 @@
 #include <thread>
 
 #include "common/base/log.h"
-#include "common/spec/names.h"
 #include "worker/model/causes.h"
 #include "worker/pipeline/causes.h"
 #include "worker/pipeline/fencing.h"
+#include "worker/pipeline/subscriber_reports.h"
 #include "worker/sink/encoding_sink.h"
-#include "worker/subscription/rule_guard.h"
 
 namespace vastcdc {
 namespace {
@@ -52,15 +51,17 @@ void Attempt::SetUp(Instant now) {
   // Later, a shutdown needs the connections in order to drain.
   const OnStop on_shutdown(context_.shutdown, [this] { interrupt_.request_stop(); });
   // What is wrong with the manifest is found before anything is made.
-  format_ = connectors.NewFormat();
-  const Subscription subscription(pipeline, context_.secrets);
+  std::ignore = connectors.NewFormat(pipeline);
+  std::ignore = Subscription(pipeline, context_.secrets);
   for (const SecretRef& ref : SecretRefs(pipeline)) context_.secrets(ref);
 
   source_ = connectors.OpenSource({interrupt_.get_token(), &context_.watchdog});
   CapturedTables captured = Provision(context_, *source_);
-  const std::optional<Progress> stored = context_.store.Load().progress;
-  GuardHiddenValues(pipeline.tables.rules, captured, stored ? stored->tables : SharedTables());
-  OpenSink(captured);
+  roster_ = StartSubscriptions(context_, captured, context_.store.Load().progress,
+                               context_.WaitsUntil(sink_interrupt_.get_token()), now);
+  ReportStarting(context_);
+  OpenSink();
+
   const bool catches_up = context_.options.exit_when_caught_up;
   try {
     stream_ = source_->Attach(
@@ -71,9 +72,9 @@ void Attempt::SetUp(Instant now) {
     throw;
   }
   // Its waits end with the attempt, and the sink reports the trouble that they have.
-  topics_ = connectors.OpenSinkReader({interrupt_.get_token()});
-  const Checkpoint checkpoint =
-      TakeOver(context_, *source_, *sink_, *stream_, captured, topics_.get(), topic_watch_);
+  topics_ = connectors.OpenSinkReader(pipeline, {interrupt_.get_token()});
+  const Checkpoint checkpoint = TakeOver(context_, roster_, *source_, *sink_, *stream_, captured,
+                                         topics_.get(), topic_watch_);
   check_period_ = kPollsPerTopicCheck * PollPeriod(pipeline, captured.tables.size());
   if (catches_up) goal_ = source_->ReachableEnd();
 
@@ -83,16 +84,20 @@ void Attempt::SetUp(Instant now) {
         const auto warn = [](const std::optional<Error>& stall) {
           if (stall) log::Warn("a resync waits: {}", stall->what());
         };
-        return context_.connectors.NewRepairFinder(of, *format_, {std::move(stop), nullptr, warn});
+        return context_.connectors.NewRepairFinder(of, *roster_.Find(of.name())->format,
+                                                   {std::move(stop), nullptr, warn});
       },
       [this](const Subscription& of, std::shared_ptr<const TableSchema> schema) {
-        return context_.connectors.NewRowFormatter(of, *format_, std::move(schema));
+        return context_.connectors.NewRowFormatter(of, *roster_.Find(of.name())->format,
+                                                   std::move(schema));
       }};
   committer_.emplace(context_, *source_, *stream_, checkpoint, std::move(captured), topic_watch_,
                      interrupt_, new_executor_);
   if (topics_) topic_checker_ = new_executor_([this](Instant at) { return CheckTopics(at); });
-  dispatcher_.emplace(context_, *checkpoint.progress, subscription, *stream_, *sink_, *committer_,
-                      snapshot::Snapshotter::Parts{*source_, new_executor_, comparer, limits_});
+  suspension_watch_.emplace(context_, roster_, *committer_, new_executor_);
+  dispatcher_.emplace(
+      context_, *checkpoint.progress, roster_, *stream_, *sink_, *committer_,
+      snapshot::Snapshotter::Parts{*source_, new_executor_, comparer, limits_, readers_});
   start_ = checkpoint.progress->offset;
   announce_by_ = dispatcher_->replayed() ? now + kLongestStart : now;
 }
@@ -101,6 +106,11 @@ bool Attempt::Step(Instant now) {
   context_.watchdog.Reset();
   committer_->ThrowIfFailed();
   ThrowIfTopicLost();
+  now_ = now;
+  // One that keeps failing must not keep the others' resyncs from ending.
+  if (suspension_watch_->one_can_start() && !dispatcher_->snapshots().in_long_read()) {
+    throw Error(kReconnecting, "a suspended subscription can start again");
+  }
   const bool went_on = dispatcher_->Step(now);
   if (announce_by_ || on_probation_until_) Announce(now);
   return went_on;
@@ -113,17 +123,20 @@ void Attempt::Drain() {
   log::Info("stopped at {}", dispatcher_->progress().offset.token);
 }
 
-void Attempt::OpenSink(const CapturedTables& captured) {
-  const Pipeline& pipeline = context_.pipeline;
-  std::set<std::string> topics = SideTopics(pipeline, *format_);
-  for (const auto& [id, table] : captured.tables) topics.insert(TopicFor(pipeline, table.name));
+void Attempt::OpenSink() {
   const WaitContext wait = context_.WaitsUntil(sink_interrupt_.get_token());
-  std::unique_ptr<RecordSink> records = context_.connectors.OpenRecordSink(topics, wait);
+  std::unique_ptr<RecordSink> records =
+      context_.connectors.OpenRecordSink(roster_.TopicsInUse(), wait);
   records->Listen([this](const Acknowledged& run) {
     if (!topic_watch_.Note(run)) topic_lost_ = true;
   });
-  sink_ = std::make_unique<EncodingSink>(pipeline, *format_, std::move(records), context_.tracker,
-                                         wait, context_.connectors.NewSchemaChangeEncoder());
+  auto sink =
+      std::make_unique<EncodingSink>(std::move(records), roster_.claimed, context_.tracker, wait);
+  for (const ActiveSubscription& one : roster_.active) {
+    const Pipeline& pipeline = one.subscription.pipeline();
+    sink->Add(pipeline, *one.format, context_.connectors.NewSchemaChangeEncoder(pipeline));
+  }
+  sink_ = std::move(sink);
 }
 
 Instant Attempt::CheckTopics(Instant now) {
@@ -150,17 +163,17 @@ void Attempt::ThrowIfTopicLost() const {
 
 void Attempt::Announce(Instant now) {
   StatusTracker& tracker = context_.tracker;
-  const snapshot::Snapshotter& snapshotter = dispatcher_->snapshotter();
+  const SnapshotTurns& snapshots = dispatcher_->snapshots();
   if (announce_by_) {
     // With the first views open, whoever waits for this start sees each later change by itself.
-    if (now < *announce_by_ && !snapshotter.started()) return;
+    if (now < *announce_by_ && !snapshots.started()) return;
     announce_by_.reset();
     const bool stalled = tracker.Read().state == StatusTracker::State::kStalled;
     if (stalled) on_probation_until_ = now + kCalmPeriod;
     if (!stalled) tracker.SetState(StatusTracker::State::kStreaming);
     log::Info("streaming from {}", start_.token);
   } else if (tracker.rows() > rows_at_start_ ||
-             (dispatcher_->idle() && snapshotter.settled() && now > *on_probation_until_)) {
+             (dispatcher_->idle() && snapshots.settled() && now > *on_probation_until_)) {
     on_probation_until_.reset();
     tracker.SetState(StatusTracker::State::kStreaming);
   }
@@ -182,7 +195,10 @@ void Attempt::EndAfter(const Error& error) {
   } catch (const Error& cause) {
     failure = cause;
   }
+  if (Suspend(failure))
+    failure = Error(kReconnecting, "going on without the subscription {}", failure.subscription());
   dispatcher_.reset();
+  suspension_watch_.reset();
   committer_.reset();
   topic_checker_.reset();
   NoteIfGap(context_, failure);
@@ -190,6 +206,14 @@ void Attempt::EndAfter(const Error& error) {
     throw Error(kDrainFailed, "stopping with no last checkpoint, after {}", failure.what());
   }
   throw Error(failure);
+}
+
+bool Attempt::Suspend(const Error& error) {
+  const ActiveSubscription* failed = roster_.Find(std::string(error.subscription()));
+  if (failed == nullptr || !MaySuspend(failed->subscription.pipeline(), dispatcher_->progress()))
+    return false;
+  context_.suspensions.Add(error, now_);
+  return true;
 }
 
 // Stores as much as it can, so that less is sent again. True if that was all that was written.

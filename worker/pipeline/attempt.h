@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "worker/pipeline/dispatcher.h"
+#include "worker/pipeline/suspension_watch.h"
 
 namespace vastcdc {
 
@@ -28,9 +29,11 @@ class Attempt {
  private:
   using OnStop = std::stop_callback<std::function<void()>>;
 
-  void OpenSink(const CapturedTables& captured);
+  void OpenSink();
   Instant CheckTopics(Instant now);
   void ThrowIfTopicLost() const;
+  // True if the error sets its subscription aside.
+  bool Suspend(const Error& error);
   void Announce(Instant now);
   [[nodiscard]] bool CaughtUp() const;
   bool Salvage();
@@ -56,13 +59,16 @@ class Attempt {
   std::atomic<bool> topic_lost_ = false;
 
   // The sink goes before the stream: nothing may be sent once another worker can take the lock.
-  std::unique_ptr<const Format> format_;
+  Roster roster_;
   std::unique_ptr<Source> source_;
   std::unique_ptr<ChangeStream> stream_;
   std::unique_ptr<Sink> sink_;
   std::unique_ptr<Executor> topic_checker_;
   std::optional<Committer> committer_;
+  std::optional<SuspensionWatch> suspension_watch_;
+  snapshot::ReaderBudget readers_{static_cast<std::size_t>(context_.pipeline.snapshot.parallelism)};
   std::optional<Dispatcher> dispatcher_;
+  Instant now_;  // Of the last step.
 };
 
 }  // namespace vastcdc

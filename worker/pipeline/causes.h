@@ -16,6 +16,12 @@ inline constexpr Cause kSlotClaimed{
     "SlotClaimed", Recovery::kNeedsPerson,
     "Give this pipeline another source.slot.name. If it is that pipeline under a new name, rename "
     "the checkpoint's file too."};
+inline constexpr Cause kTooManySubscribedTables{
+    "TooManySubscribedTables", Recovery::kNeedsPerson,
+    "Include fewer tables, or move some subscriptions to another pipeline."};
+inline constexpr Cause kRequestRefused{
+    "RequestRefused", Recovery::kNeedsPerson,
+    "The stream goes on. Correct that, and the request is carried out under the same id."};
 inline constexpr Cause kWorkerBehind{
     "WorkerBehind", Recovery::kNeedsPerson,
     "The worker's log or status says what holds it up. Verify again once it has caught up."};

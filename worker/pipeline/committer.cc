@@ -71,6 +71,11 @@ std::shared_ptr<const CapturedTables> Committer::tables() const {
   return tables_;
 }
 
+std::optional<Progress> Committer::progress() const {
+  const std::scoped_lock lock(state_mutex_);
+  return stored_.progress;
+}
+
 void Committer::PollTables() {
   const std::scoped_lock source_lock(source_mutex_);
   std::unique_lock lock(state_mutex_);

@@ -35,6 +35,8 @@ class Committer {
 
   // As last found. Each poll gives another object.
   [[nodiscard]] std::shared_ptr<const CapturedTables> tables() const;
+  // As last stored.
+  [[nodiscard]] std::optional<Progress> progress() const;
   // Polls now, on the caller's thread.
   void PollTables();
 

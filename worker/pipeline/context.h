@@ -5,6 +5,7 @@
 #include "common/spec/pipeline.h"
 #include "worker/checkpoint/store.h"
 #include "worker/pipeline/connectors.h"
+#include "worker/pipeline/suspensions.h"
 #include "worker/status/status_tracker.h"
 
 namespace vastcdc {
@@ -28,6 +29,8 @@ struct WorkerContext {
   int timeout_factor = 1;    // See StreamOptions.
   bool log_renewed = false;  // See RecoveryInput.
   std::stop_token abort;     // The attempt must let go of the source, without waiting for the sink.
+
+  Suspensions suspensions;
 
   // Waits that end at `stop`, and that report a stall as the sink's trouble.
   [[nodiscard]] WaitContext WaitsUntil(std::stop_token stop) const {

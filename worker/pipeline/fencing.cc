@@ -9,7 +9,7 @@
 #include "worker/pipeline/causes.h"
 #include "worker/pipeline/first_start.h"
 #include "worker/pipeline/recovery.h"
-#include "worker/snapshot/plan.h"
+#include "worker/pipeline/start_plan.h"
 #include "worker/source/causes.h"
 
 namespace vastcdc {
@@ -48,61 +48,31 @@ void CarryOut(WorkerContext& context, const Decision& decision, Checkpoint& chec
 }
 
 // Once records are written again, they can hide that a topic has lost others.
-TopicEnds AwaitEnds(SinkReader& reader, const std::set<std::string>& topics) {
-  TopicEnds ends = reader.EndsOf(topics);
-  for (const std::string& topic : topics) {
-    const auto [unanswered, is_new] = ends.try_emplace(topic);
-    if (!is_new) continue;
-    for (const auto& [partition, extent] : reader.ExtentOf(topic)) {
-      unanswered->second[partition] = extent.high;
-    }
+TopicEnds AwaitEnds(SinkReader& reader, std::set<std::string> topics) {
+  TopicEnds ends;
+  while (!topics.empty()) {
+    ends.merge(reader.EndsOf(topics));
+    std::erase_if(topics, [&](const std::string& topic) { return ends.contains(topic); });
+    if (topics.empty()) break;
+    // This waits, and reports a stall. The others are likely to answer once this one does.
+    const std::string topic = topics.extract(topics.begin()).value();
+    auto& partitions = ends[topic];
+    for (const auto& [partition, extent] : reader.ExtentOf(topic))
+      partitions[partition] = extent.high;
   }
   return ends;
 }
 
-TrackedTables PlanSnapshots(WorkerContext& context, const Decision& decision,
-                            const CapturedTables& captured, const snapshot::InUse& in_use,
-                            const std::set<std::string>& lost_topics, bool atomic,
-                            bool handed_over) {
-  using enum RequestSpec::Action;
-  const Pipeline& pipeline = context.pipeline;
-  const std::optional<Progress>& latest = decision.latest;
-  const bool after_gap = latest && decision.error;
-  TrackedTables tracked;
-  if (!latest) {
-    tracked = snapshot::FirstTables(pipeline.snapshot, captured, in_use);
-  } else if (latest->tables && latest->source == decision.next.source) {
-    tracked = *latest->tables;
-    if (!atomic) snapshot::ResyncKeylessCopies(tracked, captured);
-  } else if (handed_over && !latest->tables) {
-    // Also a table whose topic is empty: a copy would take the place of its first changes.
-    tracked = snapshot::AdoptTables(
-        pipeline.snapshot, captured, [](const TableName&) { return true; }, nullptr);
-  } else {
-    tracked = snapshot::AdoptTables(pipeline.snapshot, captured, in_use,
-                                    latest->tables ? &latest->tables->names : nullptr);
+std::set<std::string> TopicsOfTables(const Roster& roster, const CapturedTables& captured) {
+  std::set<std::string> topics;
+  for (const ActiveSubscription& one : roster.active) {
+    const Pipeline& pipeline = one.subscription.pipeline();
+    for (const auto& [id, table] : captured.tables) {
+      if (!pipeline.subscription.paused && one.subscription.Selects(table.name))
+        topics.insert(TopicFor(pipeline, table.name));
+    }
   }
-  // The gap covers whatever a table's fingerprint could tell.
-  for (auto& [id, fingerprint] : tracked.fingerprints) {
-    if (after_gap) fingerprint.clear();
-  }
-  for (const auto& gap :
-       {snapshot::FollowTables(tracked, pipeline, captured, decision.next, in_use),
-        snapshot::RefillTopics(tracked, pipeline, captured, lost_topics)}) {
-    if (gap) context.tracker.NoteRepairedGap(*gap);
-  }
-  if (after_gap && PolicyFor(pipeline, decision.error->cause().reason) == OnLoss::kResync) {
-    const Repair repair =
-        Repair::Of(Repair::Trigger::kLoss, decision.next.horizon, "may have changed during a gap");
-    snapshot::RepairAll(tracked, repair, captured, in_use);
-  }
-  // A new stream's manifest can still have the Resync of an earlier life, which Never would refuse.
-  const bool requested = latest ? HasNewRequest(pipeline, latest)
-                                : pipeline.request.action == kSnapshot || pipeline.snapshot.initial;
-  if (requested) snapshot::ApplyRequest(tracked, pipeline.request, captured, in_use);
-  // So that this checkpoint wins over the sink's record of the same offset.
-  if (latest && (requested || SharedTables(tracked) != latest->tables)) ++tracked.revision;
-  return tracked;
+  return topics;
 }
 
 }  // namespace
@@ -135,8 +105,9 @@ CapturedTables Provision(WorkerContext& context, Source& source) {
   return captured;
 }
 
-Checkpoint TakeOver(WorkerContext& context, Source& source, Sink& sink, ChangeStream& stream,
-                    CapturedTables& captured, SinkReader* topics, TopicWatch& watch) {
+Checkpoint TakeOver(WorkerContext& context, const Roster& roster, Source& source, Sink& sink,
+                    ChangeStream& stream, CapturedTables& captured, SinkReader* topics,
+                    TopicWatch& watch) {
   RecoveryInput input{.checkpoint = context.store.TakeOver(),
                       .in_sink = sink.Recover(),
                       .source = {.identity = source.identity(),
@@ -152,23 +123,15 @@ Checkpoint TakeOver(WorkerContext& context, Source& source, Sink& sink, ChangeSt
   stream.Seek(decision.next, decision.action == Decision::Action::kStartAnew, captured);
   context.tracker.SetTableWarnings(captured.warnings);
 
-  std::set<std::string> names;
-  for (const auto& [id, table] : captured.tables)
-    names.insert(TopicFor(context.pipeline, table.name));
+  const std::set<std::string> names = TopicsOfTables(roster, captured);
   const TopicEnds ends = topics != nullptr ? AwaitEnds(*topics, names) : TopicEnds();
   const std::set<std::string> lost = watch.Begin(names, checkpoint.topic_ends, ends);
   checkpoint.topic_ends = watch.sums();
-  const auto in_use = [&](const TableName& table) {
-    const std::string topic = TopicFor(context.pipeline, table);
-    return ends.contains(topic) &&
-           std::ranges::any_of(ends.at(topic), [](const auto& end) { return end.second > 0; });
-  };
-
   std::this_thread::sleep_for(decision.not_before - input.now);
-  checkpoint.progress = decision.next;
-  checkpoint.progress->tables =
-      SharedTables(PlanSnapshots(context, decision, captured, in_use, lost, sink.atomic(),
-                                 checkpoint.handover && checkpoint.handover->switched()));
+  const bool handed_over = checkpoint.handover && checkpoint.handover->switched();
+  checkpoint.progress =
+      PlanStart(context.pipeline, roster,
+                {decision, captured, ends, lost, sink.atomic(), handed_over}, context.tracker);
   checkpoint.lost = false;
   if (checkpoint.gap) checkpoint.gap->open = false;
   checkpoint.selection = captured.selection;

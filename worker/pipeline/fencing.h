@@ -1,6 +1,7 @@
 #pragma once
 
 #include "worker/pipeline/context.h"
+#include "worker/pipeline/subscription_start.h"
 #include "worker/pipeline/topic_watch.h"
 #include "worker/sink/sink.h"
 
@@ -14,8 +15,8 @@ namespace vastcdc {
 // For the holder of the source's lock: fences earlier workers, and stores where the stream goes on.
 // The checkpoint that it returns has a progress with tables. It begins the watch, unless `topics`
 // is null.
-[[nodiscard]] Checkpoint TakeOver(WorkerContext& context, Source& source, Sink& sink,
-                                  ChangeStream& stream, CapturedTables& captured,
+[[nodiscard]] Checkpoint TakeOver(WorkerContext& context, const Roster& roster, Source& source,
+                                  Sink& sink, ChangeStream& stream, CapturedTables& captured,
                                   SinkReader* topics, TopicWatch& watch);
 
 // For an error from the stream itself. If it means a gap, stores that, so that it can be accepted

@@ -15,8 +15,8 @@ Checkpoint LoadCheckpoint(WorkerContext& context, const SourceIdentity& source) 
   if (!IsBlank(stored) || !NeedsInference(pipeline)) return stored;
   const WaitContext wait = context.WaitsUntil(context.shutdown);
   const auto admin = context.connectors.OpenSourceAdmin(wait);
-  const auto reader = context.connectors.OpenSinkReader(wait);
-  stored = context.store.Begin(InferCheckpoint(pipeline, *admin, reader.get()));
+
+  stored = context.store.Begin(InferCheckpoint(pipeline, *admin, context.connectors, wait));
   if (stored.gap) log::Warn("{}: {}", stored.gap->incident.reason, stored.gap->incident.message);
   return stored;
 }
@@ -29,7 +29,8 @@ void RefuseClaimedSlot(CheckpointStore& store, const Pipeline& pipeline,
   }
 }
 
-Checkpoint InferCheckpoint(const Pipeline& pipeline, db::SourceAdmin& admin, SinkReader* reader) {
+Checkpoint InferCheckpoint(const Pipeline& pipeline, db::SourceAdmin& admin, Connectors& connectors,
+                           const WaitContext& wait) {
   const SourceSpec& source = pipeline.source;
   const db::PublicationState publication = admin.FindPublication();
   // As after `drop`. Records in the topics are then of an earlier life.
@@ -40,11 +41,15 @@ Checkpoint InferCheckpoint(const Pipeline& pipeline, db::SourceAdmin& admin, Sin
       publication == db::PublicationState::kOwned &&
       source.publication.name == DerivedName("", pipeline.kube_namespace, pipeline.name);
   if (!has_slot && made_publication) return {.lost = true};
-  if (reader == nullptr) return {};
-
-  std::set<std::string> topics;
-  for (const TableName& table : admin.ListSelected()) topics.insert(TopicFor(pipeline, table));
-  const std::optional<std::string> topic = reader->FindOwnRecords(topics);
+  const auto tables = admin.ListSelected();
+  std::optional<std::string> topic;
+  for (const Pipeline* subscription : SubscriptionsOf(pipeline)) {
+    const auto reader = topic ? nullptr : connectors.OpenSinkReader(*subscription, wait);
+    if (!reader) break;
+    std::set<std::string> topics;
+    for (const TableName& table : tables) topics.insert(TopicFor(*subscription, table));
+    topic = reader->FindOwnRecords(topics);
+  }
   if (!topic) return {};
   if (!has_slot) return {.lost = true};
   // No server says how old a slot is.

@@ -21,8 +21,8 @@ void RefuseClaimedSlot(CheckpointStore& store, const Pipeline& pipeline,
 
 // What stands in for a blank checkpoint. It is empty for a first start. If the pipeline has run
 // before, it is marked as lost, or only notes the gap if there is still a slot to go on from.
-// Without a reader, the topics are not looked at.
+
 [[nodiscard]] Checkpoint InferCheckpoint(const Pipeline& pipeline, db::SourceAdmin& admin,
-                                         SinkReader* reader);
+                                         Connectors& connectors, const WaitContext& wait);
 
 }  // namespace vastcdc

@@ -4,12 +4,9 @@
 
 namespace vastcdc {
 
-ProgressWriter::ProgressWriter(const Pipeline& pipeline, Progress progress,
-                               const Subscription& subscription, Sink& sink, ChangeStream& stream,
+ProgressWriter::ProgressWriter(Progress progress, Sink& sink, ChangeStream& stream,
                                Committer& committer, StatusTracker& tracker)
-    : pipeline_(pipeline),
-      progress_(std::move(progress)),
-      subscription_(subscription.With(progress_.tables)),
+    : progress_(std::move(progress)),
       sink_(sink),
       stream_(stream),
       committer_(committer),
@@ -22,16 +19,14 @@ ProgressWriter::ProgressWriter(const Pipeline& pipeline, Progress progress,
   tracker_.SetOldestUndelivered(std::nullopt);
 }
 
-void ProgressWriter::Write(Batch batch) {
+void ProgressWriter::Write(Batch batch, std::span<const Recipient> recipients) {
   std::uint64_t next_ordinal = 0;
   if (!batch.empty()) {
     if (!undelivered_) tracker_.SetOldestUndelivered(batch.info->committed_at);
     undelivered_ = batch.end;
     if (progress_.last_commit) batch.info->previous_commit = progress_.last_commit->end.sequence;
-    const Subscription* subscription = &subscription_;
     next_ordinal =
-        sink_.Write(batch, {progress_.generation, batch.end.sequence, 0}, {&subscription, 1})
-            .next_ordinal;
+        sink_.Write(batch, {progress_.generation, batch.end.sequence, 0}, recipients).next_ordinal;
     tracker_.CountTransaction();
   }
   if (batch.info && notes_commits_) {
@@ -41,91 +36,28 @@ void ProgressWriter::Write(Batch batch) {
   progress_.ordinal_limit = next_ordinal;
 }
 
-void ProgressWriter::Write(Batch batch, schema::Outcome ddl) {
-  batch.schema_changes = ddl.changes;
-  Write(std::move(batch));
-  Adopt(std::move(ddl));
+std::uint64_t ProgressWriter::Append(Batch batch, std::span<const Recipient> recipients) {
+  batch.end = progress_.offset;
+  const Sink::Written written = sink_.Write(
+      batch, {progress_.generation, batch.end.sequence, progress_.ordinal_limit}, recipients);
+  progress_.ordinal_limit = written.next_ordinal;
+  return written.dead_letters;
 }
 
-void ProgressWriter::Write(const Offset& offset, schema::Outcome ddl) {
-  MoveTo(offset);
-  const Subscription* subscription = &subscription_;
-  progress_.ordinal_limit =
-      sink_
-          .Write({.end = progress_.offset, .schema_changes = ddl.changes},
-                 {progress_.generation, progress_.offset.sequence, progress_.ordinal_limit},
-                 {&subscription, 1})
-          .next_ordinal;
-  Adopt(std::move(ddl));
-  Mark();
-}
-
-void ProgressWriter::Adopt(schema::Outcome ddl) {
-  EditTables([&](TrackedTables& tracked) { tracked = std::move(ddl.tables); });
-  restarted_.merge(ddl.restarted);
-  tracker_.NoteColumnChanges(ddl.column_changes);
-  const auto count = std::ranges::count_if(ddl.changes, [](const SchemaChange& change) {
-    return change.kind != SchemaChange::Kind::kExisting;
-  });
-  tracker_.CountSchemaChanges(count);
-  if (sink_.atomic() || count == 0) return;
-  // After a crash, the DDL would be found again at another position, and come twice.
-  FlushAt(progress_.offset);
-  committer_.TrySave();
-}
-
-std::uint64_t ProgressWriter::Write(const Offset& offset, std::span<const snapshot::Chunk> chunks) {
-  MoveTo(offset);
-  if (!sink_.atomic()) StoreAsRunning(chunks);
-  std::uint64_t dead_letters = 0;
-  std::size_t unfinished = snapshots().size();
-  for (const snapshot::Chunk& chunk : chunks) {
-    if (!chunk.rest) --unfinished;
-    if (!chunk.rows || chunk.rows->size() == 0) continue;
-    const bool last = chunk.origin == Origin::kCopy && !chunk.rest;
-    CopyMarks marks{chunk.first, last, false, last && unfinished == 0};
-    if (!std::exchange(copying_, true) && chunk.first) {
-      marks.first_of_all = std::ranges::none_of(
-          snapshots(), [](const auto& entry) { return entry.second.rows > 0; });
-    }
-    const Subscription* subscription = &subscription_;
-    const Repair* repair = progress_.tables->subscription().FindRepair(chunk.table);
-    const std::string_view former_table =
-        repair != nullptr && repair->former ? repair->former->boundary : std::string_view();
-    try {
-      const Sink::Written written = sink_.Write(
-          {progress_.offset, std::nullopt, chunk.rows.get(), chunk.origin, marks, former_table},
-          {progress_.generation, progress_.offset.sequence, progress_.ordinal_limit},
-          {&subscription, 1});
-      progress_.ordinal_limit = written.next_ordinal;
-      dead_letters += written.dead_letters;
-    } catch (const Error&) {
-      // If the sink has only refused this chunk, the earlier ones can still be delivered.
-      Complete({chunks.data(), &chunk});
-      throw;
-    }
-  }
-  Complete(chunks);
-  Mark();
-  return dead_letters;
-}
-
-Position ProgressWriter::FlushAt(const Offset& offset) {
-  MoveTo(offset);
+Position ProgressWriter::Flush() {
   Mark();
   Poll(Sink::Wait::kFlush);
   return {progress_.generation, progress_.offset.sequence, progress_.ordinal_limit};
 }
 
-bool ProgressWriter::EditTables(const std::function<void(TrackedTables&)>& edit) {
-  TrackedTables edited = *progress_.tables;
-  edit(edited);
-  if (edited == *progress_.tables) return false;
-  ++edited.revision;
-  copying_ = copying_ && !edited.subscription().snapshots.empty();
-  progress_.tables = SharedTables(std::move(edited));
-  subscription_ = subscription_.With(progress_.tables);
-  return true;
+void ProgressWriter::Save() {
+  Flush();
+  committer_.Save();
+}
+
+void ProgressWriter::TrySave() {
+  Flush();
+  committer_.TrySave();
 }
 
 void ProgressWriter::Poll(Sink::Wait wait) {
@@ -149,36 +81,6 @@ void ProgressWriter::MoveTo(const Offset& offset) {
   if (offset <= progress_.offset || stream_.start().seeks) return;
   progress_.offset = offset;
   progress_.ordinal_limit = 0;
-}
-
-// If a crash forgot that a table's rows or changes were sent, their deletes would be dropped. An
-// atomic sink needs no such care, since it commits them together with the progress.
-void ProgressWriter::StoreAsRunning(std::span<const snapshot::Chunk> chunks) {
-  const auto is_pending = [&](const auto& chunk) { return snapshots().at(chunk.table).pending(); };
-  if (std::ranges::none_of(chunks, is_pending)) return;
-  EditTables([&](TrackedTables& tracked) {
-    for (const snapshot::Chunk& chunk : chunks) {
-      tracked.subscription().snapshots.at(chunk.table).phase = TableSnapshot::Phase::kRunning;
-    }
-  });
-  FlushAt(progress_.offset);
-  committer_.Save();
-}
-
-void ProgressWriter::Complete(std::span<const snapshot::Chunk> chunks) {
-  EditTables([&](TrackedTables& tracked) {
-    auto& snapshots = tracked.subscription().snapshots;
-    std::map<TableId, std::string> finished;
-    for (const snapshot::Chunk& chunk : chunks) {
-      if (!chunk.rest) {
-        finished[chunk.table] = chunk.obstacle;
-        continue;
-      }
-      if (snapshots.at(chunk.table).kind != chunk.rest->kind) restarted_.insert(chunk.table);
-      snapshots.at(chunk.table) = *chunk.rest;
-    }
-    restarted_.merge(snapshot::FinishSnapshots(tracked, pipeline_, finished));
-  });
 }
 
 }  // namespace vastcdc

@@ -43,7 +43,10 @@ Progress NextProgress(const Pipeline& pipeline, const RecoveryInput& input,
                       const Decision& decision, const Progress& fresh) {
   const bool anew = decision.action == Decision::Action::kStartAnew;
   Progress next = anew ? fresh : *decision.latest;
-  if (decision.latest) next.tables = decision.latest->tables;
+  if (decision.latest) {
+    next.tables = decision.latest->tables;
+    next.subscriptions = decision.latest->subscriptions;
+  }
   // On a server that has gone back in time, no row is too old to differ.
   if (anew && decision.latest && NeedsNewLog(decision.error->cause().reason)) {
     next.horizon = decision.latest->horizon;
@@ -123,8 +126,8 @@ std::optional<Progress> LatestProgress(const std::optional<Progress>& stored,
     return namesake ? std::nullopt : in_sink;
   }
   const auto order = [](const Progress& progress) {
-    return std::tuple(progress.generation, progress.offset.sequence,
-                      progress.tables ? progress.tables->revision : 0, progress.ordinal_limit);
+    return std::tuple(progress.generation, progress.offset.sequence, progress.revision(),
+                      progress.ordinal_limit);
   };
   return order(*in_sink) > order(*stored) ? in_sink : stored;
 }
@@ -142,7 +145,7 @@ OnLoss PolicyFor(const Pipeline& pipeline, std::string_view reason) {
 bool AcceptsGap(const Pipeline& pipeline, const std::optional<Progress>& progress,
                 std::string_view reason) {
   return PolicyFor(pipeline, reason) != OnLoss::kStop ||
-         (HasNewRequest(pipeline, progress) && pipeline.request.tables.empty());
+         (HasNewRequest(pipeline, progress) && !pipeline.request.is_narrowed());
 }
 
 std::optional<Error> FindSourceChange(const std::optional<Progress>& progress,

@@ -47,7 +47,7 @@ std::shared_ptr<const CapturedTables> SchemaFollower::TakeReached(const Offset& 
 }
 
 bool SchemaFollower::NeedsPoll(const SchemaPtr& shown, const Offset& at, const Now& now) {
-  const TrackedTables& tracked = *now.progress.tables;
+  const TrackedTables& tracked = *now.subscription.tables();
   if (!Differs(shown, tracked) || DefinitionIn(tracked, shown->id) == nullptr) return false;
   const auto today = now.latest.tables.find(shown->id);
   return now.latest.read_after < at && today != now.latest.tables.end() &&
@@ -56,7 +56,7 @@ bool SchemaFollower::NeedsPoll(const SchemaPtr& shown, const Offset& at, const N
 }
 
 std::optional<schema::Outcome> SchemaFollower::Compare(const CapturedTables& poll, const Now& now) {
-  const TrackedTables& tracked = *now.progress.tables;
+  const TrackedTables& tracked = *now.subscription.tables();
   std::optional<schema::Edit> edit;
   const auto editing = [&]() -> schema::Edit& {
     // All the records so far are from before the DDL.
@@ -68,7 +68,7 @@ std::optional<schema::Outcome> SchemaFollower::Compare(const CapturedTables& pol
   for (const auto& [id, known] : tracked.definitions->tables) {
     const auto other = poll.others.find(id);
     const bool has_its_name = other != poll.others.end() && other->second == known.schema->name;
-    if (has_its_name || poll.tables.contains(id) || tracked.subscription().IsFormer(id) ||
+    if (has_its_name || poll.tables.contains(id) || tracked.state.IsFormer(id) ||
         IsNewerThan(id, poll.read_after)) {
       continue;
     }
@@ -90,10 +90,10 @@ std::optional<schema::Outcome> SchemaFollower::Compare(const CapturedTables& pol
 }
 
 std::optional<schema::Outcome> SchemaFollower::Compare(const Batch& batch, const Now& now) {
-  const TrackedTables& tracked = *now.progress.tables;
+  const TrackedTables& tracked = *now.subscription.tables();
   const auto& schemas = batch.changes->schemas();
   const auto is_sent = [&](const SchemaPtr& shown) {
-    return !snapshot::IsPending(tracked, shown->id);
+    return !snapshot::IsPending(tracked, shown->id) && now.subscription.Selects(shown->name);
   };
   if (std::ranges::none_of(schemas,
                            [&](auto& one) { return Differs(one, tracked) && is_sent(one); })) {
@@ -116,7 +116,7 @@ std::optional<schema::Outcome> SchemaFollower::Compare(const Batch& batch, const
 
 std::optional<schema::Outcome> SchemaFollower::Compare(const TableSchemas& view, const Offset& end,
                                                        const Now& now) {
-  const TrackedTables& tracked = *now.progress.tables;
+  const TrackedTables& tracked = *now.subscription.tables();
   const auto differs = [&](const auto& table) { return Differs(table.second, tracked); };
   if (std::ranges::none_of(view, differs)) return std::nullopt;
   schema::Edit edit(pipeline_, now.subscription, now.latest, tracked,

@@ -18,7 +18,7 @@ namespace vastcdc {
 // counts, and one that is older than what consumers have is ignored.
 class SchemaFollower {
  public:
-  // What each call works on. The subscription is of the progress.
+  // What each call works on. The subscription has the progress's tables.
   struct Now {
     const Progress& progress;
     const Subscription& subscription;

@@ -4,6 +4,7 @@
 #include <ranges>
 
 #include "common/base/log.h"
+#include "common/spec/subscriptions.h"
 #include "worker/snapshot/plan.h"
 #include "worker/subscription/hiding.h"
 
@@ -12,7 +13,7 @@ namespace vastcdc {
 void TableFollower::Follow(std::shared_ptr<const CapturedTables> captured, TrackedTables& tracked,
                            const Progress& delivered) {
   const auto before = std::exchange(captured_, std::move(captured));
-  for (const auto& [id, snapshot] : tracked.subscription().snapshots) {
+  for (const auto& [id, snapshot] : tracked.state.snapshots) {
     if (!before || captured_->tables.contains(id) || snapshot.is_resync()) continue;
     log::Warn("{} was dropped or left out before its copy was finished",
               before->tables.at(id).name.ToString());
@@ -42,8 +43,8 @@ void TableFollower::NotePolled(const std::shared_ptr<const TableSchema>& schema,
                                const Subscription& subscription) {
   if (!captured_->names.empty()) schemas_[schema->id] = schema;
   if (captured_->tables.contains(schema->id) || !uncaptured_.insert(schema->id).second) return;
-  if (const auto column = subscription.Plan(*schema).left_out_for()) {
-    log::Warn("{}", LeftOutProblem(schema->name, *column).ToError().what());
+  if (const auto column = subscription.LeftOutFor(*schema)) {
+    log::Warn("{}", Blame(pipeline_, LeftOutProblem(schema->name, *column).ToError()).what());
   }
 }
 
@@ -52,7 +53,7 @@ std::vector<std::string> TableFollower::Warnings(const TrackedTables& tracked) c
   for (const auto& [id, history] : tracked.names) {
     if (!history.left_out_for || !captured_->tables.contains(id)) continue;
     const Problem problem = LeftOutProblem(captured_->tables.at(id).name, *history.left_out_for);
-    warnings.emplace_back(problem.ToError().what());
+    warnings.emplace_back(Blame(pipeline_, problem.ToError()).what());
   }
   return warnings;
 }

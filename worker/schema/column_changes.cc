@@ -82,6 +82,18 @@ const Column* FindShown(const Version& version, std::int32_t number) {
   return FindColumn(*version.route.plan().schema, number);
 }
 
+// Whether the filters pass the same rows. Their columns need not be among those that are sent.
+bool SameFilter(const Version& before, const Version& after,
+                const std::set<std::int32_t>& replaced) {
+  const auto same = [&](const RowFilter::Test& was, const RowFilter::Test& is) {
+    const std::int32_t number = after.source.columns[is.column].number;
+    return before.source.columns[was.column].number == number && !replaced.contains(number) &&
+           Widens(was.type, is.type, {.format = MessageFormat::kWal2json});
+  };
+  return before.route.filter().passes_nothing() == after.route.filter().passes_nothing() &&
+         std::ranges::equal(before.route.filter().tests(), after.route.filter().tests(), same);
+}
+
 // Names those of `these` that `others` lacks, after `verb`.
 std::string Clause(std::string_view verb, const TableSchema& these, const TableSchema& others) {
   std::vector<std::string> named;
@@ -120,6 +132,9 @@ ColumnEffect EffectOf(const Version& before, const Version& after,
     return now == nullptr || now->name != one.name;
   });
   Repair& repair = effect.repair;
+  if (!SameFilter(before, after, replaced)) {
+    repair = Repair::Of(Repair::Trigger::kLoss, 0, "has changed in a column of its row filter");
+  }
   for (const Column& shown : after.route.plan().schema->columns) {
     const Column& column = *FindColumn(after.source, shown.number);
     const Column* was_shown = FindShown(before, shown.number);

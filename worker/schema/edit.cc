@@ -6,6 +6,7 @@
 #include "common/base/log.h"
 #include "common/spec/repairs.h"
 #include "common/spec/sends_truncate.h"
+#include "common/spec/subscriptions.h"
 #include "worker/schema/column_numbers.h"
 #include "worker/subscription/causes.h"
 
@@ -57,7 +58,7 @@ Edit::Edit(const Pipeline& pipeline, const Subscription& subscription, const Cap
       outcome_{std::move(tracked)},
       definitions_(*tracked_.definitions) {
   for (const auto& [id, table] : definitions_.tables) {
-    if (tracked_.subscription().IsFormer(id)) NoteFormer(id);
+    if (tracked_.state.IsFormer(id)) NoteFormer(id);
   }
 }
 
@@ -80,7 +81,7 @@ void Edit::Define(TableDefinition next) {
   }
   if (holders_) (*holders_)[destination] = id;
   // A default can be the value of every row, and definitions are stored.
-  if (HidesAny(pipeline_.tables.rules)) next.schema = WithoutDefaults(*next.schema);
+  if (HidesAny(pipeline_)) next.schema = WithoutDefaults(*next.schema);
   definitions_.tables[id] = std::move(next);
 }
 
@@ -107,7 +108,7 @@ void Edit::Remove(TableId id) {
   outcome_.reshaped.insert(id);
   outcome_.restarted.insert(id);
   const std::optional<Route> route = TryToPlan(*known.schema);
-  if (!route || !pipeline_.tables.selection.Selects(name)) return;
+  if (!route || !Selects(pipeline_, name)) return;
   Emit({.kind = Kind::kDrop,
         .before = {{route->plan(), known.indexes}},
         .note = sends_ddl_ ? "" : "Any row whose records have expired gets no DELETE."});
@@ -149,9 +150,8 @@ std::map<Edit::Destination, TableId>& Edit::holders() {
 }
 
 bool Edit::Allows(const TableName& table, TableRule::Operation operation) const {
-  const TableRule* rule = FindRule(pipeline_.tables.rules, table);
   return RepairsFor(pipeline_, table).contains(operation) &&
-         (rule == nullptr || rule->operations.empty() || rule->operations.contains(operation));
+         AllowsOperation(pipeline_, table, operation);
 }
 
 const CapturedTable* Edit::Today(TableId id) const {
@@ -264,7 +264,7 @@ void Edit::EmitAndRepair(const TableDefinition& known, const TableSchema& next, 
   const bool was_set_aside = change.was_set_aside;
   // Without a key, the columns are what tells rows apart. Rows that differ cannot be found by
   // others.
-  const bool differs = !effect.repair.empty() || tracked_.subscription().FindRepair(id) != nullptr;
+  const bool differs = !effect.repair.empty() || tracked_.state.FindRepair(id) != nullptr;
   if (route.plan().identity.empty() && effect.loses_name && differs) {
     effect.new_key = effect.unsafe_to_alter = true;
   }
@@ -280,7 +280,7 @@ void Edit::EmitAndRepair(const TableDefinition& known, const TableSchema& next, 
   if (!tracked_.knows(id)) return;
   if (effect.new_key) effect.repair.Merge({.added = RowScope::All(), .cause = "has another key"});
   if (empties || (moved && !sends_ddl_)) return RepairMoved(route);
-  if (moved) tracked_.subscription().renamed.insert(id);  // Consumers have taken the rows along.
+  if (moved) tracked_.state.renamed.insert(id);  // Consumers have taken the rows along.
   if (!effect.repair.empty()) snapshot::ScheduleRepair(tracked_, id, effect.repair);
 }
 
@@ -288,7 +288,7 @@ void Edit::EmitAndRepair(const TableDefinition& known, const TableSchema& next, 
 void Edit::RepairMoved(const Route& route) {
   const TablePlan& plan = route.plan();
   const TableId id = plan.schema->id;
-  SubscriptionState& state = tracked_.subscription();
+  SubscriptionState& state = tracked_.state;
   state.changes_only.erase(id);
   state.renamed.erase(id);
   const bool has_rows = TakeOverFormerRows(plan);
@@ -330,11 +330,11 @@ void Edit::Retire(const TableDefinition& definition, const std::string& cause) {
 void Edit::NoteFormer(TableId id) {
   formers_.insert(id);
   formers_by_age_[DestinationOf(pipeline_, Find(id)->schema->name)].emplace(
-      tracked_.subscription().FindRepair(id)->former->boundary, id);
+      tracked_.state.FindRepair(id)->former->boundary, id);
 }
 
 bool Edit::TakeOverFormerRows(const TablePlan& plan) {
-  SubscriptionState& state = tracked_.subscription();
+  SubscriptionState& state = tracked_.state;
   std::map<std::string, TableId>& by_age = formers_by_age_[{plan.topic, plan.schema->name}];
   if (by_age.empty()) return false;
   // Under the same key, the new table's resync deletes what it must, and no more.

@@ -13,10 +13,8 @@ namespace {
 // An archive keeps what is removed, so there is nothing to look for.
 bool IsNeedless(const Pipeline& pipeline, const TableName& table, const Repair& repair) {
   using enum TableRule::Operation;
-  const TableRule* rule = FindRule(pipeline.tables.rules, table);
   const bool keeps_rows =
-      IsArchive(RepairsFor(pipeline, table)) ||
-      (rule != nullptr && !rule->operations.empty() && !rule->operations.contains(kDelete));
+      IsArchive(RepairsFor(pipeline, table)) || !AllowsOperation(pipeline, table, kDelete);
   return repair.added.empty() && repair.changed.empty() && (!repair.removed || keeps_rows);
 }
 
@@ -33,11 +31,13 @@ void NotePartitions(Outcome& outcome, const Subscription& subscription,
   const Route route = subscription.Plan(*definition.schema);
   if (route.left_out_for()) return;
   const SchemaChange::Version version{route.plan(), definition.indexes};
+  // The names and bounds of partitions can tell of the rows that a filter withholds.
+  const std::string cause = route.filter().empty() ? repair.cause : "has other partitions";
   outcome.changes.push_back(
       {.before = version,
        .after = version,
        .note = fmt::format(
-           "The table {}.{}", repair.cause,
+           "The table {}.{}", cause,
            repair.removed ? " Any row whose records have expired gets no DELETE." : "")});
 } catch (const Error& error) {
   if (error.cause() != kRuleMismatch) throw;
@@ -45,9 +45,10 @@ void NotePartitions(Outcome& outcome, const Subscription& subscription,
 
 }  // namespace
 
-std::optional<Outcome> FollowStorage(const Pipeline& pipeline, const Subscription& subscription,
-                                     const CapturedTables& poll, const Progress& progress) {
-  const TrackedTables& tracked = *progress.tables;
+std::optional<Outcome> FollowStorage(const Subscription& subscription, const CapturedTables& poll,
+                                     Horizon horizon) {
+  const Pipeline& pipeline = subscription.pipeline();
+  const TrackedTables& tracked = *subscription.tables();
   const auto& stored = tracked.definitions->storage;
   const auto is_news = [&](const auto& entry) {
     const auto before = stored.find(entry.first);
@@ -69,7 +70,7 @@ std::optional<Outcome> FollowStorage(const Pipeline& pipeline, const Subscriptio
     std::erase_if(before.parts, [&](const auto& part) {
       return part.second.streamed_at > poll.read_after.sequence && now.parts.insert(part).second;
     });
-    const Repair repair = poll.find_repair(id, before, table, progress.horizon);
+    const Repair repair = poll.find_repair(id, before, table, horizon);
     Schedule(outcome, pipeline, id, table.name, repair);
     const bool other_parts = !std::ranges::equal(before.parts | std::views::keys,
                                                  table.storage->parts | std::views::keys);
@@ -81,11 +82,11 @@ std::optional<Outcome> FollowStorage(const Pipeline& pipeline, const Subscriptio
   return outcome;
 }
 
-std::optional<Outcome> FollowLog(const Pipeline& pipeline, const CapturedTables& poll,
-                                 const std::map<TableId, Repair>& repairs,
-                                 const Progress& progress) {
+std::optional<Outcome> FollowLog(const Subscription& subscription, const CapturedTables& poll,
+                                 const std::map<TableId, Repair>& repairs) {
   if (repairs.empty()) return std::nullopt;
-  Outcome outcome{*progress.tables};
+  const Pipeline& pipeline = subscription.pipeline();
+  Outcome outcome{*subscription.tables()};
   for (const auto& [id, repair] : repairs) {
     if (outcome.tables.knows(id)) Schedule(outcome, pipeline, id, poll.tables.at(id).name, repair);
   }
@@ -97,15 +98,16 @@ std::optional<Outcome> BeginDeferred(const TrackedTables& tracked,
   if (tables.empty()) return std::nullopt;
   Outcome outcome{.tables = tracked, .restarted = tables};
   for (const TableId id : tables) {
-    snapshot::ScheduleRepair(outcome.tables, id, tracked.subscription().deferred.at(id));
-    outcome.tables.subscription().deferred.erase(id);
+    snapshot::ScheduleRepair(outcome.tables, id, tracked.state.deferred.at(id));
+    outcome.tables.state.deferred.erase(id);
   }
   return outcome;
 }
 
-std::optional<Outcome> FollowTraces(const Pipeline& pipeline, const CapturedTables& poll,
-                                    const Batch& batch, const Progress& progress) {
-  const TrackedTables& tracked = *progress.tables;
+std::optional<Outcome> FollowTraces(const Subscription& subscription, const CapturedTables& poll,
+                                    const Batch& batch, Horizon horizon) {
+  const Pipeline& pipeline = subscription.pipeline();
+  const TrackedTables& tracked = *subscription.tables();
   std::optional<Outcome> outcome;
   const auto edited = [&]() -> Outcome& {
     return outcome ? *outcome : outcome.emplace(Outcome{tracked});
@@ -114,24 +116,27 @@ std::optional<Outcome> FollowTraces(const Pipeline& pipeline, const CapturedTabl
     if (!tracked.knows(id) || snapshot::IsPending(tracked, id)) return;
     Schedule(edited(), pipeline, id, poll.tables.at(id).name, repair);
   };
-  for (const TableId id : batch.unselected) {
-    schedule(id, Repair::Of(Repair::Trigger::kLoss, progress.horizon,
+  const auto note_unselected = [&](TableId id) {
+    schedule(id, Repair::Of(Repair::Trigger::kLoss, horizon,
                             "was written to under a name that is not included"));
-  }
+  };
+  std::ranges::for_each(batch.unselected, note_unselected);
   for (const auto& schema : batch.changes->schemas()) {
-    if (batch.changes->truncated().contains(schema->id) &&
-        !SendsTruncate(pipeline.kafka, FindRule(pipeline.tables.rules, schema->name))) {
+    if (!subscription.Selects(schema->name)) {
+      note_unselected(schema->id);
+    } else if (batch.changes->truncated().contains(schema->id) &&
+               !SendsTruncate(pipeline, schema->name)) {
       schedule(schema->id, {.removed = true, .cause = "has been truncated"});
     }
   }
   for (const auto& [id, repair] : batch.cascades) {
     if (!tracked.knows(id) || IsNeedless(pipeline, poll.tables.at(id).name, repair)) continue;
     // Also while its copy is pending: the copy's view can be older than the cascade.
-    const auto& deferred = tracked.subscription().deferred;
+    const auto& deferred = tracked.state.deferred;
     Repair merged = deferred.contains(id) ? deferred.at(id) : repair;
     merged.Merge(repair);
     if (!deferred.contains(id) || merged != deferred.at(id)) {
-      edited().tables.subscription().deferred[id] = std::move(merged);
+      edited().tables.state.deferred[id] = std::move(merged);
     }
   }
   // A partition can come and go between two polls.

@@ -31,8 +31,8 @@ class RecordSink {
   // It hears of records in each partition's order, at the latest within Durable.
   virtual void Listen(const AckListener& /*listener*/) {}
 
-  // Makes the topic ready if it is not. Returns the largest Record::size() that it takes.
-  virtual std::size_t Open(const std::string& topic) = 0;
+  // Makes the topic ready for its subscription. Returns the largest Record::size() that it takes.
+  virtual std::size_t Open(const std::string& topic, const Pipeline& owner) = 0;
   // Waits while the sink is full.
   virtual void Write(const Record& record) = 0;
   // What has been written is whole transactions, and amounts to `progress`.

@@ -21,8 +21,9 @@ std::size_t OverheadOf(const TableSchema& schema) {
 
 }  // namespace
 
-bool RoutedTable::SurelyFits(std::size_t change_bytes) const {
-  return kMostGrowth * change_bytes + overhead <= max_record_bytes;
+std::int64_t RoutedTable::LargestSureChange() const {
+  if (overhead > max_record_bytes) return -1;
+  return static_cast<std::int64_t>((max_record_bytes - overhead) / kMostGrowth);
 }
 
 RoutedTable& RouteCache::Find(const Subscription& subscription,

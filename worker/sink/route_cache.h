@@ -16,8 +16,9 @@ struct RoutedTable {
   std::size_t max_record_bytes = 0;
   std::size_t overhead = 0;  // The most that a record needs besides its values.
 
-  // Whether the records of a change of this size fit, whatever its values are.
-  [[nodiscard]] bool SurelyFits(std::size_t change_bytes) const;
+  // Up to this size, the records of a change fit whatever its values are. Negative if none surely
+  // do.
+  [[nodiscard]] std::int64_t LargestSureChange() const;
 };
 
 // The tables of one subscription, across its revisions. Its arguments must outlive it.

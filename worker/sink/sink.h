@@ -10,6 +10,13 @@
 
 namespace vastcdc {
 
+// A subscription that a batch is for, with what only it gets.
+struct Recipient {
+  const Subscription* subscription = nullptr;
+  std::span<const SchemaChange> schema_changes;  // In their order.
+  CopyMarks marks;                               // Of the batch's first and its last row.
+};
+
 // Where changes go, for one thread.
 class Sink {
  public:
@@ -31,17 +38,18 @@ class Sink {
   virtual std::optional<Progress> Recover() = 0;
 
   // Checks all changes and then writes them, so one that is refused leaves the sink as it was.
-  // After any other failure, every later call throws.
+  // After any other failure, every later call throws. An error names its subscription, if it can.
   //
   // Of a streamed batch, it drops the changes to a table whose snapshot is pending. While that is
   // running, it follows a change of key with an insert, if the new row has all its values.
   virtual Written Write(const Batch& batch, const Position& first,
-                        std::span<const Subscription* const> subscriptions) = 0;
+                        std::span<const Recipient> recipients) = 0;
   // What has been written so far amounts to `progress`.
   virtual void Mark(const Progress& progress) = 0;
   // The latest mark that has become durable since the last call.
   virtual std::optional<Progress> Durable(Wait wait) = 0;
 
+  [[nodiscard]] virtual bool failed() const = 0;
   // Whether Durable should be called again soon.
   [[nodiscard]] virtual bool busy() const = 0;
   // Whether records become visible only together with a mark that Recover would return.

@@ -32,8 +32,8 @@ struct Chunk {
   std::string obstacle;  // At the end of a resync, as in Unrepaired. Empty if there is none.
 };
 
-// What the snapshotter needs of the dispatcher. Each `offset` is one that the stream has reached;
-// the progress moves there unless it is further.
+// What a subscription's snapshotter needs of the dispatcher. Each `offset` is one that the stream
+// has reached; the progress moves there unless it is further.
 class ChunkWriter {
  public:
   virtual ~ChunkWriter() = default;
@@ -50,9 +50,10 @@ class ChunkWriter {
   // The tables whose open views have become useless since the last call.
   [[nodiscard]] virtual std::set<TableId> TakeRestarted() = 0;
 
-  [[nodiscard]] const std::map<TableId, TableSnapshot>& snapshots() const {
-    return progress().tables->subscription().snapshots;
-  }
+  // Those that are the snapshotter's to make. Another subscription's can make a copy for both.
+  [[nodiscard]] virtual const std::map<TableId, TableSnapshot>& snapshots() const = 0;
+
+  [[nodiscard]] const TrackedTables& tables() const { return *subscription().tables(); }
 };
 
 }  // namespace vastcdc::snapshot

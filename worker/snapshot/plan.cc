@@ -5,6 +5,7 @@
 #include "common/base/text.h"
 #include "common/spec/names.h"
 #include "worker/snapshot/causes.h"
+#include "worker/subscription/filter_plan.h"
 #include "worker/subscription/hiding.h"
 
 namespace vastcdc::snapshot {
@@ -12,30 +13,20 @@ namespace {
 
 using enum Repair::Trigger;
 
-std::set<TableId> TablesOfRequest(const RequestSpec& request, const TrackedTables& tracked,
-                                  const CapturedTables& captured) {
+std::map<TableId, const TableName*> TablesOfRequest(const RequestSpec& request,
+                                                    const TrackedTables& tracked,
+                                                    const CapturedTables& captured) {
   std::map<TableId, const TableName*> names;
   for (const auto& [id, table] : captured.tables) names[id] = &table.name;
   for (const auto& [id, table] : tracked.definitions->tables) {
     const bool is_resync = request.action == RequestSpec::Action::kResync;
-    if (is_resync && tracked.subscription().IsFormer(id)) names[id] = &table.schema->name;
+    if (is_resync && tracked.state.IsFormer(id)) names[id] = &table.schema->name;
   }
-  std::set<TableId> ids;
-  for (const auto& [id, name] : names) {
-    if (request.tables.empty()) ids.insert(id);
-  }
-  for (const TablePattern& pattern : request.tables) {
-    bool matched = false;
-    for (const auto& [id, name] : names) {
-      if (!pattern.Matches(*name)) continue;
-      matched = true;
-      ids.insert(id);
-    }
-    if (!matched) {
-      throw Error(kRequestMatchesNothing, "no table of the pipeline matches {}", pattern.text());
-    }
-  }
-  return ids;
+  const TableSelection narrowed{request.tables};
+  std::erase_if(names, [&](const auto& table) {
+    return !request.tables.empty() && !narrowed.Selects(*table.second);
+  });
+  return names;
 }
 
 bool IsLeftOut(const TrackedTables& tracked, TableId id) {
@@ -44,7 +35,7 @@ bool IsLeftOut(const TrackedTables& tracked, TableId id) {
 }
 
 void ForgetTables(TrackedTables& tracked, const std::predicate<TableId> auto& is_gone) {
-  SubscriptionState& state = tracked.subscription();
+  SubscriptionState& state = tracked.state;
   const auto by_key = [&](const auto& entry) {
     return is_gone(entry.first) && !state.IsFormer(entry.first);
   };
@@ -56,6 +47,7 @@ void ForgetTables(TrackedTables& tracked, const std::predicate<TableId> auto& is
   const auto is_gone_for_good = [&](TableId id) {
     return is_gone(id) && !tracked.definitions->tables.contains(id);
   };
+  std::erase_if(state.filters, [&](const auto& one) { return is_gone_for_good(one.first); });
   std::erase_if(state.changes_only, [&](const auto& one) { return is_gone_for_good(one.first); });
   std::erase_if(state.renamed, is_gone_for_good);
 }
@@ -73,7 +65,7 @@ InUse ByItsOwnTopic(const InUse& in_use, const Pipeline& pipeline, const Capture
 void TakeInTable(TrackedTables& tracked, const Pipeline& pipeline, TableId id,
                  const CapturedTables& captured, const Offset& delivered, const InUse& in_use) {
   const CapturedTable& table = captured.tables.at(id);
-  SubscriptionState& state = tracked.subscription();
+  SubscriptionState& state = tracked.state;
   const auto& definitions = tracked.definitions->tables;
   if (definitions.contains(id)) {
     if (pipeline.snapshot.initial) state.changes_only.erase(id);
@@ -91,6 +83,18 @@ void TakeInTable(TrackedTables& tracked, const Pipeline& pipeline, TableId id,
   }
 }
 
+// For a table that has been taken in. A new one has no filter stored, and its first snapshot
+// serves.
+void FollowFilter(TrackedTables& tracked, const Pipeline& pipeline, TableId id,
+                  const TableName& name, bool is_new) {
+  const NameHistory* history = tracked.names.contains(id) ? &tracked.names.at(id) : nullptr;
+  const std::uint32_t digest = TableRules(pipeline, name, history).FilterDigest();
+  auto& filters = tracked.state.filters;
+  if (digest == (filters.contains(id) ? filters.at(id) : 0)) return;
+  digest == 0 ? void(filters.erase(id)) : void(filters[id] = digest);
+  if (!is_new) ScheduleRepair(tracked, id, Repair::Of(kLoss, 0, "has another row filter"));
+}
+
 // True unless it was known already.
 bool RepairMissedChanges(TrackedTables& tracked, TableId id, Horizon since) {
   const TableSnapshot* snapshot = FindSnapshot(tracked, id);
@@ -101,14 +105,14 @@ bool RepairMissedChanges(TrackedTables& tracked, TableId id, Horizon since) {
 }
 
 void Reset(TrackedTables& tracked) {
-  auto& snapshots = tracked.subscription().snapshots;
+  auto& snapshots = tracked.state.snapshots;
   for (auto& [id, snapshot] : snapshots) {
     if (snapshot.kind == TableSnapshot::Kind::kResyncForCopy) snapshot = {snapshot.phase};
     snapshot.repair.reset();
   }
   std::erase_if(snapshots, [](const auto& entry) { return entry.second.is_resync(); });
-  tracked.subscription().unrepaired.clear();
-  tracked.subscription().deferred.clear();
+  tracked.state.unrepaired.clear();
+  tracked.state.deferred.clear();
   tracked.definitions = Shared(TableDefinitions{.catalog = tracked.definitions->catalog});
 }
 
@@ -121,13 +125,12 @@ TrackedTables FirstTables(const SnapshotSpec& spec, const CapturedTables& captur
   for (const auto& [id, table] : captured.tables) {
     tracked.fingerprints[id] = table.fingerprint;
     if (!spec.initial) {
-      tracked.subscription().changes_only[id] = captured.horizon;
+      tracked.state.changes_only[id] = captured.horizon;
       continue;
     }
     // The records may be ours, from before a checkpoint was deleted. Then a dropped delete would
     // leave its row behind for good.
-    tracked.subscription().snapshots[id] = {table.has_key && in_use(table.name) ? kRunning
-                                                                                : kPending};
+    tracked.state.snapshots[id] = {table.has_key && in_use(table.name) ? kRunning : kPending};
   }
   return tracked;
 }
@@ -135,7 +138,7 @@ TrackedTables FirstTables(const SnapshotSpec& spec, const CapturedTables& captur
 TrackedTables AdoptTables(const SnapshotSpec& spec, const CapturedTables& captured,
                           const InUse& in_use, const std::map<TableId, NameHistory>* names) {
   TrackedTables tracked = FirstTables(spec, captured, [](const TableName&) { return false; });
-  std::erase_if(tracked.subscription().snapshots,
+  std::erase_if(tracked.state.snapshots,
                 [&](const auto& entry) { return in_use(captured.tables.at(entry.first).name); });
   if (names != nullptr) tracked.names = CarryNames(*names, captured);
   ForgetTables(tracked, [&](TableId id) { return IsLeftOut(tracked, id); });
@@ -158,8 +161,10 @@ std::optional<Error> FollowTables(TrackedTables& tracked, const Pipeline& pipeli
     }
   }
   FollowNames(tracked.names, pipeline.tables.rules, captured, delivered.offset,
-              *tracked.definitions);
-  for (auto& [id, since] : tracked.subscription().changes_only) {
+              *tracked.definitions, TopRules(pipeline));
+  if (!pipeline.subscription.is_default())
+    InheritNames(tracked.names, delivered.tables->names, captured);
+  for (auto& [id, since] : tracked.state.changes_only) {
     if (since == 0) since = captured.horizon;  // Version 1 stored none.
   }
 
@@ -167,9 +172,9 @@ std::optional<Error> FollowTables(TrackedTables& tracked, const Pipeline& pipeli
   std::vector<std::string> republished;
   for (const auto& [id, table] : captured.tables) {
     if (IsLeftOut(tracked, id)) continue;
-    if (!tracked.knows(id)) {
-      TakeInTable(tracked, pipeline, id, captured, delivered.offset, has_records);
-    }
+    const bool is_new = !tracked.knows(id);
+    if (is_new) TakeInTable(tracked, pipeline, id, captured, delivered.offset, has_records);
+    FollowFilter(tracked, pipeline, id, table.name, is_new);
     const Fingerprint before = std::exchange(tracked.fingerprints[id], table.fingerprint);
     // An edit of the publication can also bring rows that are old.
     const bool edited = HasChanged(before, table.fingerprint);
@@ -181,6 +186,12 @@ std::optional<Error> FollowTables(TrackedTables& tracked, const Pipeline& pipeli
   if (republished.empty()) return std::nullopt;
   return Error(kTableRepublished, "{} was or may have been out of the stream for a while",
                Join(republished, ", "));
+}
+
+void NoteFilters(TrackedTables& tracked, const Pipeline& pipeline, const CapturedTables& captured) {
+  for (const auto& [id, table] : captured.tables) {
+    if (tracked.knows(id)) FollowFilter(tracked, pipeline, id, table.name, /*is_new=*/true);
+  }
 }
 
 void RepairAll(TrackedTables& tracked, const Repair& repair, const CapturedTables& captured,
@@ -222,13 +233,28 @@ void ResyncKeylessCopies(TrackedTables& tracked, const CapturedTables& captured)
   }
 }
 
+void CheckRequest(const TrackedTables& tracked, const RequestSpec& request,
+                  const CapturedTables& captured) {
+  const std::map<TableId, const TableName*> tables = TablesOfRequest(request, tracked, captured);
+  for (const TablePattern& pattern : request.tables) {
+    if (std::ranges::none_of(tables,
+                             [&](const auto& table) { return pattern.Matches(*table.second); })) {
+      throw Error(kRequestMatchesNothing, "no table of the pipeline matches {}", pattern.text());
+    }
+  }
+  for (const auto& [id, table] : captured.tables) {
+    if (tables.contains(id) && table.definition)
+      std::ignore = PlanRequestFilter(request.where, *table.definition->schema);
+  }
+}
+
 void ApplyRequest(TrackedTables& tracked, const RequestSpec& request,
                   const CapturedTables& captured, const InUse& in_use) {
   if (request.action == RequestSpec::Action::kReset) return Reset(tracked);
-  for (const TableId id : TablesOfRequest(request, tracked, captured)) {
+  for (const auto& [id, name] : TablesOfRequest(request, tracked, captured)) {
     if (IsLeftOut(tracked, id)) continue;
     if (request.action == RequestSpec::Action::kSnapshot) {
-      ScheduleRequestedCopy(tracked, id);
+      ScheduleRequestedCopy(tracked, id, request.where);
     } else if (!IsPending(tracked, id) || in_use(captured.tables.at(id).name)) {
       ScheduleResync(tracked, id, Repair::Of(kRequest, 0, "is to be resynced on request"));
     }

@@ -22,9 +22,13 @@ using InUse = std::function<bool(const TableName&)>;
                                         const InUse& in_use,
                                         const std::map<TableId, NameHistory>* names);
 
-// Takes in new names and tables, and forgets those that are no longer captured. Returns a gap for a
-// table that has been out of the stream since the last call, which is resynced. No change up to the
-// progress will be sent again. Without `in_use`, only the definitions tell what a topic holds.
+// For the result of either: takes the manifest's row filters to be those in effect.
+void NoteFilters(TrackedTables& tracked, const Pipeline& pipeline, const CapturedTables& captured);
+
+// Takes in new names, tables and row filters, and forgets those that are no longer captured.
+// Returns a gap for a table that has been out of the stream since the last call, which is resynced.
+// No change up to the progress will be sent again, and its top level has followed already. Without
+// `in_use`, only the definitions tell what a topic holds.
 [[nodiscard]] std::optional<Error> FollowTables(TrackedTables& tracked, const Pipeline& pipeline,
                                                 const CapturedTables& captured,
                                                 const Progress& delivered,
@@ -40,7 +44,10 @@ void RepairAll(TrackedTables& tracked, const Repair& repair, const CapturedTable
 // After a crash of a sink that is not atomic, it is not known which rows of such a copy were sent.
 void ResyncKeylessCopies(TrackedTables& tracked, const CapturedTables& captured);
 
-// Throws RequestMatchesNothing for a pattern of the request that matches no table.
+// Throws unless the request can be carried out on these tables: RequestMatchesNothing for a pattern
+// that matches none, or RuleMismatch for a `where` that does not fit one.
+void CheckRequest(const TrackedTables& tracked, const RequestSpec& request,
+                  const CapturedTables& captured);
 void ApplyRequest(TrackedTables& tracked, const RequestSpec& request,
                   const CapturedTables& captured, const InUse& in_use);
 

@@ -9,6 +9,7 @@
 #include "worker/model/table_plan.h"
 #include "worker/model/transaction.h"
 #include "worker/source/snapshot_reader.h"
+#include "worker/subscription/row_filter.h"
 
 // What a resync needs of the comparison of tables with topics.
 namespace vastcdc::snapshot {
@@ -51,7 +52,8 @@ class RowFormatter {
   virtual ~RowFormatter() = default;
 
   [[nodiscard]] virtual const TablePlan& plan() const = 0;
-  [[nodiscard]] virtual bool updates_by_column() const = 0;  // As in Format.
+  [[nodiscard]] virtual bool updates_by_column() const = 0;   // As in Format.
+  [[nodiscard]] virtual const RowFilter& filter() const = 0;  // As in Route.
   // For an insert, update or delete, whether or not the rule sends it. Values that are not known
   // stay so. Null if it has no such form. It lasts until the next call.
   [[nodiscard]] virtual const Change* Format(const Change& change) = 0;

@@ -43,14 +43,12 @@ ResyncWindow::ResyncWindow(WindowContext& context, Reader& reader, const std::ve
                            Instant now, const Comparer& comparer)
     : Window(context, reader, tasks, now),
       comparer_(comparer),
-      of_former_tables_(
-          context.writer.progress().tables->subscription().IsFormer(tasks.front().table)) {
+      of_former_tables_(context.writer.tables().state.IsFormer(tasks.front().table)) {
   if (!of_former_tables_) return;
   // They have no rows, so the source has nothing to show.
-  const Progress& progress = context.writer.progress();
-  view_.emplace().end = progress.offset;
+  view_.emplace().end = context.writer.progress().offset;
   for (const Task& task : tasks) {
-    const SchemaPtr& schema = progress.tables->definitions->tables.at(task.table).schema;
+    const SchemaPtr& schema = context.writer.tables().definitions->tables.at(task.table).schema;
     view_->tables[task.table] = schema;
     overlays_.emplace(task.table, schema);
   }
@@ -103,8 +101,13 @@ void ResyncWindow::Keep(const Change& change) {
   const bool shares_key = table.formatter->plan().shares_keys();
   Change shown = change;
   shown.schema = &schema;
-  const Change* formatted =
-      !shares_key && Fits(schema, change) ? table.formatter->Format(shown) : nullptr;
+  const bool fits = Fits(schema, change);
+  if (fits) {
+    const std::optional<Change> narrowed = table.formatter->filter().Narrow(shown);
+    if (!narrowed) return;
+    shown = *narrowed;
+  }
+  const Change* formatted = fits && !shares_key ? table.formatter->Format(shown) : nullptr;
   later_bytes_ -= table.overlay->bytes();
   if (formatted != nullptr) {
     shown = *formatted;

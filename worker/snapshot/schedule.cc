@@ -7,10 +7,10 @@ namespace {
 
 // With what an earlier resync of the table was for.
 Repair Merged(TrackedTables& tracked, TableId id, const Repair& repair) {
-  const Repair* earlier = tracked.subscription().FindRepair(id);
+  const Repair* earlier = tracked.state.FindRepair(id);
   Repair merged = earlier != nullptr ? *earlier : repair;
   merged.Merge(repair);
-  tracked.subscription().unrepaired.erase(id);
+  tracked.state.unrepaired.erase(id);
   return merged;
 }
 
@@ -40,7 +40,7 @@ std::set<TableId> ForgetFormerTables(TrackedTables& tracked, const Pipeline& pip
 }  // namespace
 
 const TableSnapshot* FindSnapshot(const TrackedTables& tracked, TableId id) {
-  const auto& snapshots = tracked.subscription().snapshots;
+  const auto& snapshots = tracked.state.snapshots;
   const auto snapshot = snapshots.find(id);
   return snapshot == snapshots.end() ? nullptr : &snapshot->second;
 }
@@ -54,14 +54,23 @@ void ScheduleCopy(TrackedTables& tracked, TableId id, bool optional) {
   using enum TableSnapshot::Phase;
   // A copy that is still pending will bring every row.
   const auto phase = IsPending(tracked, id) ? kPending : kRunning;
-  tracked.subscription().snapshots[id] = {.phase = phase, .optional = optional};
-  tracked.subscription().changes_only.erase(id);
+  tracked.state.snapshots[id] = {.phase = phase, .optional = optional};
+  tracked.state.changes_only.erase(id);
 }
 
-void ScheduleRequestedCopy(TrackedTables& tracked, TableId id) {
-  const Repair* needed = tracked.subscription().FindRepair(id);
+void ScheduleRequestedCopy(TrackedTables& tracked, TableId id, const Where& where) {
+  const Repair* needed = tracked.state.FindRepair(id);
   const std::optional<Repair> repair = needed != nullptr ? std::optional(*needed) : std::nullopt;
-  ScheduleCopy(tracked, id);
+  const TableSnapshot* earlier = FindSnapshot(tracked, id);
+  const bool is_copying = earlier != nullptr && !earlier->is_resync();
+  if (where.empty() || (is_copying && earlier->only.empty())) {
+    ScheduleCopy(tracked, id);
+  } else {
+    std::vector<Where> only = is_copying ? earlier->only : std::vector<Where>();
+    only.push_back(where);
+    tracked.state.snapshots[id] = {.phase = TableSnapshot::Phase::kRunning,
+                                   .only = std::move(only)};
+  }
   if (repair) ScheduleRepair(tracked, id, *repair);
 }
 
@@ -69,24 +78,24 @@ void ScheduleRepair(TrackedTables& tracked, TableId id, const Repair& repair) {
   const TableSnapshot* earlier = FindSnapshot(tracked, id);
   if (earlier == nullptr || earlier->is_resync()) return ScheduleResync(tracked, id, repair);
   if (earlier->pending()) return;
-  tracked.subscription().snapshots.at(id).repair = Merged(tracked, id, repair);
+  tracked.state.snapshots.at(id).repair = Merged(tracked, id, repair);
 }
 
 void ScheduleResync(TrackedTables& tracked, TableId id, const Repair& repair) {
   using enum TableSnapshot::Kind;
   const TableSnapshot* earlier = FindSnapshot(tracked, id);
-  const bool for_copy = earlier != nullptr && earlier->kind != kResync;
+  const bool for_copy = earlier != nullptr && earlier->kind != kResync && earlier->only.empty();
   TableSnapshot resync{.phase = TableSnapshot::Phase::kRunning,
                        .kind = for_copy ? kResyncForCopy : kResync,
                        .optional = repair.trigger != Repair::Trigger::kRequest &&
                                    (earlier == nullptr || earlier->optional),
                        .repair = Merged(tracked, id, repair)};
   if (for_copy) resync.repair->added = RowScope::All();
-  tracked.subscription().snapshots[id] = std::move(resync);
+  tracked.state.snapshots[id] = std::move(resync);
 }
 
 TableSnapshot StartedOver(const TableSnapshot& snapshot) {
-  return {snapshot.phase, snapshot.kind, snapshot.optional, {}, 0, snapshot.repair};
+  return {snapshot.phase, snapshot.kind, snapshot.optional, {}, 0, snapshot.repair, snapshot.only};
 }
 
 Destination DestinationOf(const Pipeline& pipeline, const TableName& table) {
@@ -98,13 +107,13 @@ std::set<TableId> FinishSnapshots(TrackedTables& tracked, const Pipeline& pipeli
   std::set<TableId> resynced;
   std::map<TableId, Repair> formers;
   for (const auto& [id, obstacle] : obstacles) {
-    const TableSnapshot finished = std::move(tracked.subscription().snapshots.extract(id).mapped());
+    const TableSnapshot finished = std::move(tracked.state.snapshots.extract(id).mapped());
     if (!finished.repair) continue;
     if (!finished.is_resync()) {
       ScheduleResync(tracked, id, *finished.repair);
       resynced.insert(id);
     } else if (!obstacle.empty()) {
-      tracked.subscription().unrepaired[id] = {*finished.repair, obstacle};
+      tracked.state.unrepaired[id] = {*finished.repair, obstacle};
     } else if (finished.repair->former) {
       formers[id] = *finished.repair;
     }

@@ -16,8 +16,9 @@ namespace vastcdc::snapshot {
 
 // Of all rows, in place of any other snapshot.
 void ScheduleCopy(TrackedTables& tracked, TableId id, bool optional = false);
-// A copy sends no deletes, so any repair that the table needs follows this one.
-void ScheduleRequestedCopy(TrackedTables& tracked, TableId id);
+// A copy sends no deletes, so any repair that the table needs follows this one. Unless `where` is
+// empty, it sends only the rows that fit it, and those that an unfinished copy owes.
+void ScheduleRequestedCopy(TrackedTables& tracked, TableId id, const Where& where = {});
 // Several causes share one resync. A copy that is pending makes it needless, and one that is
 // running goes first.
 void ScheduleRepair(TrackedTables& tracked, TableId id, const Repair& repair);

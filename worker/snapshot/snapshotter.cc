@@ -1,6 +1,7 @@
 #include "worker/snapshot/snapshotter.h"
 
 #include <algorithm>
+#include <ranges>
 #include <tuple>
 
 #include "common/base/file.h"
@@ -111,8 +112,12 @@ std::optional<Window::View> Snapshotter::TakeReachedView(const Offset* upcoming)
 }
 
 bool Snapshotter::Advance(Turn turn) {
-  if (context_.barrier.tables().empty() && lanes_.empty()) return false;
+  if (idle()) {
+    Stop();
+    return false;
+  }
   bool sent = false;
+  bool has_had_turn = false;
   for (Lane& lane : lanes_) {
     if (!lane.window) continue;
     if (const Window::View* view = lane.window->TryToOpen(turn.now)) NoteView(*view, turn.now);
@@ -121,7 +126,10 @@ bool Snapshotter::Advance(Turn turn) {
       turn.may_send = false;  // The stream waits for one reader's chunks, however many read.
       survey_at_ = turn.now;  // A table may have been split.
     }
-    if (lane.window->over() && !lane.window->failed()) lane.window.reset();
+    if (lane.window->over() && !lane.window->failed()) {
+      lane.window.reset();
+      has_had_turn = true;
+    }
     for (const auto& [id, why] : std::exchange(context_.given_up, {})) {
       blocked_[id] = {turn.now, turn.now + kFailedResyncRetry, why.what(), /*lasting=*/true};
     }
@@ -129,9 +137,25 @@ bool Snapshotter::Advance(Turn turn) {
   }
   std::erase_if(lanes_, [](const Lane& lane) { return lane.window && lane.window->failed(); });
   if (sent) lanes_.splice(lanes_.end(), lanes_, lanes_.begin());  // Each is first in its turn.
+  if (has_had_turn) YieldIdleLanes();
   if (context_.writer.snapshots().empty()) context_.barrier.Watch({});
   context_.barrier.tables().empty() ? Stop() : Schedule(turn.now);
   return sent;
+}
+
+void Snapshotter::Stop() {
+  lanes_.clear();
+  if (std::exchange(awaits_reader_, false)) parts_.readers.Withdraw(this);
+}
+
+bool Snapshotter::in_long_read() const {
+  const auto is_long = [&](TableId id) {
+    const auto snapshot = context_.writer.snapshots().find(id);
+    return snapshot != context_.writer.snapshots().end() && snapshot->second.ranges.empty();
+  };
+  return std::ranges::any_of(lanes_, [&](const Lane& lane) {
+    return lane.window && std::ranges::any_of(lane.window->ranges() | std::views::keys, is_long);
+  });
 }
 
 bool Snapshotter::Holds(const Offset& upcoming) const {
@@ -140,13 +164,14 @@ bool Snapshotter::Holds(const Offset& upcoming) const {
 }
 
 bool Snapshotter::started() const {
-  return (scheduled_ || context_.barrier.tables().empty() || context_.barrier.behind()) &&
+  return (scheduled_ || awaits_reader_ || context_.barrier.tables().empty() ||
+          context_.barrier.behind()) &&
          std::ranges::all_of(
              lanes_, [](const Lane& lane) { return !lane.window || lane.window->started(); });
 }
 
 bool Snapshotter::busy() const {
-  return context_.barrier.surveying() ||
+  return context_.barrier.surveying() || awaits_reader_ ||
          std::ranges::any_of(lanes_, [](const Lane& lane) { return lane.window != nullptr; });
 }
 
@@ -176,7 +201,10 @@ void Snapshotter::Schedule(Instant now) {
   Barrier& barrier = context_.barrier;
   if (!barrier.surveying() && now >= survey_at_) {
     survey_at_ = now + kSurveyPeriod;
-    Lane* lane = UnclaimedTasks(now).empty() ? nullptr : FindIdleLane();
+    const bool has_work = !UnclaimedTasks(now).empty();
+    if (!has_work && std::exchange(awaits_reader_, false)) parts_.readers.Withdraw(this);
+    if (!has_work) YieldIdleLanes();
+    Lane* lane = has_work ? FindIdleLane() : nullptr;
     if (lane != nullptr) barrier.StartSurvey(lane->reader);
   }
   const auto estimates = barrier.FinishSurvey(context_.writer.progress().offset);
@@ -194,13 +222,25 @@ void Snapshotter::Schedule(Instant now) {
       lane->window = std::make_unique<CopyWindow>(context_, lane->reader, tasks, now);
     }
   }
+  YieldIdleLanes();
 }
 
 Snapshotter::Lane* Snapshotter::FindIdleLane() {
   const auto idle = std::ranges::find_if(lanes_, [](const Lane& lane) { return !lane.window; });
-  if (idle != lanes_.end()) return &*idle;
-  if (lanes_.size() == parallelism_) return nullptr;
-  return &lanes_.emplace_back(parts_.source, parts_.new_executor);
+  if (idle != lanes_.end() || lanes_.size() == parallelism_) {
+    if (std::exchange(awaits_reader_, false)) parts_.readers.Withdraw(this);
+    return idle != lanes_.end() ? &*idle : nullptr;
+  }
+  awaits_reader_ = !parts_.readers.Take(this);
+  return awaits_reader_ ? nullptr : &lanes_.emplace_back(parts_);
+}
+
+// A survey runs on one of them.
+void Snapshotter::YieldIdleLanes() {
+  for (auto lane = lanes_.begin(); lane != lanes_.end() && !context_.barrier.surveying();) {
+    const bool yields = !lane->window && parts_.readers.IsWantedFrom(this);
+    lane = yields ? lanes_.erase(lane) : std::next(lane);
+  }
 }
 
 // At most one for each table.
@@ -224,7 +264,7 @@ std::vector<Task> Snapshotter::UnclaimedTasks(Instant now) const {
 }
 
 void Snapshotter::OrderByFormerTables(std::vector<Task>& tasks) const {
-  const SubscriptionState& state = context_.writer.progress().tables->subscription();
+  const SubscriptionState& state = context_.writer.tables().state;
   std::map<Destination, TableId> first;
   for (const auto& [id, snapshot] : state.snapshots) {
     if (!state.IsFormer(id) || ObstacleOf(id) != nullptr) continue;
@@ -242,14 +282,14 @@ void Snapshotter::OrderByFormerTables(std::vector<Task>& tasks) const {
 const TableName& Snapshotter::NameOf(TableId table) const {
   const auto found = captured_->tables.find(table);
   if (found != captured_->tables.end()) return found->second.name;
-  return context_.writer.progress().tables->definitions->tables.at(table).schema->name;
+  return context_.writer.tables().definitions->tables.at(table).schema->name;
 }
 
 // The smallest first, since a table's changes are held back until its copy begins.
 std::vector<Task> Snapshotter::Choose(Instant now) const {
   // Only tasks of one kind share a window.
   const auto kind_of = [&](const Task& task) {
-    const SubscriptionState& state = context_.writer.progress().tables->subscription();
+    const SubscriptionState& state = context_.writer.tables().state;
     return std::tuple(state.snapshots.at(task.table).is_resync(), state.IsFormer(task.table),
                       context_.alone.contains(task.table) ? task.table : 0);
   };

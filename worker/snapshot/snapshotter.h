@@ -4,11 +4,12 @@
 #include <memory>
 
 #include "common/spec/pipeline.h"
+#include "worker/snapshot/reader_budget.h"
 #include "worker/snapshot/resync_window.h"
 
 namespace vastcdc::snapshot {
 
-// Carries out the snapshots that the progress lists, beside the stream. It gives ranges of keys to
+// Carries out one subscription's snapshots, beside the stream. It gives ranges of keys to
 // readers, one window each. It runs on the dispatcher's thread, and never waits for the source.
 class Snapshotter {
  public:
@@ -17,9 +18,10 @@ class Snapshotter {
     ExecutorFactory new_executor;
     Comparer comparer;
     Limits limits;
+    ReaderBudget& readers;
   };
 
-  // The writer and the source must outlive it.
+  // The writer, the source and the budget must outlive it.
   Snapshotter(const Pipeline& pipeline, ChunkWriter& writer, Parts parts);
 
   // After the progress has taken in a poll of the catalog.
@@ -35,7 +37,7 @@ class Snapshotter {
   // Before each batch, and when there is none. True if it has sent something.
   bool Advance(Turn turn);
   // Lets go of the source.
-  void Stop() { lanes_.clear(); }
+  void Stop();
 
   // As in Window.
   [[nodiscard]] bool Holds(const Offset& upcoming) const;
@@ -43,6 +45,10 @@ class Snapshotter {
   [[nodiscard]] bool started() const;
   // Whether Advance should be called again soon.
   [[nodiscard]] bool busy() const;
+  // Whether it has nothing to do, and holds nothing.
+  [[nodiscard]] bool idle() const { return context_.barrier.tables().empty() && lanes_.empty(); }
+  // Whether a restart would throw away a read that cannot resume.
+  [[nodiscard]] bool in_long_read() const;
   // Whether nothing is left but new tables that cannot be read.
   [[nodiscard]] bool settled() const;
   [[nodiscard]] std::optional<CopyReport> Report(Instant now) const {
@@ -54,8 +60,13 @@ class Snapshotter {
 
  private:
   struct Lane {
-    Lane(const Source& source, const ExecutorFactory& new_executor)
-        : reader(source, new_executor) {}
+    explicit Lane(const Parts& parts)
+        : budget(parts.readers), reader(parts.source, parts.new_executor) {}
+    Lane(const Lane&) = delete;
+    Lane& operator=(const Lane&) = delete;
+    ~Lane() { budget.GiveBack(); }
+
+    ReaderBudget& budget;
 
     Reader reader;
     std::unique_ptr<Window> window;
@@ -71,6 +82,7 @@ class Snapshotter {
   void Refresh(Instant now);
   void Schedule(Instant now);
   Lane* FindIdleLane();
+  void YieldIdleLanes();
   [[nodiscard]] std::vector<Task> UnclaimedTasks(Instant now) const;
   [[nodiscard]] std::vector<Task> Choose(Instant now) const;
   // Takes out the tasks that must wait for the deletes of a former table of the same name.
@@ -89,6 +101,7 @@ class Snapshotter {
   std::list<Lane> lanes_;
   Instant survey_at_;
   bool scheduled_ = false;
+  bool awaits_reader_ = false;
 };
 
 }  // namespace vastcdc::snapshot

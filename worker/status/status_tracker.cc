@@ -22,6 +22,11 @@ void StatusTracker::Fail(const Error& error) {
   report_.state = error.retryable() ? State::kRetrying : State::kStalled;
   troubled_.clear();
   Count(error);
+  for (SubscriptionReport& one : report_.subscriptions) {
+    if (one.name != error.subscription()) continue;
+    one.state = SubscriptionReport::State::kStalled;
+    one.error = report_.last_error;
+  }
   Announce();
 }
 
@@ -36,6 +41,13 @@ void StatusTracker::SetTrouble(Part part, const std::optional<Error>& error) {
     if (part == Part::kSink) log::Info("Kafka works again");
     if (part == Part::kCheckpoint) log::Info("the checkpoint works again");
   }
+  Announce();
+}
+
+void StatusTracker::NoteError(const Error& error) {
+  log::Write(log::Level::kError, error.what());
+  const std::scoped_lock lock(mutex_);
+  Count(error);
   Announce();
 }
 
@@ -102,10 +114,24 @@ void StatusTracker::SetDivergence(DivergenceReport divergence) {
   for (const DivergedTable& one : divergence.first) {
     if (one.reason != DivergedTable::Reason::kNotRepaired) continue;
     if (std::ranges::find(known, one) != known.end()) continue;
-    log::Warn("NotRepaired: {} differs from its topic. {}", one.table, one.message);
+    log::Warn("NotRepaired: {} differs from its topic{}. {}", one.table,
+              one.subscription.empty() ? "" : " in the subscription " + one.subscription,
+              one.message);
   }
   report_.divergence = std::move(divergence);
   Announce();
+}
+
+void StatusTracker::SetSubscriptions(std::vector<SubscriptionReport> subscriptions) {
+  const auto standing = [](const SubscriptionReport& one) { return std::tie(one.name, one.state); };
+  const std::scoped_lock lock(mutex_);
+  if (!std::ranges::equal(report_.subscriptions, subscriptions, {}, standing, standing)) Announce();
+  report_.subscriptions = std::move(subscriptions);
+}
+
+SentCounts& StatusTracker::CountsOf(const std::string& subscription) {
+  const std::scoped_lock lock(mutex_);
+  return sent_by_subscription_[subscription];
 }
 
 void StatusTracker::NoteStored(const Checkpoint& checkpoint) {
@@ -198,8 +224,15 @@ WorkerReport StatusTracker::Read() const {
   if (report.state != State::kStalled && !troubled_.empty()) report.state = State::kRetrying;
   report.table_warnings.insert(report.table_warnings.begin(), copy_warnings_.begin(),
                                copy_warnings_.end());
-  report.rows = rows_;
-  report.bytes = bytes_;
+  report.rows = sent_.rows.value();
+  report.bytes = sent_.bytes.value();
+  for (SubscriptionReport& one : report.subscriptions) {
+    const auto sent = sent_by_subscription_.find(one.name);
+    if (sent == sent_by_subscription_.end()) continue;
+    one.rows = sent->second.rows.value();
+    one.bytes = sent->second.bytes.value();
+    one.dead_letters = sent->second.dead_letters.value();
+  }
   report.transactions = transactions_;
   if (log_end_ && report.position) {
     report.lag_bytes =

@@ -14,6 +14,23 @@ namespace vastcdc {
 
 [[nodiscard]] Incident IncidentOf(const Error& error, WallTime time);
 
+// What has been sent to one subscription. Only the pipeline thread adds to it, which spares each
+// record a locked instruction.
+class SentCount {
+ public:
+  void Add(std::uint64_t more) { count_.store(value() + more, std::memory_order_relaxed); }
+  [[nodiscard]] std::uint64_t value() const { return count_.load(std::memory_order_relaxed); }
+
+ private:
+  std::atomic<std::uint64_t> count_ = 0;
+};
+
+struct SentCounts {
+  SentCount rows;
+  SentCount bytes;
+  SentCount dead_letters;
+};
+
 // Where the worker's threads post what they know, for its status. It logs what changes.
 // Thread-safe.
 class StatusTracker {
@@ -29,6 +46,8 @@ class StatusTracker {
   void Fail(const Error& error);
   // Nothing means that the part works.
   void SetTrouble(Part part, const std::optional<Error>& error);
+  // For an error that stops nothing.
+  void NoteError(const Error& error);
   void NoteGap(const Incident& gap);
   // For one that stops nothing.
   void NoteRepairedGap(const Error& gap);
@@ -37,6 +56,10 @@ class StatusTracker {
   // A resync has ended, after it sent so many changes.
   void NoteResync(const Incident& outcome, std::uint64_t changes);
   void SetDivergence(DivergenceReport divergence);
+  // The counts of what was sent are filled in from CountsOf.
+  void SetSubscriptions(std::vector<SubscriptionReport> subscriptions);
+  // It lasts as long as the tracker.
+  [[nodiscard]] SentCounts& CountsOf(const std::string& subscription);
   void NoteStored(const Checkpoint& checkpoint);
   // For one that the running stream has just stored.
   void NoteSaved(const Checkpoint& checkpoint);
@@ -54,10 +77,14 @@ class StatusTracker {
   void CountReconnect();
 
   // These take no lock.
-  void CountRows(std::uint64_t rows) { rows_ += rows; }
-  // For the pipeline thread alone, which spares each record a locked instruction.
-  void CountBytes(std::uint64_t bytes) {
-    bytes_.store(bytes_.load(std::memory_order_relaxed) + bytes, std::memory_order_relaxed);
+  // For the pipeline thread.
+  void CountRow(SentCounts& of) {
+    of.rows.Add(1);
+    sent_.rows.Add(1);
+  }
+  void CountBytes(SentCounts& of, std::uint64_t bytes) {
+    of.bytes.Add(bytes);
+    sent_.bytes.Add(bytes);
   }
   void CountTransaction() { ++transactions_; }
   // The sink has all up to here, though the checkpoint may not say so yet. For the pipeline thread.
@@ -67,7 +94,7 @@ class StatusTracker {
   void SetOldestUndelivered(std::optional<WallTime> commit_time) {
     oldest_undelivered_ = commit_time.value_or(WallTime::max());
   }
-  [[nodiscard]] std::uint64_t rows() const { return rows_; }
+  [[nodiscard]] std::uint64_t rows() const { return sent_.rows.value(); }
 
   [[nodiscard]] WorkerReport Read() const;
   // Returns early for an update that should be reported at once, and for `stop`.
@@ -88,8 +115,8 @@ class StatusTracker {
   std::set<Part> troubled_;
   std::optional<Offset> log_end_;
 
-  std::atomic<std::uint64_t> rows_ = 0;
-  std::atomic<std::uint64_t> bytes_ = 0;
+  std::map<std::string, SentCounts> sent_by_subscription_;
+  SentCounts sent_;
   std::atomic<std::uint64_t> transactions_ = 0;
   std::atomic<std::uint64_t> delivered_ = 0;  // An Offset::sequence.
   std::atomic<WallTime> oldest_undelivered_ = WallTime::max();

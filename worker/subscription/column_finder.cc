@@ -52,6 +52,7 @@ bool HasName(std::span<const std::string> names, std::string_view name) {
 bool Hides(const TableRule& rule, const NameHistory& table, const ColumnHistory& column) {
   const auto had = [&](const std::string& name) { return HasName(column.names, name); };
   return std::ranges::any_of(rule.drop_columns, had) ||
+         std::ranges::any_of(rule.where, had, &Condition::column) ||
          std::ranges::any_of(rule.masks, [&](const auto& mask) { return had(mask.first); }) ||
          (!rule.columns.empty() && !HasListedName(rule.columns, table, column));
 }

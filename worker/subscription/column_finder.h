@@ -13,7 +13,7 @@ namespace vastcdc {
 
 // In any case.
 [[nodiscard]] bool HasName(std::span<const std::string> names, std::string_view name);
-// Whether the rule drops or masks that column of the table, by any of its names.
+// Whether the rule drops, masks or filters by that column of the table, by any of its names.
 [[nodiscard]] bool Hides(const TableRule& rule, const NameHistory& table,
                          const ColumnHistory& column);
 

@@ -14,15 +14,15 @@ constexpr int kMaskedLength = 64;
 
 class ColumnPlanner {
  public:
-  ColumnPlanner(const TableRule& rule, const TableSchema& table, const NameHistory* history)
-      : rule_(rule),
+  ColumnPlanner(const TableRules& rules, const TableSchema& table, const NameHistory* history)
+      : rules_(rules),
         table_(table),
         finder_(table, history),
         kept_(table.columns.size(), true),
         masks_(table.columns.size()) {}
 
-  ColumnPlan Plan(const std::vector<const TableRule*>& hiding) {
-    for (const TableRule* rule : hiding) Hide(*rule);
+  ColumnPlan Plan() {
+    for (const TableRule* rule : rules_.hiding) Hide(*rule);
     ChooseColumns();
     plan_.schema.id = table_.id;
     plan_.hides_values =
@@ -36,7 +36,10 @@ class ColumnPlanner {
       identifies = identifies && place && plan_.sources[*place].mask != TableRule::Mask::kRedact;
     }
     if (identifies) plan_.identity = plan_.schema.key;
-    if (!rule_.key.empty()) ChooseKey();
+    const bool has_own_key = rules_.own != nullptr && !rules_.own->key.empty();
+    const TableRule* keyed = has_own_key ? rules_.own : rules_.top;
+    plan_.has_rule_key = keyed != nullptr && !keyed->key.empty();
+    if (plan_.has_rule_key) ChooseKey(*keyed);
     return std::move(plan_);
   }
 
@@ -45,7 +48,7 @@ class ColumnPlanner {
   void Hide(const TableRule& rule) {
     // The rule of a former name is checked against the table that has that name now.
     const auto check = [&](const std::string& name) {
-      if (&rule == &rule_) Require(name);
+      if (&rule == rules_.own || &rule == rules_.top) Require(rule, name);
     };
     std::ranges::for_each(rule.columns, check);
     for (std::size_t i = 0; i < kept_.size(); ++i) {
@@ -76,36 +79,44 @@ class ColumnPlanner {
                     "",
                     columns[i].number};
     }
-    for (const auto& [name, new_name] : rule_.new_column_names) {
-      Require(name);
-      if (const std::optional<std::size_t> i = finder_.Find(name)) columns[*i].name = new_name;
+    for (const TableRule* rule : {rules_.top, rules_.own}) {
+      if (rule != nullptr) Rename(*rule, columns);
     }
+
     std::set<std::string> names;
     for (std::size_t i = 0; i < columns.size(); ++i) {
       if (!kept_[i]) continue;
       if (!names.insert(columns[i].name).second)
-        Refuse("leaves two columns named", columns[i].name);
+        Refuse(chief(), "leaves two columns named", columns[i].name);
       plan_.schema.columns.push_back(std::move(columns[i]));
       plan_.sources.push_back({i, masks_[i]});
     }
-    if (names.empty() && !columns.empty()) Refuse("leaves no column, not even", columns[0].name);
+    if (names.empty() && !columns.empty())
+      Refuse(chief(), "leaves no column, not even", columns[0].name);
   }
 
-  void ChooseKey() {
+  void Rename(const TableRule& rule, std::vector<Column>& columns) const {
+    for (const auto& [name, new_name] : rule.new_column_names) {
+      Require(rule, name);
+      if (const std::optional<std::size_t> i = finder_.Find(name)) columns[*i].name = new_name;
+    }
+  }
+
+  void ChooseKey(const TableRule& rule) {
     std::vector<std::size_t>& key = plan_.schema.key;
     key.clear();
-    for (const std::string& name : rule_.key) {
+    for (const std::string& name : rule.key) {
       const std::optional<std::size_t> column = finder_.Find(name);
-      if (!column) Refuse("names a column that it lacks,", name);
+      if (!column) Refuse(rule, "names a column that it lacks,", name);
       const std::optional<std::size_t> place = PlaceOf(*column);
-      if (!place) Refuse("drops a column of its own key,", name);
-      if (std::ranges::count(key, *place) > 0) Refuse("repeats in its key the column", name);
+      if (!place) Refuse(rule, "drops a column of its own key,", name);
+      if (std::ranges::count(key, *place) > 0) Refuse(rule, "repeats in its key the column", name);
       key.push_back(*place);
     }
   }
 
-  void Require(const std::string& name) const {
-    if (!finder_.Knows(name)) Refuse("names a column that it lacks,", name);
+  void Require(const TableRule& rule, const std::string& name) const {
+    if (!finder_.Knows(name)) Refuse(rule, "names a column that it lacks,", name);
   }
 
   [[nodiscard]] std::optional<std::size_t> PlaceOf(std::size_t column) const {
@@ -114,12 +125,21 @@ class ColumnPlanner {
     return found - plan_.sources.begin();
   }
 
-  [[noreturn]] void Refuse(std::string_view fault, const std::string& column) const {
-    throw Error(kRuleMismatch, "for {}, the rule {} {} {}", table_.name.ToString(),
-                rule_.match.text(), fault, Quote(column, '"'));
+  // The one to name where the rules go wrong together.
+  [[nodiscard]] const TableRule& chief() const {
+    static const TableRule none;
+    if (rules_.own != nullptr || rules_.top != nullptr)
+      return *(rules_.own != nullptr ? rules_.own : rules_.top);
+    return rules_.hiding.empty() ? none : *rules_.hiding.back();
   }
 
-  const TableRule& rule_;
+  [[noreturn]] void Refuse(const TableRule& rule, std::string_view fault,
+                           const std::string& column) const {
+    throw Error(kRuleMismatch, "for {}, the rule {} {} {}", table_.name.ToString(),
+                rule.match.text(), fault, Quote(column, '"'));
+  }
+
+  const TableRules& rules_;
   const TableSchema& table_;
   const ColumnFinder finder_;
   std::vector<bool> kept_;
@@ -129,9 +149,9 @@ class ColumnPlanner {
 
 }  // namespace
 
-ColumnPlan PlanColumns(const TableRule& rule, const std::vector<const TableRule*>& hiding,
-                       const TableSchema& table, const NameHistory* history) {
-  return ColumnPlanner(rule, table, history).Plan(hiding);
+ColumnPlan PlanColumns(const TableRules& rules, const TableSchema& table,
+                       const NameHistory* history) {
+  return ColumnPlanner(rules, table, history).Plan();
 }
 
 }  // namespace vastcdc

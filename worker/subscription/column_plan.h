@@ -6,6 +6,7 @@
 #include "common/spec/table_rule.h"
 #include "common/state/name_history.h"
 #include "common/state/schema.h"
+#include "worker/subscription/table_rules.h"
 
 namespace vastcdc {
 
@@ -21,12 +22,11 @@ struct ColumnPlan {
   std::vector<std::size_t> identity;  // As in TablePlan.
   bool hides_values = false;          // A column is dropped or masked.
   bool hides_key = false;             // One of the table's own key is.
+  bool has_rule_key = false;
 };
 
-// `rule` is that of the table's name, and `hiding` are all that hide columns of it, by any of its
-// names. `history` may be null. Throws RuleMismatch.
-[[nodiscard]] ColumnPlan PlanColumns(const TableRule& rule,
-                                     const std::vector<const TableRule*>& hiding,
-                                     const TableSchema& table, const NameHistory* history);
+// `history` may be null. Throws RuleMismatch.
+[[nodiscard]] ColumnPlan PlanColumns(const TableRules& rules, const TableSchema& table,
+                                     const NameHistory* history);
 
 }  // namespace vastcdc

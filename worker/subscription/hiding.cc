@@ -66,6 +66,9 @@ std::vector<HiddenNames> GatherHiddenNames(const std::vector<TableRule>& rules,
     HiddenNames& hidden = by_rule[&rule] = {.rule = &rule};
     for (const std::string& name : rule.drop_columns) hidden.columns.insert(LowerAscii(name));
     for (const auto& [name, mask] : rule.masks) hidden.columns.insert(LowerAscii(name));
+    // A table with such a column may have the rows that the rule withholds.
+    for (const Condition& condition : rule.where)
+      hidden.columns.insert(LowerAscii(condition.column));
   }
   for (const auto& [id, history] : histories) {
     if (history.columns.empty() || history.names.empty()) continue;
@@ -92,6 +95,7 @@ std::optional<std::string> FindUncovered(const std::vector<HiddenNames>& all, co
   std::vector<std::string> named = own->drop_columns;
   named.insert(named.end(), own->columns.begin(), own->columns.end());
   for (const auto& [name, mask] : own->masks) named.push_back(name);
+  for (const Condition& condition : own->where) named.push_back(condition.column);
   for (const std::string& name : named) {
     if (!HasName(columns, name)) return name;
   }
@@ -99,12 +103,14 @@ std::optional<std::string> FindUncovered(const std::vector<HiddenNames>& all, co
 }
 
 void NoteRenames(NameHistories& histories, const std::vector<TableRule>& rules,
-                 const CapturedTables& captured) {
+                 const std::vector<TableRule>& top_rules, const CapturedTables& captured) {
   for (const auto& [id, today] : captured.names) {
     const auto found = histories.find(id);
     const bool known = found != histories.end();
     if (known && !found->second.admitted()) continue;
-    const bool hides = !HidingRules(rules, today->name, known ? &found->second : nullptr).empty();
+    const NameHistory* so_far = known ? &found->second : nullptr;
+    const bool hides = !HidingRules(rules, today->name, so_far).empty() ||
+                       !HidingRules(top_rules, today->name, so_far).empty();
     if (!hides && !known) continue;
     NameHistory& history = histories[id];
     NoteName(history.names, today->name);
@@ -165,16 +171,17 @@ std::optional<std::string> FindHiddenName(const std::vector<TableRule>& rules,
 
 void FollowNames(NameHistories& histories, const std::vector<TableRule>& rules,
                  const CapturedTables& captured, const Offset& delivered,
-                 const TableDefinitions& definitions) {
-  if (!HidesAny(rules)) return histories.clear();
-  NoteRenames(histories, rules, captured);
+                 const TableDefinitions& definitions, const std::vector<TableRule>& top_rules) {
+  if (!HidesAny(rules) && !HidesAny(top_rules)) return histories.clear();
+  NoteRenames(histories, rules, top_rules, captured);
   const std::vector<HiddenNames> hidden = GatherHiddenNames(rules, histories);
   for (const auto& [id, today] : captured.names) {
     if (captured.tables.contains(id)) {
       DecideAdmission(histories, hidden, FindRule(rules, today->name), id, *today);
     }
   }
-  NoteRenames(histories, rules, captured);  // Of the tables that have just been admitted.
+  NoteRenames(histories, rules, top_rules,
+              captured);  // Of the tables that have just been admitted.
   std::erase_if(histories, [&](const auto& entry) {
     const std::optional<std::uint64_t>& dropped_by = entry.second.dropped_by;
     return !captured.names.contains(entry.first) && dropped_by &&
@@ -185,6 +192,23 @@ void FollowNames(NameHistories& histories, const std::vector<TableRule>& rules,
       history.dropped_by.reset();
     } else if (!history.dropped_by) {
       history.dropped_by = captured.read_by.sequence;
+    }
+  }
+}
+
+void InheritNames(NameHistories& histories, const NameHistories& top,
+                  const CapturedTables& captured) {
+  const auto prepend = [](auto& own, auto earlier) {
+    std::erase_if(earlier, [&](const auto& name) { return std::ranges::count(own, name) > 0; });
+    own.insert(own.begin(), earlier.begin(), earlier.end());
+  };
+  for (const auto& [id, of_top] : top) {
+    if (of_top.columns.empty() || !captured.tables.contains(id)) continue;
+    NameHistory& history = histories.try_emplace(id, of_top).first->second;
+    if (!history.admitted()) continue;
+    prepend(history.names, of_top.names);
+    for (const auto& [number, column] : of_top.columns) {
+      prepend(history.columns.try_emplace(number, column).first->second.names, column.names);
     }
   }
 }
@@ -212,7 +236,7 @@ NameHistories CarryNames(const NameHistories& former, const CapturedTables& capt
 Problem LeftOutProblem(const TableName& table, const std::string& column) {
   return {kRuleMissing,
           fmt::format("{} is left out: it is new, and no rule of its own settles the column {}, "
-                      "which a rule hides",
+                      "which a rule hides or filters by",
                       table.ToString(), Quote(column, '"'))};
 }
 

@@ -10,12 +10,12 @@
 #include "common/state/tracked_tables.h"
 #include "worker/model/captured_tables.h"
 
-// Which tables the rules that hide columns concern, whatever is renamed or copied. No I/O.
+// Which tables the rules that hide columns or rows concern, whatever is renamed or copied. No I/O.
 namespace vastcdc {
 
 using NameHistories = std::map<TableId, NameHistory>;
 
-// The rules that hide columns of the table: that of `name` and those of its other names.
+// The rules that hide columns or rows of the table: that of `name` and those of its other names.
 [[nodiscard]] std::vector<const TableRule*> HidingRules(const std::vector<TableRule>& rules,
                                                         const TableName& name,
                                                         const NameHistory* history);
@@ -32,7 +32,12 @@ using NameHistories = std::map<TableId, NameHistory>;
 // `delivered` will be sent again. The history of a dropped table stays while it has a definition.
 void FollowNames(NameHistories& histories, const std::vector<TableRule>& rules,
                  const CapturedTables& captured, const Offset& delivered,
-                 const TableDefinitions& definitions = {});
+                 const TableDefinitions& definitions = {},
+                 const std::vector<TableRule>& top_rules = {});
+// Adds the names that only the top level has seen to a subscription's histories, since the top
+// level's rules hold in it by those too.
+void InheritNames(NameHistories& histories, const NameHistories& top,
+                  const CapturedTables& captured);
 
 // The histories for another server, whose tables and columns have the same names but other numbers.
 [[nodiscard]] NameHistories CarryNames(const NameHistories& former, const CapturedTables& captured);

@@ -35,10 +35,10 @@ void GuardHiddenValues(const std::vector<TableRule>& rules, const CapturedTables
   if (newcomer == nullptr) return;
   for (const TableRule& rule : rules) {
     if (!rule.hides_values() || used.contains(&rule)) continue;
-    throw Error(kRuleUnused,
-                "the rule {} hides columns, but is the first to fit no table, and {} "
-                "would now be sent in full",
-                rule.match.text(), newcomer->ToString());
+    throw Error(
+        kRuleUnused,
+        "the rule {} hides {}, but is the first to fit no table, and {} would now be sent in full",
+        rule.match.text(), rule.where.empty() ? "columns" : "rows", newcomer->ToString());
   }
 }
 

@@ -1,10 +1,12 @@
 #include "worker/subscription/subscription.h"
 
 #include <algorithm>
+#include <atomic>
 
 #include "common/spec/causes.h"
 #include "common/spec/names.h"
 #include "common/spec/sends_truncate.h"
+#include "worker/subscription/filter_plan.h"
 #include "worker/subscription/hiding.h"
 
 namespace vastcdc {
@@ -15,12 +17,33 @@ constexpr std::string_view kWithheld = "(hidden)";
 // With a short key, trying all keys against one known value would undo every hash.
 constexpr std::size_t kShortestMaskKey = 16;
 
-std::array<bool, 4> SentOperations(const TableRule& rule, const KafkaSpec& kafka) {
+std::array<bool, 4> SentOperations(const Pipeline& pipeline, const TableName& table) {
   using enum TableRule::Operation;
   const auto allows = [&](TableRule::Operation operation) {
-    return rule.operations.empty() || rule.operations.contains(operation);
+    return AllowsOperation(pipeline, table, operation);
   };
-  return {allows(kInsert), allows(kUpdate), allows(kDelete), SendsTruncate(kafka, &rule)};
+  return {allows(kInsert), allows(kUpdate), allows(kDelete), SendsTruncate(pipeline, table)};
+}
+
+std::uint64_t NextSerial() {
+  static std::atomic<std::uint64_t> last = 0;
+  return ++last;
+}
+
+const NameHistory* HistoryIn(const SharedTables& tables, TableId id) {
+  return tables && tables->names.contains(id) ? &tables->names.at(id) : nullptr;
+}
+
+std::optional<std::string> LeftOutBy(const std::vector<TableRule>& rules,
+                                     const SharedTables& tables, const TableSchema& schema) {
+  const NameHistory* history = HistoryIn(tables, schema.id);
+  if (history != nullptr && !history->names.empty()) return history->left_out_for;
+  if (!tables || tables->knows(schema.id)) return std::nullopt;
+  // No poll has judged it, as when it was dropped before the next one.
+  std::vector<std::string> columns;
+  columns.reserve(schema.columns.size());
+  for (const Column& column : schema.columns) columns.push_back(column.name);
+  return FindHiddenName(rules, tables->names, schema.name, columns);
 }
 
 }  // namespace
@@ -84,8 +107,8 @@ bool Route::SaysWhichRow(const Change& change) const {
          std::ranges::all_of(plan_.schema->key, [&](std::size_t i) { return row[i].known(); });
 }
 
-Subscription::Subscription(const Pipeline& pipeline, const SecretReader& secrets, std::string name)
-    : pipeline_(&pipeline), name_(std::move(name)) {
+Subscription::Subscription(const Pipeline& pipeline, const SecretReader& secrets)
+    : pipeline_(&pipeline), serial_(NextSerial()) {
   if (!pipeline.tables.mask_key) return;
   std::string key = ReadSecret(secrets, pipeline.tables.mask_key);
   if (key.size() < kShortestMaskKey) {
@@ -94,14 +117,25 @@ Subscription::Subscription(const Pipeline& pipeline, const SecretReader& secrets
         "spec.tables.maskKey has fewer than {} bytes; `openssl rand -hex 32` makes a good one",
         kShortestMaskKey);
   }
+  // With equal hashes, two subscribers could join their rows.
+  if (!pipeline.subscription.is_default()) {
+    KeyedHash hash(std::exchange(key, ""));
+    hash.Append(key, std::string(1, '\0') + name());  // No masked text has that byte.
+  }
   mask_key_ = std::make_shared<const std::string>(std::move(key));
 }
 
-Subscription Subscription::With(SharedTables tables) const {
+Subscription Subscription::With(SharedTables tables, SharedTables top) const {
   Subscription revised = *this;
-  revised.state_ = tables ? &tables->subscriptions.at(name_) : nullptr;
+  revised.serial_ = NextSerial();
+  revised.state_ = tables ? &tables->state : nullptr;
   revised.tables_ = std::move(tables);
+  revised.top_ = pipeline_->subscription.is_default() ? SharedTables() : std::move(top);
   return revised;
+}
+
+Subscription Subscription::AsOf(const std::optional<Progress>& progress) const {
+  return progress ? With(progress->TablesOf(name()), progress->tables) : *this;
 }
 
 const TableSnapshot* Subscription::SnapshotOf(TableId table) const {
@@ -116,33 +150,29 @@ std::optional<Horizon> Subscription::ChangesOnlySince(TableId table) const {
   return found == state_->changes_only.end() ? std::nullopt : std::optional(found->second);
 }
 
-std::optional<std::string> Subscription::LeftOutFor(const TableSchema& schema,
-                                                    const NameHistory* history) const {
-  if (history != nullptr && !history->names.empty()) return history->left_out_for;
-  if (!tables_ || tables_->knows(schema.id)) return std::nullopt;
-  // No poll has judged it, as when it was dropped before the next one.
-  std::vector<std::string> columns;
-  columns.reserve(schema.columns.size());
-  for (const Column& column : schema.columns) columns.push_back(column.name);
-  return FindHiddenName(pipeline_->tables.rules, tables_->names, schema.name, columns);
+std::optional<std::string> Subscription::LeftOutFor(const TableSchema& schema) const {
+  const bool is_taken_in = Tracks(schema.id) || (state_ != nullptr && state_->IsFormer(schema.id));
+  if (auto column = is_taken_in ? std::nullopt : LeftOutBy(TopRules(*pipeline_), top_, schema))
+    return column;
+  return LeftOutBy(pipeline_->tables.rules, tables_, schema);
 }
 
 Route Subscription::Plan(const TableSchema& schema) const {
-  static const TableRule no_rule;
-  const bool has_history = tables_ && tables_->names.contains(schema.id);
-  const NameHistory* history = has_history ? &tables_->names.at(schema.id) : nullptr;
-  const std::optional<std::string> left_out_for = LeftOutFor(schema, history);
-  const TableRule* found = FindRule(pipeline_->tables.rules, schema.name);
-  const TableRule& rule = found != nullptr && !left_out_for ? *found : no_rule;
-  ColumnPlan columns = PlanColumns(rule, HidingRules(pipeline_->tables.rules, schema.name, history),
-                                   schema, history);
+  const NameHistory* history = HistoryIn(tables_, schema.id);
+  if (history == nullptr) history = HistoryIn(top_, schema.id);
+  Route route;
+  route.left_out_for_ = LeftOutFor(schema);
+  TableRules rules(*pipeline_, schema.name, history);
+  if (route.left_out_for_) rules.own = rules.top = nullptr;
+  ColumnPlan columns = PlanColumns(rules, schema, history);
   columns.schema.name = PresentedName(*pipeline_, schema.name);
 
-  Route route;
-  route.left_out_for_ = left_out_for;
-  if (!route.left_out_for_) route.sends_ = SentOperations(rule, pipeline_->kafka);
+  if (!route.left_out_for_) {
+    route.sends_ = SentOperations(*pipeline_, schema.name);
+    route.filter_ = PlanFilter(*pipeline_, rules, schema, history);
+  }
   route.hides_key_ = columns.hides_key;
-  route.needs_more_than_key_ = !rule.key.empty() || columns.hides_key;
+  route.needs_more_than_key_ = columns.has_rule_key || columns.hides_key;
   if (columns.hides_values) route.sources_ = std::move(columns.sources);
   const auto is_hashed = [](const auto& source) { return source.mask == TableRule::Mask::kHash; };
   if (std::ranges::any_of(route.sources_, is_hashed)) route.hash_.emplace(*mask_key_);

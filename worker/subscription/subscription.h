@@ -6,11 +6,13 @@
 #include <vector>
 
 #include "common/spec/pipeline.h"
+#include "common/state/progress.h"
 #include "common/state/tracked_tables.h"
 #include "worker/model/change.h"
 #include "worker/model/table_plan.h"
 #include "worker/subscription/column_plan.h"
 #include "worker/subscription/keyed_hash.h"
+#include "worker/subscription/row_filter.h"
 
 namespace vastcdc {
 
@@ -33,6 +35,9 @@ class Route {
   // Whether Transform can find a row error that the source did not.
   [[nodiscard]] bool needs_more_than_key() const { return needs_more_than_key_; }
 
+  // A change must pass it before it is transformed.
+  [[nodiscard]] const RowFilter& filter() const { return filter_; }
+
   // The change in terms of the plan's schema. Its rows last until the next call.
   [[nodiscard]] Change Transform(const Change& change);
   // The same for a change that is in those terms already. Its old row comes from the topic, and may
@@ -51,6 +56,7 @@ class Route {
   [[nodiscard]] bool SaysWhichRow(const Change& change) const;
 
   TablePlan plan_;
+  RowFilter filter_;
   std::array<bool, 4> sends_{};
   std::vector<ColumnPlan::Source> sources_;  // Empty if the values pass as they are.
   std::optional<std::string> left_out_for_;
@@ -67,15 +73,26 @@ class Subscription {
  public:
   // It knows no former names yet, and takes each table for one that was asked for. The pipeline
   // must outlive it and its copies. Throws SecretUnreadable.
-  Subscription(const Pipeline& pipeline, const SecretReader& secrets,
-               std::string name = kDefaultSubscription);
+  Subscription(const Pipeline& pipeline, const SecretReader& secrets);
 
-  [[nodiscard]] Subscription With(SharedTables tables) const;
+  // `top` are the top level's tables, for a subscription that the manifest lists.
+  [[nodiscard]] Subscription With(SharedTables tables, SharedTables top = {}) const;
+  [[nodiscard]] Subscription AsOf(const std::optional<Progress>& progress) const;
 
-  [[nodiscard]] const std::string& name() const { return name_; }
+  [[nodiscard]] const Pipeline& pipeline() const { return *pipeline_; }
+  [[nodiscard]] const std::string& name() const { return pipeline_->subscription.name; }
+  [[nodiscard]] const SharedTables& tables() const { return tables_; }
+  // Each result of With has a number of its own.
+  [[nodiscard]] std::uint64_t serial() const { return serial_; }
+  // Whether it gets the streamed changes to a table of that name.
+  [[nodiscard]] bool Selects(const TableName& table) const {
+    return pipeline_->subscription.is_default() || pipeline_->tables.selection.Selects(table);
+  }
   // Throws RuleMismatch.
   [[nodiscard]] Route Plan(const TableSchema& schema) const;
-  // Whether the pipeline has taken the table in. It may have been left out before.
+  // As in Route.
+  [[nodiscard]] std::optional<std::string> LeftOutFor(const TableSchema& schema) const;
+  // Whether it has taken the table in. It may have been left out before.
   [[nodiscard]] bool Tracks(TableId table) const { return tables_ && tables_->knows(table); }
   // Null if none is unfinished.
   [[nodiscard]] const TableSnapshot* SnapshotOf(TableId table) const;
@@ -87,13 +104,11 @@ class Subscription {
   }
 
  private:
-  [[nodiscard]] std::optional<std::string> LeftOutFor(const TableSchema& schema,
-                                                      const NameHistory* history) const;
-
   const Pipeline* pipeline_;
-  std::string name_;
+  std::uint64_t serial_;
   std::shared_ptr<const std::string> mask_key_;
   SharedTables tables_;
+  SharedTables top_;
   const SubscriptionState* state_ = nullptr;  // Within `tables_`.
 };
 

@@ -99,6 +99,7 @@ class RoundTripFormatter final : public snapshot::RowFormatter {
         updates_by_column_(format.updates_by_column()) {}
 
   [[nodiscard]] const TablePlan& plan() const override { return route_.plan(); }
+  [[nodiscard]] const RowFilter& filter() const override { return route_.filter(); }
   [[nodiscard]] bool updates_by_column() const override { return updates_by_column_; }
 
   const Change* Format(const Change& change) override {

@@ -21,6 +21,8 @@ RowScopes::RowScopes(const Subscription& subscription, const TableSchema& schema
     marks_.resize(width);
     marks_[shown] = 1;
   }
+  // A row that has changed may have entered the filter.
+  if (!route.filter().empty()) repair_.added.Merge({repair_.changed.since, repair_.changed.parts});
   const std::optional<Horizon> since = subscription.ChangesOnlySince(schema.id);
   streamed_since_ = since.value_or(0);
   // Without a key, a row that has changed is deleted and added.

@@ -59,12 +59,18 @@ bool TopicComparison::AddTable(std::shared_ptr<const TableSchema> schema, TableS
               std::move(window),    former ? Position::Parse(former->boundary) : std::nullopt,
               scopes.new_columns(), number};
   RoundTrip round_trip(format_, plan);
+  std::uint64_t rows_read = 0;
   const auto add = [&](const Change& row) {
-    AddRow(table, row, scopes.Of(row.after, scan.origin()), round_trip);
+    ++rows_read;
+    const std::optional<Change> narrowed = table.route.filter().Narrow(row);
+    if (!narrowed) return;
+    Change judged = row;
+    judged.row_error = narrowed->row_error;  // It cannot be sent if nobody can tell whose it is.
+    AddRow(table, judged, scopes.Of(row.after, scan.origin()), round_trip);
     ++table.rows;
   };
   while (scan.Read(kRowsPerRead, add) == kRowsPerRead) {
-    if (go_on(table.rows)) continue;
+    if (go_on(rows_read)) continue;
     comparison_.Discard(number);
     return false;
   }

@@ -7,6 +7,7 @@
 #include "common/base/wait.h"
 #include "common/spec/names.h"
 #include "common/spec/repairs.h"
+#include "common/spec/subscriptions.h"
 #include "worker/model/json_text.h"
 #include "worker/pipeline/causes.h"
 #include "worker/pipeline/recovery.h"
@@ -35,25 +36,21 @@ std::string KeyJson(const TablePlan& plan, RowView key) {
   return json + "}";
 }
 
-std::optional<std::string> LeftOutFor(const SharedTables& tracked, TableId table) {
-  if (!tracked || !tracked->names.contains(table)) return std::nullopt;
-  return tracked->names.at(table).left_out_for;
-}
-
 class Verification {
  public:
+  // `pipeline` is one subscription.
   Verification(const Pipeline& pipeline, const SecretReader& secrets, Connectors& connectors,
                const ProgressLoader& load)
       : pipeline_(pipeline),
         load_(load),
-        format_(connectors.NewFormat()),
+        format_(connectors.NewFormat(pipeline)),
         source_(connectors.OpenSource(wait_)),
         reader_(source_->OpenSnapshotReader(wait_)),
-        topics_(connectors.OpenSinkReader(wait_)),
+        topics_(connectors.OpenSinkReader(pipeline, wait_)),
         worker_seen_(source_->Measure().active),
         latest_(LoadLatest()),
-        tracked_(latest_ ? latest_->tables : SharedTables()),
-        subscription_(Subscription(pipeline, secrets).With(tracked_)),
+        subscription_(Subscription(pipeline, secrets).AsOf(latest_)),
+        tracked_(subscription_.tables()),
         comparison_(pipeline, subscription_, *format_, topics_.get(), verify::Purpose::kVerify,
                     wait_) {}
 
@@ -61,10 +58,14 @@ class Verification {
     bool any_streamed = false;
     for (const auto& [id, table] : source_->ListTables(latest_)) {
       const TableName& name = table.name;
-      TableVerdict& verdict = verdicts_[id] = {name, TopicFor(pipeline_, name)};
       any_streamed = any_streamed || table.ready;
-      if (const auto column = LeftOutFor(tracked_, id)) {
+      if (!subscription_.Selects(name)) continue;
+      TableVerdict& verdict = verdicts_[id] = {name, TopicFor(pipeline_, name)};
+      if (!pipeline_.subscription.is_default()) verdict.subscription = subscription_.name();
+      if (const auto column = LeftOutFor(id)) {
         verdict.obstacle = LeftOutProblem(name, *column).seen;
+      } else if (const std::string_view why = WhyStandsStill(); !why.empty()) {
+        verdict.obstacle = why;
       } else if (!table.ready) {
         verdict.obstacle = "It is included but not streamed. `vastcdc check` says why.";
       } else if (tracked_ && (subscription_.SnapshotOf(id) != nullptr || !tracked_->knows(id))) {
@@ -90,6 +91,19 @@ class Verification {
     if (stored && stored->source != source_->identity()) stored.reset();
     return LatestProgress(stored, topics_->PeekProgress(), {.identity = source_->identity()},
                           pipeline_.uid);
+  }
+
+  [[nodiscard]] std::optional<std::string> LeftOutFor(TableId table) const {
+    for (const SharedTables& tracked : {latest_ ? latest_->tables : SharedTables(), tracked_}) {
+      if (!tracked || !tracked->names.contains(table)) continue;
+      if (const auto& column = tracked->names.at(table).left_out_for) return column;
+    }
+    return std::nullopt;
+  }
+
+  [[nodiscard]] std::string_view WhyStandsStill() const {
+    if (tracked_ && tracked_->state.missed_since) return "Its subscription is paused or suspended.";
+    return !tracked_ && latest_ && latest_->tables ? "Its subscription has not started." : "";
   }
 
   void Read(TableId id, TableVerdict& verdict) {
@@ -224,8 +238,8 @@ class Verification {
   const std::unique_ptr<SinkReader> topics_;
   bool worker_seen_;
   const std::optional<Progress> latest_;
-  const SharedTables tracked_;
   const Subscription subscription_;
+  const SharedTables tracked_;
   TopicComparison comparison_;
   std::map<TableId, TableVerdict> verdicts_;
   std::map<TableId, std::uint64_t> archived_;
@@ -247,8 +261,22 @@ void TableVerdict::Count(const verify::Difference& difference, const TablePlan* 
 bool Verdict::agrees() const { return std::ranges::all_of(tables, &TableVerdict::agrees); }
 
 Verdict Verify(const Pipeline& pipeline, const SecretReader& secrets, Connectors& connectors,
-               const ProgressLoader& load) {
-  return Verification(pipeline, secrets, connectors, load).Run();
+               const ProgressLoader& load, const std::string& subscription) {
+  Verdict all;
+  std::set<std::string> notes;
+  for (const Pipeline* one : SubscriptionsNamed(pipeline, subscription)) {
+    if (one->subscription.paused && subscription.empty()) {
+      notes.insert(
+          fmt::format("The subscription {} is paused, and was left out.", one->subscription.name));
+      continue;
+    }
+    Verdict verdict = Verification(*one, secrets, connectors, load).Run();
+    std::ranges::move(verdict.tables, std::back_inserter(all.tables));
+    notes.insert(verdict.notes.begin(), verdict.notes.end());
+    all.worker_seen = all.worker_seen && verdict.worker_seen;
+  }
+  all.notes.assign(notes.begin(), notes.end());
+  return all;
 }
 
 }  // namespace vastcdc

@@ -29,7 +29,12 @@ struct TableVerdict {
   std::uint64_t unconfirmed = 0;  // Rows whose records have expired, or that are not to be sent.
   std::string obstacle;           // Why it was not compared, if so.
   std::vector<std::string> notes;
+  std::string subscription;  // Empty for `default`.
 
+  // The table, after its subscription unless that is `default`.
+  [[nodiscard]] std::string Label() const {
+    return (subscription.empty() ? "" : subscription + ": ") + table.ToString();
+  }
   // Without a plan, its key is not shown.
   void Count(const verify::Difference& difference, const TablePlan* plan);
   [[nodiscard]] bool agrees() const {
@@ -50,7 +55,9 @@ struct Verdict {
 using ProgressLoader = std::function<std::optional<Progress>()>;
 
 // Compares each table with the replay of its topic, beside a running worker, and changes nothing.
+// It does so for the subscription of that name, or else for each that is not paused.
 [[nodiscard]] Verdict Verify(const Pipeline& pipeline, const SecretReader& secrets,
-                             Connectors& connectors, const ProgressLoader& load);
+                             Connectors& connectors, const ProgressLoader& load,
+                             const std::string& subscription = "");
 
 }  // namespace vastcdc

@@ -62,10 +62,9 @@ class EditTest : public testing::Test {
 
   [[nodiscard]] Schedule scheduled() const {
     Schedule schedule;
-    for (const auto& [id, one] : tracked_.subscription().snapshots) {
+    for (const auto& [id, one] : tracked_.state.snapshots) {
       schedule[id] = one.is_resync() ? "resync" : "copy";
-      if (tracked_.subscription().IsFormer(id))
-        schedule[id] = "delete " + definition(id).schema->name.table;
+      if (tracked_.state.IsFormer(id)) schedule[id] = "delete " + definition(id).schema->name.table;
     }
     return schedule;
   }
@@ -73,7 +72,7 @@ class EditTest : public testing::Test {
     return tracked_.definitions->tables.at(id);
   }
   [[nodiscard]] Repair repair(TableId id) const {
-    return tracked_.subscription().snapshots.at(id).repair.value();
+    return tracked_.state.snapshots.at(id).repair.value();
   }
 
   Pipeline pipeline_{.kafka = {.topic = "{table}"}};
@@ -127,7 +126,7 @@ TEST_F(EditTest, NoDefaultIsStoredWhileARuleHidesAColumn) {
 
 TEST_F(EditTest, OnlyATableThatNobodyAskedForCountsAsCreated) {
   tracked_.fingerprints.insert({{3, {}}, {4, {}}});
-  tracked_.subscription().snapshots = {{3, {.optional = true}}, {4, {}}};
+  tracked_.state.snapshots = {{3, {.optional = true}}, {4, {}}};
   EXPECT_THAT(Define({Table(3, "c"), Table(4, "d")}), ElementsAre("create to c", "existing to d"));
 }
 
@@ -205,7 +204,7 @@ TEST_F(EditTest, WithoutRepairsTheyTakeARenamedTablesRowsAlong) {
   pipeline_.snapshot.repair.clear();
   EXPECT_THAT(Define({Table(1, "c")}), ElementsAre("alter a to c"));
   EXPECT_THAT(scheduled(), IsEmpty());
-  EXPECT_THAT(tracked_.subscription().renamed, ElementsAre(1));
+  EXPECT_THAT(tracked_.state.renamed, ElementsAre(1));
   Define({Table(1, "d", NumberedColumn(2, "v", {TypeKind::kDate}))});
   EXPECT_EQ(repair(1).changed, RowScope::All());
 }

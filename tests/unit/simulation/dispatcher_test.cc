@@ -133,8 +133,8 @@ TEST_F(DispatcherTest, StartsACopyOverWhoseKeysHaveLostTheirMeaning) {
   world_.Kill();
   Checkpoint checkpoint = world_.checkpoint();
   TrackedTables tables = *checkpoint.progress->tables;
-  tables.subscription().snapshots[kKeyed] = {.phase = TableSnapshot::Phase::kRunning,
-                                             .ranges = {{"void", ""}}};
+  tables.state.snapshots[kKeyed] = {.phase = TableSnapshot::Phase::kRunning,
+                                    .ranges = {{"void", ""}}};
   checkpoint.progress->tables = SharedTables(tables);
   world_.set_checkpoint(checkpoint);
   ExpectTopicEqualsTable();

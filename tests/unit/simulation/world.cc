@@ -136,7 +136,7 @@ bool World::Settle() {
     const Checkpoint stored = checkpoint();
     const std::optional<Progress>& progress = stored.progress;
     if (!progress || stored.has_open_gap() || progress->offset != database.end()) continue;
-    if (progress->tables->subscription().snapshots.empty()) return true;
+    if (progress->tables->state.snapshots.empty()) return true;
   }
   return false;
 }

@@ -65,8 +65,8 @@ class EncodingSinkTest : public testing::Test {
   }
 
   void SetSnapshot(TableId table, std::optional<TableSnapshot::Phase> phase) {
-    tracked_.subscription().snapshots.erase(table);
-    if (phase) tracked_.subscription().snapshots[table] = {*phase};
+    tracked_.state.snapshots.erase(table);
+    if (phase) tracked_.state.snapshots[table] = {*phase};
   }
 
   void Write(std::uint64_t end) {

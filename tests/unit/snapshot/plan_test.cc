@@ -48,17 +48,16 @@ TEST(SnapshotPlanTest, TableThatIsCreatedLaterIsCopiedInEitherMode) {
   before.subscription() = {{{1, 20}}, {{9, {}}}};
   TrackedTables tracked = before;
   EXPECT_FALSE(FindsGap(tracked, Never(), ThreeTables()));
-  EXPECT_EQ(tracked.subscription(),
-            (SubscriptionState{{{1, 20}, {2, 40}}, {{3, {.optional = true}}}}));
+  EXPECT_EQ(tracked.state, (SubscriptionState{{{1, 20}, {2, 40}}, {{3, {.optional = true}}}}));
   EXPECT_FALSE(tracked.knows(9));
   tracked = before;
   EXPECT_FALSE(FindsGap(tracked, Initial(), ThreeTables()));
-  EXPECT_EQ(tracked.subscription().snapshots, (Snapshots{{2, {}}, {3, {.optional = true}}}));
+  EXPECT_EQ(tracked.state.snapshots, (Snapshots{{2, {}}, {3, {.optional = true}}}));
 }
 
 TEST(SnapshotPlanTest, RequestsKeepChangesFlowingAndLoseNoUnfinishedCopy) {
   TrackedTables tracked;
-  SubscriptionState& state = tracked.subscription() = {
+  SubscriptionState& state = tracked.state = {
       {{1, 20}}, {{2, {}}, {3, {.phase = kRunning, .ranges = {{"x", ""}}, .rows = 5}}}};
   const auto apply = [&](const RequestSpec& request, bool in_use = false) {
     ApplyRequest(tracked, request, ThreeTables(), [&](const TableName&) { return in_use; });
@@ -86,7 +85,7 @@ TEST(SnapshotPlanTest, PartOfAFingerprintThatWasNotStoredCountsAsUnchanged) {
   EXPECT_FALSE(FindsGap(tracked, Never(), captured));
   fingerprint = {5, 0, 8};
   EXPECT_TRUE(FindsGap(tracked, Never(), captured));
-  EXPECT_EQ(tracked.subscription().snapshots,
+  EXPECT_EQ(tracked.state.snapshots,
             (Snapshots{{1, ResyncAfterLoss(0, "may have been out of the stream")}}));
 }
 
@@ -96,7 +95,7 @@ TEST(SnapshotPlanTest, TableWhoseChangesAreMissedGetsOneResyncOfItsRecentRows) {
   captured.tables.at(1).misses_changes = true;
   EXPECT_TRUE(FindsGap(tracked, Never(), captured));
   EXPECT_FALSE(FindsGap(tracked, Never(), captured));
-  EXPECT_EQ(tracked.subscription().snapshots,
+  EXPECT_EQ(tracked.state.snapshots,
             (Snapshots{{1, ResyncAfterLoss(30, "may have been out of the stream")}}));
 }
 
@@ -104,7 +103,7 @@ TEST(SnapshotPlanTest, CopyThatMissesChangesGoesOnAndIsFollowedByAResync) {
   CapturedTables captured = ThreeTables();
   TrackedTables tracked = FirstTables(Never(), captured, {});
   const Snapshots& snapshots =
-      tracked.subscription().snapshots = {{1, {.phase = kRunning, .ranges = {{"x", ""}}}}};
+      tracked.state.snapshots = {{1, {.phase = kRunning, .ranges = {{"x", ""}}}}};
   captured.tables.at(1).misses_changes = true;
   EXPECT_TRUE(FindsGap(tracked, Never(), captured));
   const TableSnapshot resync = ResyncAfterLoss(30, "may have been out of the stream");
@@ -119,7 +118,7 @@ TEST(SnapshotPlanTest, TableThatReturnsIsResyncedSoThatItsDeletesArrive) {
   const auto schema = std::make_shared<TableSchema>(TableSchema{.name = {"s", "old"}, .id = 1});
   tracked.definitions = Shared(TableDefinitions{.tables = {{1, {schema}}}});
   EXPECT_FALSE(FindsGap(tracked, Initial(), ThreeTables()));
-  EXPECT_EQ(tracked.subscription().snapshots,
+  EXPECT_EQ(tracked.state.snapshots,
             (Snapshots{{1, ResyncAfterLoss(0, "has returned to the stream")}}));
 }
 
@@ -131,7 +130,7 @@ TEST(SnapshotPlanTest, OnlyTheTablesOfALostTopicAreRefilled) {
             std::string_view("TopicLost"));
   TableSnapshot refill = ResyncAfterLoss(0, "has a topic that was deleted or has lost records");
   refill.repair->topic_lost = true;
-  EXPECT_EQ(tracked.subscription().snapshots, (Snapshots{{1, refill}}));
+  EXPECT_EQ(tracked.state.snapshots, (Snapshots{{1, refill}}));
 }
 
 }  // namespace

@@ -18,16 +18,15 @@ Checkpoint VersionOne() {
   const auto pattern = [](const char* text) { return TablePattern::Parse(text).value(); };
   TrackedTables tables{.revision = 12,
                        .fingerprints = {{16409, {16500}}, {16417, {}}, {16420, {}}}};
-  tables.subscription().changes_only = {{16417, 0}};
-  tables.subscription().snapshots = {
-      {16409,
-       {TableSnapshot::Phase::kRunning,
-        TableSnapshot::Kind::kResyncForCopy,
-        true,
-        {{"0a1b:3432", ""}},
-        42,
-        Repair::Of(Repair::Trigger::kRequest, 0, "is to be resynced")}},
-      {16420, {}}};
+  tables.state.changes_only = {{16417, 0}};
+  tables.state.snapshots = {{16409,
+                             {TableSnapshot::Phase::kRunning,
+                              TableSnapshot::Kind::kResyncForCopy,
+                              true,
+                              {{"0a1b:3432", ""}},
+                              42,
+                              Repair::Of(Repair::Trigger::kRequest, 0, "is to be resynced")}},
+                            {16420, {}}};
   return {.epoch = 7,
           .progress = Progress{.source = {"postgres",
                                           {{"systemId", "7301234567890123456"},
@@ -74,12 +73,12 @@ Checkpoint VersionTwo() {
   Checkpoint checkpoint = VersionOne();
   TrackedTables tables = *checkpoint.progress->tables;
   tables.fingerprints[16409] = {16500, 4'000'000'001, 16600};
-  tables.subscription().snapshots[16420].ranges = {{"0a1b:31", "0a1b:35"}, {"0a1b:35", ""}};
+  tables.state.snapshots[16420].ranges = {{"0a1b:31", "0a1b:35"}, {"0a1b:35", ""}};
   tables.names = {{16409,
                    {.names = {{"public", "t_new"}, {"public", "t"}},
                     .columns = {{1, {{"id"}}}, {2, {{"tel", "phone"}, true}}}}},
                   {16430, {{{"public", "t_copy"}}, {}, "phone", 0x1600000004}}};
-  SubscriptionState& state = tables.subscription();
+  SubscriptionState& state = tables.state;
   state.changes_only[16417] = 4'999'999'999;
   state.snapshots[16409].repair = Repair{.trigger = Repair::Trigger::kLoss,
                                          .added = {4'999'999'998, {16412}},

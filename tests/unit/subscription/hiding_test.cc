@@ -81,7 +81,7 @@ TEST_F(HidingTest, ASwapByRenameShowsNeitherTable) {
   Poll();
   EXPECT_EQ(Sent(1), "1 *** 3");
   EXPECT_EQ(Sent(3), "1 *** 3");
-  EXPECT_TRUE(tracked_.subscription().snapshots.contains(3));
+  EXPECT_TRUE(tracked_.state.snapshots.contains(3));
   EXPECT_EQ(Sent(2), "1 2");
 }
 

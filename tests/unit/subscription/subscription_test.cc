@@ -139,7 +139,7 @@ TEST_F(SubscriptionTest, TablesMayShareATopicButNotAlsoAName) {
 
 TEST_F(SubscriptionTest, ARevisionLeavesTheOthersAsTheyWere) {
   TrackedTables tracked{.fingerprints = {{1, {}}, {2, {}}}};
-  tracked.subscription() = {.changes_only = {{1, 40}}, .snapshots = {{2, {.rows = 5}}}};
+  tracked.state = {.changes_only = {{1, 40}}, .snapshots = {{2, {.rows = 5}}}};
   const Subscription revised = subscription_.With(SharedTables(tracked));
   EXPECT_EQ(revised.ChangesOnlySince(1), 40U);
   EXPECT_EQ(revised.ChangesOnlySince(2), std::nullopt);

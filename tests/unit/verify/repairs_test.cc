@@ -249,7 +249,7 @@ TEST_P(RepairsTest, AFormerTableLosesOnlyTheRowsFromBeforeItsBoundary) {
   Stream(kInsert, {}, RowOf("1", "a"));
   const Position::Text boundary = Position{generation_, ++end_, 0}.ToText();
   Stream(kInsert, {}, RowOf("2", "a"));
-  tracked_.subscription().snapshots[kTable] = {
+  tracked_.state.snapshots[kTable] = {
       .phase = TableSnapshot::Phase::kRunning,
       .kind = TableSnapshot::Kind::kResync,
       .repair = Repair{.removed = true, .former = FormerTable{{boundary.begin(), boundary.end()}}}};

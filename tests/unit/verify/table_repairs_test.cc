@@ -24,9 +24,9 @@ class TableRepairsTest : public testing::Test {
 
   // The first letter of each operation that is sent.
   std::string Sent(const std::vector<Difference>& differences) {
-    tracked_.subscription().snapshots[1] = {.phase = TableSnapshot::Phase::kRunning,
-                                            .kind = TableSnapshot::Kind::kResync,
-                                            .repair = repair_};
+    tracked_.state.snapshots[1] = {.phase = TableSnapshot::Phase::kRunning,
+                                   .kind = TableSnapshot::Kind::kResync,
+                                   .repair = repair_};
     const Subscription subscription = Subscription(pipeline_, {}).With(SharedTables(tracked_));
     const TopicComparison::Table table{.schema = std::make_shared<TableSchema>(schema_),
                                        .route = subscription.Plan(schema_),
@@ -81,7 +81,7 @@ TEST_F(TableRepairsTest, TheUpdateOfARowWithoutRecordsClaimsOnlyWhatIsKnownOfThe
 }
 
 TEST_F(TableRepairsTest, OldRowsThatTheTopicNeverHadAreSpared) {
-  tracked_.subscription().changes_only[1] = 40;
+  tracked_.state.changes_only[1] = 40;
   EXPECT_EQ(Sent({Missing({false, true})}), "");
   EXPECT_EQ(Sent({Missing()}), "I");
 }

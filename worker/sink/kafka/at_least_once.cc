@@ -9,12 +9,14 @@ namespace {
 class AtLeastOnceSink : public RecordSink {
  public:
   AtLeastOnceSink(const KafkaSpec& spec, const SecretReader& secrets, WaitContext wait,
-                  const std::set<std::string>& topics)
+                  const TopicOwners& topics)
       : producer_(spec, secrets, std::move(wait), topics) {}
 
   std::optional<Progress> Recover() override { return std::nullopt; }
   void Listen(const AckListener& listener) override { producer_.Listen(listener); }
-  std::size_t Open(const std::string& topic) override { return producer_.Open(topic); }
+  std::size_t Open(const std::string& topic, const Pipeline& owner) override {
+    return producer_.Open(topic, owner);
+  }
   void Write(const Record& record) override { producer_.Send(record, window_.counter()); }
   void Mark(const Progress& progress) override { window_.Mark(progress); }
 
@@ -52,7 +54,7 @@ class AtLeastOnceSink : public RecordSink {
 }  // namespace
 
 std::unique_ptr<RecordSink> OpenAtLeastOnce(const KafkaSpec& spec, const SecretReader& secrets,
-                                            WaitContext wait, const std::set<std::string>& topics) {
+                                            WaitContext wait, const TopicOwners& topics) {
   return std::make_unique<AtLeastOnceSink>(spec, secrets, std::move(wait), topics);
 }
 

@@ -6,6 +6,7 @@
 
 #include "common/base/wait_context.h"
 #include "common/spec/pipeline.h"
+#include "common/spec/subscriptions.h"
 #include "worker/sink/record_sink.h"
 
 namespace vastcdc::kafka {
@@ -15,6 +16,6 @@ namespace vastcdc::kafka {
 [[nodiscard]] std::unique_ptr<RecordSink> OpenAtLeastOnce(const KafkaSpec& spec,
                                                           const SecretReader& secrets,
                                                           WaitContext wait,
-                                                          const std::set<std::string>& topics);
+                                                          const TopicOwners& topics);
 
 }  // namespace vastcdc::kafka

@@ -3,6 +3,7 @@
 #include <atomic>
 #include <thread>
 
+#include "common/base/text.h"
 #include "common/state/checkpoint.h"
 #include "worker/model/causes.h"
 #include "worker/sink/kafka/kafka_errors.h"
@@ -39,7 +40,7 @@ rd_kafka_resp_err_t CountCommitRequests(rd_kafka_t* handle, const rd_kafka_conf_
 class ExactlyOnceSink : public RecordSink {
  public:
   ExactlyOnceSink(const Pipeline& pipeline, const SecretReader& secrets, WaitContext wait,
-                  const std::set<std::string>& topics)
+                  const TopicOwners& topics)
       : spec_(pipeline.kafka),
         quiet_period_(pipeline.checkpoint_interval),
         producer_(spec_, secrets, std::move(wait), topics, [this](rd_kafka_conf_t* conf) {
@@ -58,7 +59,9 @@ class ExactlyOnceSink : public RecordSink {
   }
 
   void Listen(const AckListener& listener) override { producer_.Listen(listener); }
-  std::size_t Open(const std::string& topic) override { return producer_.Open(topic); }
+  std::size_t Open(const std::string& topic, const Pipeline& owner) override {
+    return producer_.Open(topic, owner);
+  }
 
   void Write(const Record& record) override {
     at_mark_ = false;
@@ -117,7 +120,7 @@ class ExactlyOnceSink : public RecordSink {
 
   void CommitPending() {
     Explain([&] {
-      SendDefinitions(pending_->tables);
+      SendDefinitions(*pending_);
       Commit(WriteStateRecord(*pending_));
     });
     durable_ = std::exchange(pending_, std::nullopt);
@@ -128,12 +131,14 @@ class ExactlyOnceSink : public RecordSink {
     }
   }
 
-  void SendDefinitions(const SharedTables& tables) {
-    if (!tables || (tables->definitions.Is(definitions_) && ++commits_ < kDefinitionsEvery)) return;
-    definitions_ = tables->definitions;
+  void SendDefinitions(const Progress& progress) {
+    if (!progress.tables ||
+        (SharesDefinitions(progress, defined_) && ++commits_ < kDefinitionsEvery))
+      return;
+    defined_ = progress;
     commits_ = 0;
     Begin();
-    producer_.SendState(DefinitionsKey(spec_), definitions_.ToText(), unacknowledged_);
+    producer_.SendState(DefinitionsKey(spec_), WriteDefinitionsRecord(progress), unacknowledged_);
   }
 
   void Commit(const std::optional<std::string>& state) {
@@ -161,8 +166,11 @@ class ExactlyOnceSink : public RecordSink {
 
   [[nodiscard]] Error ErrorOf(const CallResult& error) {
     const std::string refused = producer_.client().refused_partition();
-    return {CauseOf(rd_kafka_error_code(error.get())), "for transactional id {}: {}",
-            spec_.transactional_id, refused.empty() ? rd_kafka_error_string(error.get()) : refused};
+    const Error failure(CauseOf(rd_kafka_error_code(error.get())), "for transactional id {}: {}",
+                        spec_.transactional_id,
+                        refused.empty() ? rd_kafka_error_string(error.get()) : refused);
+    // The text has the topic in quotes.
+    return refused.empty() ? failure : producer_.BlameOwner(Split(refused, '"').at(1), failure);
   }
 
   void Check(const CallResult& error) {
@@ -208,15 +216,15 @@ class ExactlyOnceSink : public RecordSink {
   bool at_mark_ = true;
   std::optional<Progress> pending_;
   std::optional<Progress> durable_;
-  Shared<TableDefinitions> definitions_;  // As last sent, so many commits ago.
+  Progress defined_;  // Its definitions were the last to be sent, so many commits ago.
   int commits_ = 0;
 };
 
 }  // namespace
 
 std::unique_ptr<RecordSink> OpenExactlyOnce(const Pipeline& pipeline, const SecretReader& secrets,
-                                            WaitContext wait, std::set<std::string> topics) {
-  topics.insert(pipeline.kafka.state_topic);
+                                            WaitContext wait, TopicOwners topics) {
+  topics[pipeline.kafka.state_topic] = &pipeline;
   return std::make_unique<ExactlyOnceSink>(pipeline, secrets, std::move(wait), topics);
 }
 
@@ -224,7 +232,7 @@ void ForgetState(const Pipeline& pipeline, const SecretReader& secrets, const Wa
   const KafkaSpec& spec = pipeline.kafka;
   const Access access(spec, secrets);
   if (!TopicAdmin(spec, access, wait).Exists(spec.state_topic)) return;
-  ExactlyOnceSink(pipeline, secrets, wait, {spec.state_topic}).Forget();
+  ExactlyOnceSink(pipeline, secrets, wait, {{spec.state_topic, &pipeline}}).Forget();
 }
 
 }  // namespace vastcdc::kafka

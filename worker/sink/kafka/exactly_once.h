@@ -6,6 +6,7 @@
 
 #include "common/base/wait_context.h"
 #include "common/spec/pipeline.h"
+#include "common/spec/subscriptions.h"
 #include "worker/sink/record_sink.h"
 
 // Delivery with Kafka's transactions, so that a read_committed consumer sees each change once.
@@ -35,8 +36,7 @@ namespace vastcdc::kafka {
 // topic. It makes `topics` ready before it returns. The pipeline must outlive it.
 [[nodiscard]] std::unique_ptr<RecordSink> OpenExactlyOnce(const Pipeline& pipeline,
                                                           const SecretReader& secrets,
-                                                          WaitContext wait,
-                                                          std::set<std::string> topics);
+                                                          WaitContext wait, TopicOwners topics);
 
 // Deletes the pipeline's state record, if there is a state topic.
 void ForgetState(const Pipeline& pipeline, const SecretReader& secrets, const WaitContext& wait);

@@ -58,8 +58,9 @@ class Client {
   void NoteProgress() { advanced_ = true; }
   void NoteDone();
 
-  // For the callback of a producer.
+  // For the callback of a producer. The second gets a record's topic and its failure.
   std::function<void(const rd_kafka_message_t&)> on_delivered;
+  std::function<Error(std::string_view, const Error&)> blame;
 
   // Which topic a transaction was not allowed to include, or "". Only librdkafka's log says so.
   [[nodiscard]] std::string refused_partition() const;

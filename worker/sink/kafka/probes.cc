@@ -4,6 +4,7 @@
 
 #include "worker/sink/kafka/kafka_client.h"
 #include "worker/sink/kafka/kafka_errors.h"
+#include "worker/sink/kafka/topic_admin.h"
 
 namespace vastcdc::kafka {
 namespace {
@@ -44,6 +45,17 @@ std::set<std::string> FindUnwritable(const std::set<std::string>& topics, const 
     }
   }
   return unwritable;
+}
+
+void ProbeTopics(const TopicOwners& topics, const KafkaSpec& spec, const SecretReader& secrets,
+                 const WaitContext& wait) {
+  const Access access(spec, secrets);
+  TopicAdmin(spec, access, wait).Prepare(topics);
+  const std::set<std::string> unwritable = FindUnwritable(NamesOf(topics), access, wait);
+  if (unwritable.empty()) return;
+  const std::string& topic = *unwritable.begin();
+  throw Blame(*topics.at(topic),
+              Error(kKafkaPermissionDenied, "the topic {} may not be written to", topic));
 }
 
 void ProbeTransactions(const std::string& id, const Access& access, const WaitContext& wait) {

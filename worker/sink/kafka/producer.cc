@@ -32,8 +32,10 @@ void OnDelivery(rd_kafka_t* /*handle*/, const rd_kafka_message_t* message, void*
     client.NoteProgress();
     if (client.on_delivered) client.on_delivered(*message);
   } else {
-    client.Fail(Error(CauseOf(message->err), "a record for the topic {} was not delivered: {}",
-                      rd_kafka_topic_name(message->rkt), rd_kafka_err2str(message->err)));
+    const char* topic = rd_kafka_topic_name(message->rkt);
+    const Error error(CauseOf(message->err), "a record for the topic {} was not delivered: {}",
+                      topic, rd_kafka_err2str(message->err));
+    client.Fail(client.blame(topic, error));
   }
 }
 
@@ -46,7 +48,7 @@ std::size_t SmallestLimit(const KafkaSpec& spec, const TopicLimits& limits) {
 }  // namespace
 
 Producer::Producer(const KafkaSpec& spec, const SecretReader& secrets, WaitContext wait,
-                   const std::set<std::string>& topics,
+                   const TopicOwners& topics,
                    const std::function<void(rd_kafka_conf_t*)>& configure)
     : spec_(spec),
       wait_(std::move(wait)),
@@ -59,7 +61,9 @@ Producer::Producer(const KafkaSpec& spec, const SecretReader& secrets, WaitConte
                 if (configure) configure(conf);
               }) {
   // Opened now, they are looked up together. One opened later can wait a second for that.
-  for (const std::string& topic : topics) HandleOf(topic);
+  for (const auto& [topic, owner] : topics)
+    topics_.emplace(topic, OpenTopic{client_.OpenTopic(topic), owner});
+  client_.blame = std::bind_front(&Producer::BlameOwner, this);
 }
 
 Producer::~Producer() {
@@ -68,20 +72,25 @@ Producer::~Producer() {
   rd_kafka_poll(client_.get(), 0);
 }
 
-std::size_t Producer::Open(const std::string& topic) {
-  if (!limits_.contains(topic)) limits_.merge(TopicAdmin(spec_, access_, wait_).Prepare({topic}));
+std::size_t Producer::Open(const std::string& topic, const Pipeline& owner) {
+  if (!topics_.contains(topic)) {
+    limits_.merge(TopicAdmin(spec_, access_, wait_).Prepare({{topic, &owner}}));
+    topics_.emplace(topic, OpenTopic{client_.OpenTopic(topic), &owner});
+  }
   if (limits_.at(topic) < batch_limit_) queued_bytes_.emplace(topic, 0);
-  return limits_.at(topic) - kRecordOverhead - spec_.origin.size();
+  return limits_.at(topic) - kRecordOverhead - owner.kafka.origin.size();
 }
 
 void Producer::Send(const Record& record, std::uint64_t& unacknowledged) {
-  if (!queued_bytes_.empty()) KeepBatchWithinLimit(record);
+  const OpenTopic& destination = TopicNamed(record.topic);
+  const std::string& origin = destination.owner->kafka.origin;
+  if (!queued_bytes_.empty()) KeepBatchWithinLimit(record, origin.size());
   const Position::Text position = record.position.ToText();
   const std::string_view key = record.key.value_or(std::string_view());
   std::array<Header, 5> headers{Header(kPositionHeader, {position.data(), position.size()})};
   std::size_t count = 1;
   if (record.snapshot) headers.at(count++) = Header(kSnapshotHeader, "true");
-  if (!spec_.origin.empty()) headers.at(count++) = Header(kOriginHeader, spec_.origin);
+  if (!origin.empty()) headers.at(count++) = Header(kOriginHeader, origin);
   if (!record.former_table.empty()) {
     headers.at(count++) = Header(kFormerTableHeader, record.former_table);
   }
@@ -90,7 +99,7 @@ void Producer::Send(const Record& record, std::uint64_t& unacknowledged) {
   }
   const std::string_view value = record.tombstone ? std::string_view() : record.value;
   // Not rd_kafka_produceva, which before 2.12 frees the headers twice if the topic has gone.
-  Enqueue(record.topic, unacknowledged, [&](rd_kafka_topic_t* topic) {
+  Enqueue(destination, unacknowledged, [&](rd_kafka_topic_t* topic) {
     const auto& [a, b, c, d, e] = headers;
     return rd_kafka_producev(
         client_.get(), RD_KAFKA_VTYPE_RKT, topic, RD_KAFKA_VTYPE_PARTITION,
@@ -104,7 +113,7 @@ void Producer::Send(const Record& record, std::uint64_t& unacknowledged) {
 
 void Producer::SendState(const std::string& key, const std::optional<std::string>& value,
                          std::uint64_t& unacknowledged) {
-  Enqueue(spec_.state_topic, unacknowledged, [&](rd_kafka_topic_t* topic) {
+  Enqueue(TopicNamed(spec_.state_topic), unacknowledged, [&](rd_kafka_topic_t* topic) {
     return rd_kafka_producev(client_.get(), RD_KAFKA_VTYPE_RKT, topic, RD_KAFKA_VTYPE_PARTITION, 0,
                              RD_KAFKA_VTYPE_MSGFLAGS, RD_KAFKA_MSG_F_COPY, RD_KAFKA_VTYPE_KEY,
                              key.data(), key.size(), RD_KAFKA_VTYPE_VALUE,
@@ -138,21 +147,25 @@ void Producer::ReportAcknowledged() {
   }
 }
 
-rd_kafka_topic_t* Producer::HandleOf(std::string_view topic) {
-  auto found = handles_.find(topic);
-  if (found == handles_.end()) {
-    found = handles_.emplace(topic, client_.OpenTopic(std::string(topic))).first;
-  }
-  return found->second.get();
+Error Producer::BlameOwner(std::string_view topic, const Error& error) const {
+  const auto found = topics_.find(topic);
+  return found == topics_.end() ? error : Blame(*found->second.owner, error);
+}
+
+const Producer::OpenTopic& Producer::TopicNamed(std::string_view topic) const {
+  const auto found = topics_.find(topic);
+  if (found == topics_.end())
+    throw Error(kInternalError, "the topic {} has not been opened", topic);
+  return found->second;
 }
 
 // librdkafka has one batch size for all topics, fixed at its start. What has never waited together
 // cannot end up in one batch.
-void Producer::KeepBatchWithinLimit(const Record& record) {
+void Producer::KeepBatchWithinLimit(const Record& record, std::size_t origin_bytes) {
   const auto found = queued_bytes_.find(record.topic);
   if (found == queued_bytes_.end()) return;
   auto& [topic, queued] = *found;
-  const std::size_t size = record.size() + kRecordOverhead + spec_.origin.size();
+  const std::size_t size = record.size() + kRecordOverhead + origin_bytes;
   if (queued + size > limits_.at(topic)) {
     client_.Await("the brokers to acknowledge records", [&] {
       Hurry();
@@ -164,8 +177,8 @@ void Producer::KeepBatchWithinLimit(const Record& record) {
 }
 
 template <typename Produce>
-void Producer::Enqueue(std::string_view topic, std::uint64_t& unacknowledged, Produce produce) {
-  rd_kafka_topic_t* handle = HandleOf(topic);
+void Producer::Enqueue(const OpenTopic& topic, std::uint64_t& unacknowledged, Produce produce) {
+  rd_kafka_topic_t* handle = topic.handle.get();
   rd_kafka_resp_err_t code = produce(handle);
   while (code == RD_KAFKA_RESP_ERR__QUEUE_FULL) {
     client_.Poll(100ms);
@@ -174,7 +187,8 @@ void Producer::Enqueue(std::string_view topic, std::uint64_t& unacknowledged, Pr
   }
   if (code != RD_KAFKA_RESP_ERR_NO_ERROR) {
     client_.Poll();  // An earlier failure is the better explanation.
-    throw Error(CauseOf(code), "cannot send to the topic {}: {}", topic, rd_kafka_err2str(code));
+    throw Blame(*topic.owner, Error(CauseOf(code), "cannot send to the topic {}: {}",
+                                    rd_kafka_topic_name(handle), rd_kafka_err2str(code)));
   }
   ++unacknowledged;
   if (++sent_ % kRecordsBetweenPolls == 0) client_.Poll();

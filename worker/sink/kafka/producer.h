@@ -5,6 +5,7 @@
 #include <set>
 #include <string>
 
+#include "common/spec/subscriptions.h"
 #include "worker/sink/kafka/kafka_client.h"
 #include "worker/sink/kafka/topic_admin.h"
 #include "worker/sink/record_sink.h"
@@ -16,12 +17,11 @@ class Producer {
  public:
   // Makes `topics` ready. The spec must outlive it.
   Producer(const KafkaSpec& spec, const SecretReader& secrets, WaitContext wait,
-           const std::set<std::string>& topics,
-           const std::function<void(rd_kafka_conf_t*)>& configure = {});
+           const TopicOwners& topics, const std::function<void(rd_kafka_conf_t*)>& configure = {});
   ~Producer();
 
   // As RecordSink::Open.
-  std::size_t Open(const std::string& topic);
+  std::size_t Open(const std::string& topic, const Pipeline& owner);
   // Adds one to `unacknowledged` until the brokers have the record, or for good if it fails.
   // The counter must outlive the producer.
   void Send(const Record& record, std::uint64_t& unacknowledged);
@@ -36,15 +36,23 @@ class Producer {
   // Tells the listener of the records that it has not heard of.
   void ReportAcknowledged();
 
+  // As Blame, for the subscription that has the topic.
+  [[nodiscard]] Error BlameOwner(std::string_view topic, const Error& error) const;
+
   [[nodiscard]] Client& client() { return client_; }
   [[nodiscard]] const Access& access() const { return access_; }
   [[nodiscard]] const WaitContext& wait() const { return wait_; }
 
  private:
-  rd_kafka_topic_t* HandleOf(std::string_view topic);
-  void KeepBatchWithinLimit(const Record& record);
+  struct OpenTopic {
+    TopicHandle handle;
+    const Pipeline* owner = nullptr;
+  };
+
+  [[nodiscard]] const OpenTopic& TopicNamed(std::string_view topic) const;
+  void KeepBatchWithinLimit(const Record& record, std::size_t origin_bytes);
   template <typename Produce>
-  void Enqueue(std::string_view topic, std::uint64_t& unacknowledged, Produce produce);
+  void Enqueue(const OpenTopic& topic, std::uint64_t& unacknowledged, Produce produce);
 
   const KafkaSpec& spec_;
   WaitContext wait_;
@@ -54,7 +62,7 @@ class Producer {
   // The topics that came later and take less than that, with the bytes that may wait for each.
   std::map<std::string, std::size_t, std::less<>> queued_bytes_;
   Client client_;
-  std::map<std::string, TopicHandle, std::less<>> handles_;
+  std::map<std::string, OpenTopic, std::less<>> topics_;
   std::uint64_t sent_ = 0;
   AckListener listener_;
   const rd_kafka_topic_t* run_topic_ = nullptr;

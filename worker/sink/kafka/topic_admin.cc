@@ -14,52 +14,72 @@ namespace {
 
 constexpr std::size_t kMostTopicsNamed = 5;
 
+// Of the first subscription that may not make its own.
+void RequireCreatable(const TopicOwners& missing) {
+  const auto first = std::ranges::find_if(
+      missing, [](const auto& one) { return !one.second->kafka.create_topics; });
+  if (first == missing.end()) return;
+  std::vector<std::string> names;
+  for (const auto& [topic, owner] : missing) {
+    if (owner == first->second) names.push_back(topic);
+  }
+  const auto named = std::span(names).first(std::min(names.size(), kMostTopicsNamed));
+  const std::size_t more = names.size() - named.size();
+  throw Blame(*first->second, Error(kTopicMissing, "there is no topic {}{}", Join(named, ", "),
+                                    more == 0 ? "" : fmt::format(" and {} more", more)));
+}
+
 }  // namespace
 
-TopicLimits TopicAdmin::Prepare(const std::set<std::string>& topics) {
+TopicLimits TopicAdmin::Prepare(const TopicOwners& topics) {
   const ClusterFacts cluster = admin_.Describe();
   std::map<std::string, TopicFacts> found = cluster.topics;
-  std::vector<std::string> missing(topics.begin(), topics.end());
-  std::erase_if(missing, [&](const std::string& topic) { return found.contains(topic); });
+  TopicOwners missing = topics;
+  std::erase_if(missing, [&](const auto& entry) { return found.contains(entry.first); });
   if (!missing.empty()) found = Create(missing, cluster);
 
-  std::map<std::string, Settings> settings = admin_.TopicSettings(topics);
+  std::map<std::string, Settings> settings = admin_.TopicSettings(NamesOf(topics));
   TopicLimits limits;
-  for (const std::string& topic : topics) {
-    if (auto few = FindTooFewPartitions(spec_, topic, found[topic].partitions)) throw Error(*few);
+  for (const auto& [topic, owner] : topics) {
+    if (auto few = FindTooFewPartitions(owner->kafka, topic, found[topic].partitions))
+      throw Blame(*owner, *few);
     if (auto wrong = FindWrongPolicy(spec_, topic, settings[topic])) throw Error(*wrong);
     limits[topic] = BatchLimit(spec_, settings[topic]);
   }
   return limits;
 }
 
-std::map<std::string, TopicFacts> TopicAdmin::Create(const std::vector<std::string>& missing,
-                                                     const ClusterFacts& cluster) {
-  if (!spec_.create_topics) {
-    const auto named = std::span(missing).first(std::min(missing.size(), kMostTopicsNamed));
-    const std::size_t more = missing.size() - named.size();
-    throw Error(kTopicMissing, "there is no topic {}{}", Join(named, ", "),
-                more == 0 ? "" : fmt::format(" and {} more", more));
+void TopicAdmin::Request(const TopicOwners& missing, const Brokers& brokers) {
+  // That is all that a request takes from the spec.
+  std::map<std::optional<int>, std::vector<TopicShape>> by_replicas;
+  for (const auto& [topic, owner] : missing) {
+    by_replicas[owner->kafka.replication_factor].push_back(ShapeOf(owner->kafka, topic, brokers));
   }
+  const auto request = std::bind_front(&AdminClient::Create, &admin_);
+  for (const auto& [replicas, shapes] : by_replicas) {
+    for (const NewTopic& topic :
+         AskForTopics(missing.at(shapes.front().name)->kafka, shapes, request)) {
+      if (!topic.accepted) throw Blame(*missing.at(topic.shape.name), *topic.refusal);
+      if (!topic.refusal) continue;
+      log::Warn("the topic {} has more of the brokers' defaults, since the first answer was: {}",
+                topic.shape.name, topic.refusal->detail());
+    }
+  }
+}
+
+std::map<std::string, TopicFacts> TopicAdmin::Create(const TopicOwners& missing,
+                                                     const ClusterFacts& cluster) {
+  RequireCreatable(missing);
   Brokers brokers{static_cast<int>(cluster.brokers.size())};
   if (brokers.count > 0) brokers.settings = admin_.BrokerSettings(cluster.brokers.begin()->first);
-  std::vector<TopicShape> shapes;
-  shapes.reserve(missing.size());
-  for (const std::string& topic : missing) shapes.push_back(ShapeOf(spec_, topic, brokers));
-  const auto request = std::bind_front(&AdminClient::Create, &admin_);
-  for (const NewTopic& topic : AskForTopics(spec_, shapes, request)) {
-    if (!topic.accepted) throw Error(*topic.refusal);
-    if (!topic.refusal) continue;
-    log::Warn("the topic {} has more of the brokers' defaults, since the first answer was: {}",
-              topic.shape.name, topic.refusal->detail());
-  }
+  Request(missing, brokers);
 
   // A partition without a leader is the producer's business, unless the topic is new to it.
   Backoff pause(10ms, 500ms);
   for (const Instant deadline = Now() + 30s; Now() < deadline;) {
     std::this_thread::sleep_for(pause.Next());
     std::map<std::string, TopicFacts> found = admin_.Describe().topics;
-    if (std::ranges::all_of(missing, [&](const std::string& topic) { return found[topic].led; })) {
+    if (std::ranges::all_of(missing, [&](const auto& topic) { return found[topic.first].led; })) {
       return found;
     }
   }

@@ -4,7 +4,9 @@
 #include <set>
 #include <string>
 
+#include "common/spec/subscriptions.h"
 #include "worker/sink/kafka/admin_client.h"
+#include "worker/sink/kafka/topic_shape.h"
 
 namespace vastcdc::kafka {
 
@@ -20,16 +22,16 @@ class TopicAdmin {
       : spec_(spec), admin_(access, wait) {}
 
   // Returns once each partition has a leader. Without the right to read a topic's settings, the
-  // spec's own limit stands in for the topic's.
-  TopicLimits Prepare(const std::set<std::string>& topics);
+  // spec's own limit stands in for the topic's. An error names the subscription of its topic.
+  TopicLimits Prepare(const TopicOwners& topics);
   [[nodiscard]] bool Exists(const std::string& topic) {
     return admin_.Describe().topics.contains(topic);
   }
 
  private:
   // Returns the topics that there are then.
-  std::map<std::string, TopicFacts> Create(const std::vector<std::string>& missing,
-                                           const ClusterFacts& cluster);
+  std::map<std::string, TopicFacts> Create(const TopicOwners& missing, const ClusterFacts& cluster);
+  void Request(const TopicOwners& missing, const Brokers& brokers);
 
   const KafkaSpec& spec_;
   AdminClient admin_;

@@ -17,7 +17,7 @@ class StdoutSink : public RecordSink {
   explicit StdoutSink(int fd) : fd_(fd) {}
 
   std::optional<Progress> Recover() override { return std::nullopt; }
-  std::size_t Open(const std::string& /*topic*/) override {
+  std::size_t Open(const std::string& /*topic*/, const Pipeline& /*owner*/) override {
     return std::numeric_limits<std::size_t>::max();
   }
 

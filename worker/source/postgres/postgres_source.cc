@@ -5,6 +5,7 @@
 #include "common/db/postgres/admin/preflight.h"
 #include "common/db/postgres/admin/slot.h"
 #include "common/db/postgres/offsets.h"
+#include "common/spec/subscriptions.h"
 #include "worker/source/causes.h"
 #include "worker/source/postgres/schema/schema_history.h"
 #include "worker/source/postgres/snapshot/sql_snapshot_reader.h"
@@ -99,8 +100,7 @@ class PostgresSource : public Source {
     captured.warnings = std::move(published.warnings);
     captured.selection = published.complete ? pipeline_.tables.selection : stored.selection;
     // A publication that is made anew asks for all tables, also those that came while it was gone.
-    const bool judges_all =
-        stored.has_open_gap() && stored.selection && HidesAny(pipeline_.tables.rules);
+    const bool judges_all = stored.has_open_gap() && stored.selection && HidesAny(pipeline_);
     for (auto& [id, table] : captured.tables) {
       const bool is_later = judges_all && stored.selection->Selects(table.name);
       table.asked_for = published.asked_for.contains(id) && !is_later;

@@ -80,9 +80,11 @@ class Planner {
       return;
     }
     const std::string publish_all = PublishAllStatement(ours_.name, catalog_.server);
+    const std::vector<const Pipeline*> subscriptions = SubscriptionsOf(pipeline_);
     const auto wants_truncate = [&](const TableFacts& table) {
-      return selection_.Selects(table.name) &&
-             SendsTruncate(pipeline_.kafka, FindRule(pipeline_.tables.rules, table.name));
+      return std::ranges::any_of(subscriptions, [&](const Pipeline* one) {
+        return Selects(*one, table.name) && SendsTruncate(*one, table.name);
+      });
     };
     if (!ours_.all_operations) {
       const std::string harm = HarmOfPublishingAll();
@@ -293,9 +295,9 @@ class Planner {
   bool NeedsFull(const TableFacts& part, const TableFacts& root) const {
     if (part.full_identity || !part.obstacle.empty()) return false;
     if (pipeline_.tables.identity != IdentityPolicy::kKeyOnly || !part.key_identity) return true;
-    // A delete must have the columns of a rule's key too.
+    // A delete must have the columns of a rule's key and of its filter too.
     const TableRule* rule = FindRule(pipeline_.tables.rules, root.name);
-    if (rule != nullptr && !rule->key.empty()) return true;
+    if (rule != nullptr && rule->needs_old_rows()) return true;
     // What is left of a key without its generated columns fits several rows.
     return std::ranges::any_of(UnsentColumns(ours_, part), [](const ColumnFacts* column) {
       return column->in_identity_index && column->kind != ColumnFacts::Kind::kOrdinary;

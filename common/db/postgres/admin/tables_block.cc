@@ -115,13 +115,13 @@ std::string AnyPatternFits(const std::vector<TablePattern>& patterns) {
   return "(" + Join(tests, "\n           OR ") + ")";
 }
 
-// A column of `chosen`: whether the first rule that fits names a key. Empty if no rule has one.
+// A column of `chosen`: whether the first rule that fits needs old rows. Empty if no rule does.
 std::string RuleKeyColumn(const std::vector<TableRule>& rules) {
-  if (std::ranges::all_of(rules, [](const TableRule& rule) { return rule.key.empty(); })) return "";
+  if (std::ranges::none_of(rules, &TableRule::needs_old_rows)) return "";
   std::string sql = ",\n             CASE";
   for (const TableRule& rule : rules) {
     sql += fmt::format(" WHEN {} THEN {}\n                 ", AnyPatternFits({rule.match}),
-                       rule.key.empty() ? 0 : 1);
+                       rule.needs_old_rows() ? 1 : 0);
   }
   return sql + " ELSE 0 END AS rule_key";
 }
@@ -141,7 +141,7 @@ Fix TablesBlock(const Pipeline& pipeline, Family family) {
   std::string keyless;
   std::string ruled;
   if (pipeline.tables.identity == IdentityPolicy::kKeyOnly) {
-    // A delete must have the columns of a rule's key too.
+    // A delete must have the columns of a rule's key and of its filter too.
     ruled = RuleKeyColumn(pipeline.tables.rules);
     keyless = fmt::format(kKeyless, ruled.empty() ? "" : "t.rule_key = 1 OR ",
                           gauss ? kGeneratedInGaussKey : kGeneratedInKey);

@@ -23,23 +23,28 @@ class KafkaCheck {
         admin_(access_, wait_),
         cluster_(admin_.Describe()) {}
 
-  void Run(const std::set<std::string>& topics) {
+  void Run(const TopicOwners& topics) {
     list_.Guard("kafka.properties", [&] {
       const Client producer(RD_KAFKA_PRODUCER, access_,
                             ProducerSettings(spec_, spec_.max_message_bytes), wait_);
     });
     // What follows would wait for each of them again.
     if (!CheckBrokers()) return list_.Skip("topics", "not every broker answers");
-    std::set<std::string> existing;
-    std::vector<TopicShape> missing;
-    for (const std::string& topic : topics) {
+    TopicOwners existing;
+    std::map<std::string, std::vector<TopicShape>> missing;  // By subscription.
+    for (const auto& [topic, owner] : topics) {
       if (cluster_.topics.contains(topic)) {
-        existing.insert(topic);
+        existing[topic] = owner;
       } else {
-        missing.push_back(ShapeOf(spec_, topic, {BrokerCount(), broker_settings_}));
+        missing[owner->subscription.name].push_back(
+            ShapeOf(owner->kafka, topic, {BrokerCount(), broker_settings_}));
       }
     }
-    list_.Guard("topics", [&] { CheckMissing(missing); });
+    for (const auto& of_one : missing) {
+      list_.Guard("topics", [&] {
+        CheckMissing(topics.at(of_one.second.front().name)->kafka, of_one.second);
+      });
+    }
     list_.Guard("topics", [&] { CheckExisting(existing); });
     CheckRequestSize();
     if (spec_.exactly_once) CheckTransactions();
@@ -60,10 +65,10 @@ class KafkaCheck {
     return all;
   }
 
-  void CheckMissing(const std::vector<TopicShape>& topics) {
-    if (spec_.create_topics) {
+  void CheckMissing(const KafkaSpec& spec, const std::vector<TopicShape>& topics) {
+    if (spec.create_topics) {
       const auto request = std::bind_front(&AdminClient::Rehearse, &admin_);
-      for (const NewTopic& topic : AskForTopics(spec_, topics, request)) {
+      for (const NewTopic& topic : AskForTopics(spec, topics, request)) {
         CheckNew(topic);
       }
       return;
@@ -103,10 +108,10 @@ class KafkaCheck {
                                     shape.partitions == 1 ? "" : "s"));
   }
 
-  void CheckExisting(const std::set<std::string>& topics) {
-    const std::set<std::string> unwritable = FindUnwritable(topics, access_, wait_);
-    std::map<std::string, Settings> settings = admin_.TopicSettings(topics);
-    for (const std::string& topic : topics) {
+  void CheckExisting(const TopicOwners& topics) {
+    const std::set<std::string> unwritable = FindUnwritable(NamesOf(topics), access_, wait_);
+    std::map<std::string, Settings> settings = admin_.TopicSettings(NamesOf(topics));
+    for (const auto& [topic, owner] : topics) {
       const std::string subject = "topic " + topic;
       const std::size_t items_before = list_.items().size();
       if (unwritable.contains(topic)) {
@@ -116,7 +121,7 @@ class KafkaCheck {
       } else if (topic == spec_.state_topic) {
         CheckStateIsReadable(subject);
       }
-      CheckShape(subject, topic, settings[topic]);
+      CheckShape(owner->kafka, subject, topic, settings[topic]);
       CheckDurability(subject, topic, cluster_.topics.at(topic).replicas, settings[topic]);
       if (list_.items().size() > items_before) continue;
       list_.Pass(subject, settings[topic].empty()
@@ -125,9 +130,10 @@ class KafkaCheck {
     }
   }
 
-  void CheckShape(const std::string& subject, const std::string& topic, const Settings& settings) {
-    if (auto few = FindTooFewPartitions(spec_, topic, cluster_.topics.at(topic).partitions)) {
-      list_.Fail(subject, Problem::Of(*few, {AddPartitions(spec_, topic)}));
+  void CheckShape(const KafkaSpec& spec, const std::string& subject, const std::string& topic,
+                  const Settings& settings) {
+    if (auto few = FindTooFewPartitions(spec, topic, cluster_.topics.at(topic).partitions)) {
+      list_.Fail(subject, Problem::Of(*few, {AddPartitions(spec, topic)}));
     }
     if (auto wrong = FindWrongPolicy(spec_, topic, settings)) {
       list_.Fail(subject,
@@ -253,9 +259,10 @@ class KafkaCheck {
 
 }  // namespace
 
-void CheckKafka(Checklist& list, const KafkaSpec& spec, const SecretReader& secrets,
-                std::set<std::string> topics, const WaitContext& wait) {
-  if (spec.exactly_once) topics.insert(spec.state_topic);
+void CheckKafka(Checklist& list, const Pipeline& pipeline, const SecretReader& secrets,
+                TopicOwners topics, const WaitContext& wait) {
+  const KafkaSpec& spec = pipeline.kafka;
+  if (spec.exactly_once) topics[spec.state_topic] = &pipeline;
   if (!list.Guard("brokers", [&] { KafkaCheck(list, spec, secrets, wait).Run(topics); })) {
     list.Skip("topics", "no broker answers");
   }

@@ -20,7 +20,7 @@ TopicScope ScopeOf(const Pipeline& pipeline, const TablePattern& tables) {
   return {topic.substr(0, open_from), open_from != std::string::npos};
 }
 
-std::set<TopicScope> ScopesOf(const Pipeline& pipeline, const std::set<std::string>& side_topics) {
+std::set<TopicScope> ScopesOf(const Pipeline& pipeline, const TopicOwners& side_topics) {
   const TableSelection& selection = pipeline.tables.selection;
   std::set<TopicScope> scopes;
   for (const TablePattern& pattern : selection.include) scopes.insert(ScopeOf(pipeline, pattern));
@@ -29,8 +29,9 @@ std::set<TopicScope> ScopesOf(const Pipeline& pipeline, const std::set<std::stri
     if (!rule.topic.empty() || selection.Selects(rule.match.Example(kAnyText)))
       scopes.insert(ScopeOf(pipeline, rule.match));
   }
-  for (const std::string& topic : side_topics) scopes.insert({topic});
-  if (pipeline.kafka.exactly_once) scopes.insert({pipeline.kafka.state_topic});
+  for (const auto& [topic, owner] : side_topics) {
+    if (owner == &pipeline) scopes.insert({topic});
+  }
   return scopes;
 }
 
@@ -50,22 +51,30 @@ std::set<TopicScope> Widen(const Pipeline& pipeline, std::set<TopicScope> scopes
   return widest;
 }
 
-SetupScript::Request RequestTopics(const KafkaSpec& spec, const std::set<TopicScope>& scopes) {
-  SetupScript::Request request{
-      "Make the topics. With fewer brokers than replicas, use one replica for each broker and "
-      "min.insync.replicas=1."};
-  for (const TopicScope& scope : scopes) {
+void AskForTopicsOf(const KafkaSpec& spec, const std::set<TopicScope>& scopes,
+                    SetupScript::Request& request) {
+  for (const TopicScope& scope : spec.create_topics ? std::set<TopicScope>() : scopes) {
     const std::string name = scope.name + (scope.prefix ? "<TABLE>" : "");
     request.fixes.push_back(CreateTopic(spec, ShapeOf(spec, name, {})));
   }
-  return request;
 }
 
 }  // namespace
 
-SetupScript WriteSetupScript(const Pipeline& pipeline, const std::set<std::string>& side_topics) {
+SetupScript WriteSetupScript(const Pipeline& pipeline, const TopicOwners& side_topics) {
   const KafkaSpec& spec = pipeline.kafka;
-  const std::set<TopicScope> scopes = ScopesOf(pipeline, side_topics);
+  SetupScript::Request topics{
+      "Make the topics. With fewer brokers than replicas, use one replica for each broker and "
+      "min.insync.replicas=1."};
+  std::set<TopicScope> scopes;
+  if (!pipeline.subscription.paused) scopes = ScopesOf(pipeline, side_topics);
+  if (spec.exactly_once) scopes.insert({spec.state_topic});
+  AskForTopicsOf(spec, scopes, topics);
+  for (const Pipeline& subscription : pipeline.subscriptions) {
+    std::set<TopicScope> own = ScopesOf(subscription, side_topics);
+    AskForTopicsOf(subscription.kafka, own, topics);
+    scopes.merge(own);
+  }
   SetupScript script{"For the administrator of Kafka at " + Join(spec.brokers, ", ")};
   std::vector<SetupScript::Request>& requests = script.requests;
   requests.push_back({fmt::format(
@@ -73,7 +82,7 @@ SetupScript WriteSetupScript(const Pipeline& pipeline, const std::set<std::strin
       spec.tls ? "with" : "without",
       spec.sasl ? fmt::format(", and log in as {} by {}", spec.sasl->user, spec.sasl->mechanism)
                 : "")});
-  if (!spec.create_topics) requests.push_back(RequestTopics(spec, scopes));
+  if (!topics.fixes.empty()) requests.push_back(std::move(topics));
 
   SetupScript::Request rights{
       "If the cluster has ACLs, grant these. No consumer group is used. The tables' topics are "

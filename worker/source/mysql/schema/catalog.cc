@@ -7,6 +7,7 @@
 #include "common/db/mysql/admin/preflight.h"
 #include "common/db/mysql/causes.h"
 #include "common/spec/names.h"
+#include "common/spec/subscriptions.h"
 #include "common/state/json_fields.h"
 #include "worker/source/mysql/decoding/charsets.h"
 
@@ -155,7 +156,7 @@ CapturedTables Catalog::Capture(const Pipeline& pipeline, const Offset& at,
   captured.catalog = std::make_shared<const std::string>(Serialize());
   for (const auto& [name, table] : tables_) {
     const TableId id = table->id;
-    if (HidesAny(pipeline.tables.rules) && !table->spec.columns.empty()) {
+    if (HidesAny(pipeline) && !table->spec.columns.empty()) {
       captured.names[id] = NamesOf(name, table->spec);
     }
     // Without any definition, it may be a view.

@@ -145,6 +145,11 @@ void SchemaHistory::PollNames(const std::optional<Progress>& progress, CapturedT
   if (progress && progress->tables) {
     for (const auto& [id, history] : progress->tables->names) away.insert(id);
   }
+  if (progress && progress->subscriptions) {
+    for (const auto& [name, tables] : progress->subscriptions->by_name) {
+      for (const auto& [id, history] : tables->names) away.insert(id);
+    }
+  }
   std::erase_if(away, [&](TableId id) { return captured.tables.contains(id); });
   for (auto& [id, names] : ReadTableNames(database_, away)) {
     captured.names[id] = std::make_shared<const TableNames>(std::move(names));

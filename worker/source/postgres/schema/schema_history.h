@@ -7,6 +7,7 @@
 
 #include "common/base/latest.h"
 #include "common/db/postgres/admin/provision.h"
+#include "common/spec/subscriptions.h"
 #include "worker/source/postgres/schema/definitions.h"
 #include "worker/source/postgres/schema/table_traces.h"
 #include "worker/source/postgres/source_state.h"
@@ -65,7 +66,7 @@ class SchemaHistory {
 
   db::Database& database_;
   const Pipeline& pipeline_;
-  const bool hides_any_ = HidesAny(pipeline_.tables.rules);
+  const bool hides_any_ = HidesAny(pipeline_);
   std::shared_ptr<SharedSchemas> shared_ = std::make_shared<SharedSchemas>();
   std::map<TableId, KnownTable> known_;
   std::map<db::Oid, std::uint32_t> types_;

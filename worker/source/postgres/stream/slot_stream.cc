@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <ranges>
 
 #include "common/base/log.h"
 #include "common/base/text.h"
@@ -52,11 +53,15 @@ StreamStart ReadStart(db::Database& database, const SourceSpec& source) {
   return {OffsetOf(Lsn(position + (position % 8 == 7 ? 1 : 0))), slot->confirmed.has_value()};
 }
 
-bool HasPendingSnapshot(const SharedTables& tables) {
-  return tables && std::ranges::any_of(tables->subscriptions, [](const auto& subscription) {
-           return std::ranges::any_of(subscription.second.snapshots,
-                                      [](const auto& table) { return table.second.pending(); });
-         });
+bool HasPendingSnapshot(const Progress& progress) {
+  const auto has_one = [](const SharedTables& tables) {
+    return tables && !tables->state.missed_since &&
+           std::ranges::any_of(tables->state.snapshots,
+                               [](const auto& table) { return table.second.pending(); });
+  };
+  return has_one(progress.tables) ||
+         (progress.subscriptions &&
+          std::ranges::any_of(progress.subscriptions->by_name | std::views::values, has_one));
 }
 
 class SlotStream : public ChangeStream {
@@ -102,7 +107,7 @@ class SlotStream : public ChangeStream {
   // openGauss can also have left a newly published table out of the earlier stream.
   [[nodiscard]] bool Repeats(const Progress& delivered) const override {
     return parts_.overlooked.empty() &&
-           !(database_.capabilities().overlooks_ddl && HasPendingSnapshot(delivered.tables));
+           !(database_.capabilities().overlooks_ddl && HasPendingSnapshot(delivered));
   }
 
   std::optional<Batch> Next(Duration wait) override {
