@@ -86,7 +86,7 @@ Progress ReadProgress(const json& object, std::string_view definitions, std::str
 
 Checkpoint ReadCheckpoint(const json& object, std::string_view where) {
   Checkpoint checkpoint{.epoch = IntegerAt<std::uint64_t>(object, "epoch"),
-                        .lost = object.value("lost", false)};
+                        .lost = object.value("lost", false), .drained = object.value("drained", false)};
   // Always written, so that a damaged name cannot pass for a stream that has not begun.
   if (!object.at("progress").is_null()) {
     checkpoint.progress = ReadProgress(object["progress"], object.value("definitions", ""), where);
@@ -131,6 +131,7 @@ json InCurrentVersion(json object, std::string_view where) {
 std::string WriteCheckpoint(const Checkpoint& checkpoint) {
   nlohmann::json object{{"version", state::kVersion}, {"epoch", checkpoint.epoch}};
   if (checkpoint.lost) object["lost"] = true;
+  if (checkpoint.drained) object["drained"] = true;
   if (const auto& gap = checkpoint.gap) {
     object["lastGap"] = {{"reason", gap->incident.reason},
                          {"message", gap->incident.message},

@@ -55,6 +55,7 @@ struct Checkpoint {
   // the topic loses records.
   std::map<std::string, std::int64_t> topic_ends;
   std::optional<Handover> handover;  // The last one.
+  bool drained = false;  // The worker has stopped, and has sent nothing past the progress.
 
   [[nodiscard]] bool has_open_gap() const { return gap && gap->open; }
   friend bool operator==(const Checkpoint&, const Checkpoint&) = default;

@@ -79,6 +79,9 @@ struct SubscriptionState {
   std::set<TableId> renamed;  // Consumers have rows of these whose records bear a former name.
 
   std::map<TableId, std::uint32_t> filters;  // A digest of each row filter that is in effect.
+  // Their changes are dropped until their snapshots begin. After a crash they would come again under
+  // another filter, at positions that a consumer has passed and therefore skips.
+  std::set<TableId> refiltered;
   // Set while the subscription is paused or suspended: it has all changes from before this.
   std::optional<Horizon> missed_since;
   // These two are not for `default`. The first is the SubscriptionSpec::digest with which it has

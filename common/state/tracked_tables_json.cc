@@ -137,7 +137,8 @@ json WriteSubscription(const SubscriptionState& subscription) {
   if (!subscription.renamed.empty()) object["renamed"] = subscription.renamed;
   for (const auto& [id, digest] : subscription.filters)
     object["filters"][std::to_string(id)] = digest;
-  if (subscription.missed_since) object["missedSince"] = *subscription.missed_since;
+  if (!subscription.refiltered.empty()) object["refiltered"] = subscription.refiltered;
+ if (subscription.missed_since) object["missedSince"] = *subscription.missed_since;
   if (subscription.started_as != 0) object["startedAs"] = subscription.started_as;
   if (subscription.selection) object["selection"] = ToJson(*subscription.selection);
   // After a gap, thousands of tables share one repair.
@@ -181,7 +182,10 @@ SubscriptionState ReadSubscription(const json& object) {
   for (const auto& [id, digest] : object.value("filters", json::object_t())) {
     subscription.filters[IdOf(id)] = IntegerOf<std::uint32_t>(digest, "filter");
   }
-  if (object.contains("missedSince"))
+  for (const json& id : object.value("refiltered", json::array_t())) {
+ subscription.refiltered.insert(IntegerOf<TableId>(id, "table"));
+}
+ if (object.contains("missedSince"))
     subscription.missed_since = IntegerAt<Horizon>(object, "missedSince");
   subscription.started_as = IntegerOrZeroAt<std::uint32_t>(object, "startedAs");
   if (object.contains("selection")) subscription.selection = ReadSelection(object["selection"]);

@@ -7,7 +7,15 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from statistics import median
 
-from bench import latency, latency_in_copy, mysql_races, mysql_workloads, repair, workloads
+from bench import (
+    latency,
+    latency_in_copy,
+    mysql_races,
+    mysql_workloads,
+    repair,
+    subscriptions,
+    workloads,
+)
 from bench.contenders import (
     DEBEZIUM_FOR_RATE,
     OURS_LIKE_DEBEZIUM,
@@ -100,6 +108,31 @@ def mysql(stage: Stage) -> list[Table]:
             table_of_rates(title, track.race(workload, ONLY, ROUNDS), workload.records)
             for title, workload in cases
         ]
+
+
+def fan_out(stage: Stage) -> Table:
+    cases = [
+        ("Drain, 1,000 rows a transaction", workloads.bulk(scaled(2_000_000)), False),
+        ("Drain of one-row transactions", workloads.mixed(scaled(500_000)), False),
+        ("Copy", workloads.bulk(scaled(2_000_000)), True),
+    ]
+    counts = [int(count) for count in os.environ.get("BENCH_SUBSCRIPTIONS", "1 20 200").split()]
+    rows = []
+    for label, plain, copies in (case for case in cases if re.search(ONLY, case[0])):
+        workload = subscriptions.with_tenants(plain)
+        usages = subscriptions.measure(stage, workload, counts, ROUNDS, copy=copies)
+        rows += [
+            [
+                f"{label}: {count}",
+                f"{workload.records / usage.seconds:,.0f}",
+                f"{usage.worker_seconds / workload.records * 1e6:.2f} µs",
+                f"{usage.server_seconds / workload.records * 1e6:.2f} µs",
+                f"{usage.peak_bytes / 2**20:,.0f} MiB",
+            ]
+            for count, usage in usages.items()
+        ]
+    headings = ["Subscriptions", "Rows a second", "The worker, a row", "The server", "Peak memory"]
+    return Table("The same rows, spread over subscriptions", headings, rows)
 
 
 def debezium_settings(stage: Stage) -> Table:
@@ -242,6 +275,7 @@ SCENARIOS: dict[str, Callable[[Stage], Table | list[Table]]] = {
     "mixed": mixed,
     "copy": copy,
     "mysql": mysql,
+    "subscriptions": fan_out,
     "latency": commit_to_consumer,
     "copy-latency": copy_latency,
     "compression": compression,

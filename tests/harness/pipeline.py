@@ -1,8 +1,10 @@
 """A manifest with its secrets and state, the workers run from it, and what they delivered."""
 
+import base64
 import fcntl
 import json
 import secrets
+import subprocess
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -109,9 +111,19 @@ class Manifest:
             print(f"--- log of worker {number}\n{worker.log[-6000:]}")
 
 
+def states_in(progress: Any) -> dict[str, Any]:
+    """By subscription, what a stored progress has of it."""
+    states = {"default": progress["state"]}
+    if packed := progress.get("subscriptions"):
+        text = subprocess.check_output(["zstd", "--decompress"], input=base64.b64decode(packed))
+        states |= {name: tables["state"] for name, tables in json.loads(text)["byName"].items()}
+    return states
+
+
 def snapshots_in(progress: Any) -> list[dict[str, Any]]:
-    """The copies and resyncs that a stored progress has as unfinished."""
-    return list(progress["state"]["snapshots"].values())
+    """The copies and resyncs that a stored progress has as unfinished, and not as set aside."""
+    states = [state for state in states_in(progress).values() if "missedSince" not in state]
+    return [snapshot for state in states for snapshot in state["snapshots"].values()]
 
 
 class KafkaPipeline(Manifest, ABC):

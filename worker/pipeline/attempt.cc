@@ -57,7 +57,9 @@ void Attempt::SetUp(Instant now) {
 
   source_ = connectors.OpenSource({interrupt_.get_token(), &context_.watchdog});
   CapturedTables captured = Provision(context_, *source_);
-  roster_ = StartSubscriptions(context_, captured, context_.store.Load().progress,
+  const Checkpoint stored = context_.store.Load();
+  had_drained_ = stored.drained;
+  roster_ = StartSubscriptions(context_, captured, stored.progress,
                                context_.WaitsUntil(sink_interrupt_.get_token()), now);
   ReportStarting(context_);
   OpenSink();
@@ -76,6 +78,7 @@ void Attempt::SetUp(Instant now) {
   const Checkpoint checkpoint = TakeOver(context_, roster_, *source_, *sink_, *stream_, captured,
                                          topics_.get(), topic_watch_);
   check_period_ = kPollsPerTopicCheck * PollPeriod(pipeline, captured.tables.size());
+  if (!had_drained_ && !sink_->atomic()) log_end_at_start_ = source_->Measure().end;
   if (catches_up) goal_ = source_->ReachableEnd();
 
   const snapshot::Comparer comparer{
@@ -119,7 +122,9 @@ bool Attempt::Step(Instant now) {
 void Attempt::Drain() {
   dispatcher_->Flush();
   if (committer_->tables()->limits_acknowledgement) Succeeds([&] { committer_->PollTables(); });
-  if (committer_->Save()) stream_->AwaitAcknowledgement();
+  // An earlier worker that crashed may have come further than this one.
+  const bool drained = had_drained_ || dispatcher_->progress().offset >= log_end_at_start_;
+  if (committer_->Save(drained)) stream_->AwaitAcknowledgement();
   log::Info("stopped at {}", dispatcher_->progress().offset.token);
 }
 

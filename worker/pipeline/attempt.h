@@ -47,6 +47,8 @@ class Attempt {
   const OnStop on_abort_{context_.abort, [this] { interrupt_.request_stop(); }};
 
   Offset start_;
+  bool had_drained_ = false;
+  Offset log_end_at_start_;
   std::optional<Offset> goal_;
   std::optional<Instant> announce_by_;
   std::optional<Instant> on_probation_until_;

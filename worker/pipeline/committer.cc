@@ -47,12 +47,13 @@ void Committer::Offer(const Progress& durable) {
   offered_ = durable;
 }
 
-bool Committer::Save() {
+bool Committer::Save(bool drained) {
   const std::scoped_lock store_lock(store_mutex_);
   std::unique_lock lock(state_mutex_);
   Checkpoint next = stored_;
   next.selection = tables_->selection;
   next.source_state = tables_->source_state;
+  next.drained = stored_.drained || drained;
   const bool offered = offered_.has_value();
   if (offered) next.progress = offered_;
   lock.unlock();

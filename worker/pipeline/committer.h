@@ -29,7 +29,8 @@ class Committer {
   // It does not wait.
   void Offer(const Progress& durable);
   // Stores what has been offered and tells the source, now. False if nothing has been offered.
-  bool Save();
+  // `drained` is as in Checkpoint.
+  bool Save(bool drained = false);
   // The same, but it only reports a store that is away. True if it has stored.
   bool TrySave();
 

@@ -238,8 +238,14 @@ void Dispatcher::FollowView(const SnapshotTurns::ReachedView& view, Instant now)
       [&](Subscriber& one) -> std::optional<schema::Outcome> {
         if (!view.tables.contains(&one.own)) return std::nullopt;
         return one.schemas.Compare(view.tables.at(&one.own), view.end, one.present());
-      },
-      now);
+  }, now);
+  // The view ends past all that an earlier worker can have sent.
+  for (Subscriber* one : senders_) {
+    if (one->own.tables().state.refiltered.empty() || !view.tables.contains(&one->own)) continue;
+    one->own.EditTables([&](TrackedTables& tracked) {
+      for (const auto& [id, schema] : view.tables.at(&one->own)) tracked.state.refiltered.erase(id);
+    });
+  }
 }
 
 Dispatcher::Outcomes Dispatcher::Gather(const FindOutcome& find) {

@@ -96,7 +96,8 @@ class StartPlanner {
                             snapshot::RefillTopics(tracked, one, captured, facts_.lost_topics)}) {
       if (gap) tracker_.NoteRepairedGap(*gap);
     }
-    const auto repair_all = [&](Horizon since, const char* cause) {
+    if (continues() && StoredOf(one) && !facts_.atomic && !facts_.drained) snapshot::DropReplayOfRefiltered(tracked, *StoredOf(one));
+ const auto repair_all = [&](Horizon since, const char* cause) {
       snapshot::RepairAll(tracked, Repair::Of(Repair::Trigger::kLoss, since, cause), captured,
                           in_use);
     };

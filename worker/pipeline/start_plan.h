@@ -13,6 +13,7 @@ struct StartFacts {
   const std::set<std::string>& lost_topics;
   bool atomic = false;  // As in Sink.
   bool handed_over = false;
+  bool drained = false;  // As in Checkpoint.
 };
 
 // The decision's next progress, with the tables of each subscription and the snapshots that they

@@ -58,7 +58,7 @@ std::optional<Target> SubscriptionWriter::Aim(const Subscription& subscription,
   const bool is_streamed = batch.origin == Origin::kStream;
   const TableSnapshot* snapshot = subscription.SnapshotOf(schema->id);
   if (is_streamed &&
-      (!subscription.Selects(schema->name) || (snapshot != nullptr && snapshot->pending())))
+      (!subscription.Selects(schema->name) || subscription.DropsChangesOf(schema->id)))
     return std::nullopt;
   Target target{this, &routes_.Find(subscription, schema, *batch.changes),
                 is_streamed && snapshot != nullptr};

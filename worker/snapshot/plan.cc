@@ -43,6 +43,7 @@ void ForgetTables(TrackedTables& tracked, const std::predicate<TableId> auto& is
   std::erase_if(state.snapshots, by_key);
   std::erase_if(state.unrepaired, by_key);
   std::erase_if(state.deferred, by_key);
+  std::erase_if(state.refiltered, is_gone);
   // A table can return while it has a definition.
   const auto is_gone_for_good = [&](TableId id) {
     return is_gone(id) && !tracked.definitions->tables.contains(id);
@@ -113,6 +114,7 @@ void Reset(TrackedTables& tracked) {
   std::erase_if(snapshots, [](const auto& entry) { return entry.second.is_resync(); });
   tracked.state.unrepaired.clear();
   tracked.state.deferred.clear();
+  tracked.state.refiltered.clear();
   tracked.definitions = Shared(TableDefinitions{.catalog = tracked.definitions->catalog});
 }
 
@@ -222,6 +224,15 @@ std::optional<Error> RefillTopics(TrackedTables& tracked, const Pipeline& pipeli
   if (refilled.empty()) return std::nullopt;
   return Error(kTopicLost, "the topic {} was deleted, or has lost records that it had acknowledged",
                Join(std::vector(refilled.begin(), refilled.end()), ", "));
+}
+
+void DropReplayOfRefiltered(TrackedTables& tracked, const TrackedTables& before) {
+  const auto filter_in = [](const TrackedTables& tables, TableId id) {
+    return tables.state.filters.contains(id) ? tables.state.filters.at(id) : 0;
+  };
+  for (const auto& [id, snapshot] : tracked.state.snapshots) {
+    if (before.knows(id) && snapshot.repair && filter_in(before, id) != filter_in(tracked, id)) tracked.state.refiltered.insert(id);
+  }
 }
 
 void ResyncKeylessCopies(TrackedTables& tracked, const CapturedTables& captured) {

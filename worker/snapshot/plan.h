@@ -43,6 +43,8 @@ void RepairAll(TrackedTables& tracked, const Repair& repair, const CapturedTable
                                                 const std::set<std::string>& topics);
 // After a crash of a sink that is not atomic, it is not known which rows of such a copy were sent.
 void ResyncKeylessCopies(TrackedTables& tracked, const CapturedTables& captured);
+// After such a crash too. See SubscriptionState::refiltered.
+void DropReplayOfRefiltered(TrackedTables& tracked, const TrackedTables& before);
 
 // Throws unless the request can be carried out on these tables: RequestMatchesNothing for a pattern
 // that matches none, or RuleMismatch for a `where` that does not fit one.

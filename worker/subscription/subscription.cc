@@ -138,6 +138,11 @@ Subscription Subscription::AsOf(const std::optional<Progress>& progress) const {
   return progress ? With(progress->TablesOf(name()), progress->tables) : *this;
 }
 
+bool Subscription::DropsChangesOf(TableId table) const {
+  const TableSnapshot* snapshot = SnapshotOf(table);
+  return snapshot != nullptr && (snapshot->pending() || state_->refiltered.contains(table));
+}
+
 const TableSnapshot* Subscription::SnapshotOf(TableId table) const {
   if (state_ == nullptr) return nullptr;
   const auto found = state_->snapshots.find(table);

@@ -94,6 +94,8 @@ class Subscription {
   [[nodiscard]] std::optional<std::string> LeftOutFor(const TableSchema& schema) const;
   // Whether it has taken the table in. It may have been left out before.
   [[nodiscard]] bool Tracks(TableId table) const { return tables_ && tables_->knows(table); }
+  // Whether a snapshot that is yet to begin takes the place of its streamed changes.
+  [[nodiscard]] bool DropsChangesOf(TableId table) const;
   // Null if none is unfinished.
   [[nodiscard]] const TableSnapshot* SnapshotOf(TableId table) const;
   // Set if the table's topic never got the rows from before the first streamed change.

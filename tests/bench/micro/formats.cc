@@ -14,7 +14,9 @@ namespace {
 
 struct Bin : RecordSink {
   std::optional<Progress> Recover() override { return std::nullopt; }
-  std::size_t Open(const std::string& /*topic*/) override { return 1'000'000; }
+  std::size_t Open(const std::string& /*topic*/, const Pipeline& /*owner*/) override {
+    return 1'000'000;
+  }
   void Write(const Record& record) override { benchmark::DoNotOptimize(record); }
   void Mark(const Progress& /*progress*/) override {}
   std::optional<Progress> Durable(Sink::Wait /*wait*/) override { return std::nullopt; }
@@ -48,12 +50,13 @@ void Encode(benchmark::State& state, std::string_view kafka, std::string_view ru
   const SecretReader secrets = [](const SecretRef&) { return std::string(32, 'k'); };
   const Subscription subscription =
       Subscription(pipeline, secrets).With(SharedTables(TrackedTables()));
-  const std::array subscriptions{&subscription};
-  const auto format = cli::ManifestConnectors(pipeline, secrets).NewFormat();
+  const std::array recipients{Recipient{&subscription}};
+  const auto format = cli::ManifestConnectors(pipeline, secrets).NewFormat(pipeline);
   StatusTracker tracker("");
-  EncodingSink sink(pipeline, *format, std::make_unique<Bin>(), tracker, {});
+  EncodingSink sink(std::make_unique<Bin>(), {}, tracker, {});
+  sink.Add(pipeline, *format);
   const Batch batch{{1ULL << 36U, "10/0"}, SourceInfo{.committed_at = WallNow()}, &transaction};
-  const auto deliver = [&] { sink.Write(batch, {1, batch.end.sequence, 0}, subscriptions); };
+  const auto deliver = [&] { sink.Write(batch, {1, batch.end.sequence, 0}, recipients); };
   deliver();
   const std::uint64_t before = Allocations();
   while (state.KeepRunning()) deliver();

@@ -45,11 +45,12 @@ void PrintTo(const Message& message, std::ostream* out) {
                       message.row.id);
 }
 
-std::vector<Message> ReadMessages(const MemoryBroker& broker) {
+std::vector<Message> ReadMessages(const MemoryBroker& broker, std::string_view topic_prefix) {
   const std::map<std::string, TableId> tables{
       {"keyed", kKeyed}, {"toasted", kToasted}, {"keyless", kKeyless}};
   std::vector<Message> messages;
   for (const KeptRecord& record : broker.records) {
+    if (!record.topic.starts_with(topic_prefix)) continue;
     const auto json = nlohmann::json::parse(record.value);
     if (json.at("type") == "TRUNCATE") {
       messages.push_back(

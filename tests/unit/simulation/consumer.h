@@ -21,7 +21,8 @@ struct Message {
 
 void PrintTo(const Message& message, std::ostream* out);
 
-[[nodiscard]] std::vector<Message> ReadMessages(const MemoryBroker& broker);
+[[nodiscard]] std::vector<Message> ReadMessages(const MemoryBroker& broker,
+                                                std::string_view topic_prefix = "");
 
 // It skips what is not past the table's last position, and ignores an update of a key that it
 // lacks.

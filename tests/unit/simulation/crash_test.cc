@@ -107,6 +107,75 @@ std::size_t Simulate(const Scenario& scenario, unsigned seed, std::optional<Faul
   return world.faults.steps();
 }
 
+// Its rows have a `large` in the range. Toasted rows cannot be filtered, as their old rows lack it.
+std::string SubscriptionItem(const char* name, int above, int below, bool paused = false) {
+  return fmt::format(R"(
+    - name: {}
+      paused: {}
+      tables:
+        rules:
+          - match: s.key*
+            where: [{{column: large, operator: Gt, values: ["{}"]}}, {{column: large, operator: Lt, values: ["{}"]}}])",
+                     name, paused, above, below);
+}
+
+void ExpectOnlyItsRows(const World& world, const char* name, int above, int below,
+                       bool has_always) {
+  SCOPED_TRACE(name);
+  const auto is_withheld = [&](const Row& row) { return row.large <= above || row.large >= below; };
+  const std::vector<Message> messages =
+      ReadMessages(world.broker, fmt::format("default.shop.{}.", name));
+  ExpectTrueSnapshots(world, messages);
+  for (const TableId table : {kKeyed, kToasted, kKeyless}) {
+    Rows rows = world.database.RowsAt(table, world.database.log.size());
+    if (table != kToasted) std::erase_if(rows, is_withheld);
+    EXPECT_EQ(Replicate(messages, table), rows)
+        << "table " << table << ", after" << Listed(messages, table);
+  }
+  for (const Message& message : messages) {
+    if (!has_always || message.table == kToasted || message.type == "TRUNCATE") continue;
+    EXPECT_FALSE(is_withheld(message.row) || is_withheld(message.old))
+        << testing::PrintToString(message);
+  }
+}
+
+// While the others come, pause, change and go, `steady` and the top level must not notice.
+void SimulateSubscriptions(const Scenario& scenario, unsigned seed) {
+  World world(scenario.exactly_once, seed, Faults::Fault{seed * 13 % 500, scenario.crashes});
+  world.pipeline.snapshot.parallelism = 1 + static_cast<int>(seed % 3);
+  const bool has_default = seed % 2 == 0;
+  const auto run = [&](const std::string& others) {
+    world.Amend(fmt::format("  defaultSubscription: {}\n  subscriptions:{}{}", has_default,
+                            SubscriptionItem("steady", 2, 12), others));
+    RunWorkload(world, 5);
+  };
+  run(SubscriptionItem("pauses", -1, 9) + SubscriptionItem("changes", -1, 5) +
+      SubscriptionItem("goes", -1, 99));
+  run(SubscriptionItem("pauses", -1, 9, true) + SubscriptionItem("changes", 3, 99) +
+      SubscriptionItem("comes", 4, 99));
+  if (scenario.loses_log) {
+    EXPECT_TRUE(world.Settle());
+    world.Kill();
+    for (int i = 0; i < 4; ++i) world.database.CommitRandom(world.faults);
+    world.database.slot.reset();
+  }
+  run(SubscriptionItem("pauses", -1, 9) + SubscriptionItem("changes", 3, 99) +
+      SubscriptionItem("comes", 4, 99));
+  EXPECT_TRUE(world.Settle());
+
+  ExpectOnlyItsRows(world, "steady", 2, 12, true);
+  ExpectOnlyItsRows(world, "pauses", -1, 9, true);
+  ExpectOnlyItsRows(world, "changes", 3, 99, false);
+  ExpectOnlyItsRows(world, "comes", 4, 99, true);
+  EXPECT_FALSE(world.checkpoint().progress->TablesOf("goes"));
+  const std::vector<Message> of_top = ReadMessages(world.broker, "default.shop.s.");
+  EXPECT_EQ(of_top.empty(), !has_default);
+  if (!scenario.exactly_once || scenario.loses_log) return;
+  ExpectEachChangeOnce(world, ReadMessages(world.broker, "default.shop.steady."), kToasted);
+  for (const TableId table : {kKeyed, kToasted, kKeyless})
+    ExpectEachChangeOnce(world, of_top, table);
+}
+
 class CrashTest : public testing::TestWithParam<Scenario> {};
 
 TEST_P(CrashTest, TopicsComeToEqualTheTablesAfterAFaultAtAnyStep) {
@@ -126,6 +195,13 @@ TEST_P(CrashTest, TopicsComeToEqualTheTablesInManyInterleavings) {
   for (unsigned seed = 0; seed < 20 * SeedCount() && !HasFailure(); ++seed) {
     SCOPED_TRACE(fmt::format("seed {}", seed));
     Simulate(GetParam(), seed, Faults::Fault{seed * 7 % 200, GetParam().crashes});
+  }
+}
+
+TEST_P(CrashTest, SubscriptionsGetTheirRowsWhileOthersComeAndGo) {
+  for (unsigned seed = 0; seed < 4 * SeedCount() && !HasFailure(); ++seed) {
+    SCOPED_TRACE(fmt::format("seed {}", seed));
+    SimulateSubscriptions(GetParam(), seed);
   }
 }
 

@@ -27,7 +27,9 @@ class MemorySink : public RecordSink {
   }
 
   void Listen(const AckListener& listener) override { listener_ = listener; }
-  std::size_t Open(const std::string& /*topic*/) override { return 1 << 20; }
+  std::size_t Open(const std::string& /*topic*/, const Pipeline& /*owner*/) override {
+    return 1 << 20;
+  }
   [[nodiscard]] bool busy() const override { return marked_.has_value(); }
   [[nodiscard]] bool atomic() const override { return atomic_; }
 
@@ -52,7 +54,7 @@ class MemorySink : public RecordSink {
     Send();
     if (atomic_) {
       broker_.state = WriteStateRecord(*marked_);
-      broker_.definitions = marked_->tables->definitions.ToText();
+      broker_.definitions = WriteDefinitionsRecord(*marked_);
     }
     faults_.Step();  // The answer can be lost.
     return std::exchange(marked_, std::nullopt);

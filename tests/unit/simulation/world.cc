@@ -14,8 +14,11 @@ namespace {
 
 constexpr int kMostTurns = 20'000;
 
-const Pipeline& FirstPipeline() {
-  static const Pipeline parsed = ParseManifest(R"(
+// Parsing would be much of a short run's time.
+const Pipeline& PipelineWith(const std::string& fields) {
+  static std::map<std::string, Pipeline> parsed;
+  if (parsed.contains(fields)) return parsed.at(fields);
+  return parsed[fields] = ParseManifest(R"(
 apiVersion: vastcdc.io/v1
 kind: CdcPipeline
 metadata: {name: shop}
@@ -24,9 +27,8 @@ spec:
   tables: {include: [s.*]}
   kafka: {brokers: ["kafka:9092"]}
   checkpoint: {interval: 1s}
-)",
-                                               "the manifest");
-  return parsed;
+)" + fields,
+                                        "the manifest");
 }
 
 class MemoryBackend : public CheckpointBackend {
@@ -83,7 +85,7 @@ struct World::Worker {
 };
 
 World::World(bool exactly_once, unsigned seed, std::optional<Faults::Fault> fault)
-    : pipeline(FirstPipeline()), faults(seed, fault) {
+    : pipeline(PipelineWith("")), faults(seed, fault) {
   pipeline.uid = "uid";
   pipeline.kafka.exactly_once = exactly_once;
 }
@@ -124,6 +126,15 @@ void World::Kill() {
   faults.Restart();
 }
 
+void World::Amend(const std::string& fields) {
+  Kill();
+  Pipeline amended = PipelineWith(fields);
+  amended.uid = pipeline.uid;
+  amended.kafka.exactly_once = pipeline.kafka.exactly_once;
+  amended.snapshot.parallelism = pipeline.snapshot.parallelism;
+  pipeline = std::move(amended);
+}
+
 bool World::Settle() {
   database.MakeAllVisible();
   database.wants_locks = false;
@@ -136,7 +147,11 @@ bool World::Settle() {
     const Checkpoint stored = checkpoint();
     const std::optional<Progress>& progress = stored.progress;
     if (!progress || stored.has_open_gap() || progress->offset != database.end()) continue;
-    if (progress->tables->state.snapshots.empty()) return true;
+    const auto is_done = [&](const Pipeline* one) {
+      const SharedTables tables = progress->TablesOf(one->subscription.name);
+      return one->subscription.paused || (tables && tables->state.snapshots.empty());
+    };
+    if (std::ranges::all_of(SubscriptionsOf(pipeline), is_done)) return true;
   }
   return false;
 }
@@ -153,25 +168,30 @@ std::unique_ptr<db::SourceAdmin> World::OpenSourceAdmin(const WaitContext& /*wai
   throw Error(kInternalError, "a pipeline of the operator's has no need of the source's admin");
 }
 
-std::unique_ptr<const Format> World::NewFormat() { return MakeCanalFormat(pipeline); }
-
-std::unique_ptr<const SchemaChangeEncoder> World::NewSchemaChangeEncoder() {
-  return MakeSchemaChangeEncoder(pipeline);
+std::unique_ptr<const Format> World::NewFormat(const Pipeline& subscription) {
+  return MakeCanalFormat(subscription);
 }
 
-std::unique_ptr<RecordSink> World::OpenRecordSink(const std::set<std::string>& /*topics*/,
+std::unique_ptr<const SchemaChangeEncoder> World::NewSchemaChangeEncoder(
+    const Pipeline& subscription) {
+  return MakeSchemaChangeEncoder(subscription);
+}
+
+std::unique_ptr<RecordSink> World::OpenRecordSink(const TopicOwners& /*topics*/,
                                                   const WaitContext& /*wait*/) {
   return OpenMemorySink(broker, faults, pipeline.kafka.exactly_once);
 }
 
-std::unique_ptr<SinkReader> World::OpenSinkReader(const WaitContext& /*wait*/) {
+std::unique_ptr<SinkReader> World::OpenSinkReader(const Pipeline& /*subscription*/,
+                                                  const WaitContext& /*wait*/) {
   return OpenMemoryReader(broker, faults);
 }
 
 std::unique_ptr<snapshot::RepairFinder> World::NewRepairFinder(const Subscription& subscription,
                                                                const Format& format,
                                                                const WaitContext& wait) {
-  return verify::NewRepairFinder(pipeline, subscription, format, OpenSinkReader(wait), wait);
+  return verify::NewRepairFinder(subscription.pipeline(), subscription, format,
+                                 OpenMemoryReader(broker, faults), wait);
 }
 
 std::unique_ptr<snapshot::RowFormatter> World::NewRowFormatter(

@@ -28,6 +28,8 @@ class World : private Connectors {
   // One turn of one thread, chosen at random.
   void StepAny();
   void Kill();
+  // Ends the worker, and gives the manifest these further fields of `spec`, as YAML.
+  void Amend(const std::string& fields);
   // Makes all commits visible, and runs until the checkpoint covers them and lists no snapshot.
   // False if that never comes.
   [[nodiscard]] bool Settle();
@@ -49,11 +51,14 @@ class World : private Connectors {
 
   std::unique_ptr<Source> OpenSource(const WaitContext& wait) override;
   std::unique_ptr<db::SourceAdmin> OpenSourceAdmin(const WaitContext& wait) override;
-  std::unique_ptr<const Format> NewFormat() override;
-  std::unique_ptr<const SchemaChangeEncoder> NewSchemaChangeEncoder() override;
-  std::unique_ptr<RecordSink> OpenRecordSink(const std::set<std::string>& topics,
+  std::unique_ptr<const Format> NewFormat(const Pipeline& subscription) override;
+  std::unique_ptr<const SchemaChangeEncoder> NewSchemaChangeEncoder(
+      const Pipeline& subscription) override;
+  std::unique_ptr<RecordSink> OpenRecordSink(const TopicOwners& topics,
                                              const WaitContext& wait) override;
-  std::unique_ptr<SinkReader> OpenSinkReader(const WaitContext& wait) override;
+  std::unique_ptr<SinkReader> OpenSinkReader(const Pipeline& subscription,
+                                             const WaitContext& wait) override;
+  void ProbeTopics(const TopicOwners& /*topics*/, const WaitContext& /*wait*/) override {}
   std::unique_ptr<snapshot::RepairFinder> NewRepairFinder(const Subscription& subscription,
                                                           const Format& format,
                                                           const WaitContext& wait) override;

@@ -13,7 +13,7 @@ using testing::IsEmpty;
 
 struct FakeSink : RecordSink {
   std::optional<Progress> Recover() override { return std::nullopt; }
-  std::size_t Open(const std::string& topic) override {
+  std::size_t Open(const std::string& topic, const Pipeline& /*owner*/) override {
     opened.push_back(topic);
     return limit;
   }
@@ -60,8 +60,8 @@ class EncodingSinkTest : public testing::Test {
     format_ = std::move(format);
     auto records = std::make_unique<FakeSink>();
     out_ = records.get();
-    sink_.emplace(pipeline_, *format_, std::move(records), tracker_,
-                  WaitContext{stop_.get_token()});
+    sink_.emplace(std::move(records), TopicOwners(), tracker_, WaitContext{stop_.get_token()});
+    is_added_ = false;
   }
 
   void SetSnapshot(TableId table, std::optional<TableSnapshot::Phase> phase) {
@@ -70,13 +70,17 @@ class EncodingSinkTest : public testing::Test {
   }
 
   void Write(std::uint64_t end) {
-    std::vector<Subscription> revised;
-    revised.reserve(subscriptions_.size());
-    for (const Subscription& each : subscriptions_)
-      revised.push_back(each.With(SharedTables(tracked_)));
-    std::vector<const Subscription*> all;
-    all.reserve(revised.size());
-    for (const Subscription& each : revised) all.push_back(&each);
+    std::vector<Subscription> revised{Subscription(pipeline_, {}).With(SharedTables(tracked_))};
+    for (const Pipeline& other : others_) {
+      revised.push_back(
+          Subscription(other, {}).With(SharedTables({.fingerprints = {{a_->id, {}}}})));
+    }
+    std::vector<Recipient> all;
+    for (const Subscription& each : revised) {
+      if (!is_added_) sink_->Add(each.pipeline(), *format_);
+      all.push_back({&each});
+    }
+    is_added_ = true;
     Batch batch{.end = {end, "0/64"}, .changes = &transaction_, .origin = origin_};
     if (origin_ == Origin::kStream) batch.info = {.committed_at = WallTime(5s)};
     written_ = sink_->Write(batch, {9, end, first_ordinal_}, all);
@@ -89,15 +93,18 @@ class EncodingSinkTest : public testing::Test {
     return reason;
   }
 
-  // Its topics are named "other." and the table.
-  void AddSubscription() {
-    subscriptions_.emplace_back(other_, SecretReader(), "other");
-    tracked_.subscriptions["other"] = {};
+  // Its topics are named after it and the table.
+  void AddSubscription(const std::string& name, TableRule rule = {}) {
+    rule.match = TablePattern::Parse("s.a").value();
+    others_.push_back(
+        {.tables = {.selection = {{rule.match}}, .rules = {rule}},
+         .kafka = {.topic = name + ".{table}"},
+         .subscription = {.name = name, .top = std::make_shared<const TablesSpec>()}});
   }
 
   Pipeline pipeline_{.kafka = {.topic = "{table}", .dead_letter_topic = "dead"}};
-  Pipeline other_{.kafka = {.topic = "other.{table}"}};
-  std::vector<Subscription> subscriptions_{{pipeline_, {}}};
+  std::vector<Pipeline> others_;
+  bool is_added_ = false;
   TrackedTables tracked_;
   std::unique_ptr<Format> format_;
   StatusTracker tracker_{""};
@@ -337,7 +344,7 @@ TEST_F(EncodingSinkTest, TableThatWasLeftOutIsSentOnceItIsAdmitted) {
 }
 
 TEST_F(EncodingSinkTest, EachSubscriptionHasItsOwnTopicsAndSnapshots) {
-  AddSubscription();
+  AddSubscription("other");
   Insert(a_, "1");
   Deliver(100);
   SetSnapshot(a_->id, kPending);
@@ -349,12 +356,35 @@ TEST_F(EncodingSinkTest, EachSubscriptionHasItsOwnTopicsAndSnapshots) {
 }
 
 TEST_F(EncodingSinkTest, RefusalByOneSubscriptionKeepsTheBatchFromAll) {
-  other_.tables.rules = {
-      {.match = TablePattern::Parse("s.a").value(), .drop_columns = {"missing"}}};
-  AddSubscription();
-  tracked_.fingerprints[a_->id] = {};
+  AddSubscription("other", {.drop_columns = {"missing"}});
   Insert(a_, "1");
-  EXPECT_EQ(Deliver(), "RuleMismatch");
+  EXPECT_THAT(ErrorOf([&] { Write(100); }), HasSubstr("RuleMismatch: in the subscription other,"));
+  EXPECT_THAT(out_->places, IsEmpty());
+}
+
+TEST_F(EncodingSinkTest, FilteredSubscriptionsGetTheirRowsAtThePositionsOfAll) {
+  using enum Condition::Operator;
+  AddSubscription("x", {.where = {{"id", kIn, {"1", "2"}}}});
+  AddSubscription("y", {.where = {{"id", kIn, {"2", "3"}}}});
+  AddSubscription("z", {.where = {{"id", kGt, {"2"}}}});
+  SetSnapshot(a_->id, kPending);
+  for (const char* id : {"0", "1", "2"}) Insert(a_, id);
+  const Value from{Value::State::kText, "1"};
+  const Value to{Value::State::kText, "3"};
+  transaction_.Add(a_, {Operation::kUpdate, nullptr, {&from, 1}, {&to, 1}});
+  Insert(a_, "4");
+  Deliver();
+  EXPECT_THAT(out_->places, testing::UnorderedElementsAre(
+                                "x.a 9:100:1", "x.a 9:100:2", "y.a 9:100:2", "x.a 9:100:3",
+                                "y.a 9:100:3", "z.a 9:100:3", "z.a 9:100:5"));
+  EXPECT_THAT(out_->values, testing::Not(testing::Contains(HasSubstr("UPDATE"))));
+}
+
+TEST_F(EncodingSinkTest, RefusesATopicOfAnotherSubscription) {
+  AddSubscription("other");
+  others_.front().kafka.topic = "{table}";
+  Insert(a_, "1");
+  EXPECT_EQ(Deliver(), "TopicShared");
   EXPECT_THAT(out_->places, IsEmpty());
 }
 

@@ -32,20 +32,20 @@ bool FindsGap(TrackedTables& tracked, const SnapshotSpec& spec, const CapturedTa
 }
 
 TEST(SnapshotPlanTest, NewStreamKeepsTheChangesOfAKeyedTableWhoseTopicIsInUse) {
-  EXPECT_EQ(FirstTables(Initial(), ThreeTables(), AllButAsked).subscription(),
+  EXPECT_EQ(FirstTables(Initial(), ThreeTables(), AllButAsked).state,
             (SubscriptionState{{}, {{1, {kRunning}}, {2, {}}, {3, {}}}}));
-  EXPECT_EQ(FirstTables(Never(), ThreeTables(), AllButAsked).subscription(),
+  EXPECT_EQ(FirstTables(Never(), ThreeTables(), AllButAsked).state,
             (SubscriptionState{.changes_only = {{1, 40}, {2, 40}, {3, 40}}}));
 }
 
 TEST(SnapshotPlanTest, AfterALossOnlyTablesWithEmptyTopicsAreCopied) {
-  EXPECT_EQ(AdoptTables(Initial(), ThreeTables(), AllButAsked, nullptr).subscription().snapshots,
+  EXPECT_EQ(AdoptTables(Initial(), ThreeTables(), AllButAsked, nullptr).state.snapshots,
             (Snapshots{{2, {}}}));
 }
 
 TEST(SnapshotPlanTest, TableThatIsCreatedLaterIsCopiedInEitherMode) {
   TrackedTables before{.fingerprints = {{1, {}}, {9, {}}}};
-  before.subscription() = {{{1, 20}}, {{9, {}}}};
+  before.state = {{{1, 20}}, {{9, {}}}};
   TrackedTables tracked = before;
   EXPECT_FALSE(FindsGap(tracked, Never(), ThreeTables()));
   EXPECT_EQ(tracked.state, (SubscriptionState{{{1, 20}, {2, 40}}, {{3, {.optional = true}}}}));
@@ -73,6 +73,20 @@ TEST(SnapshotPlanTest, RequestsKeepChangesFlowingAndLoseNoUnfinishedCopy) {
   EXPECT_EQ(state, (SubscriptionState{{}, {{1, {kRunning}}, {2, {}}, {3, {kRunning}}}}));
   apply({.action = Action::kResync}, /*in_use=*/true);
   EXPECT_EQ(state.snapshots.at(2), replaced);
+}
+
+TEST(SnapshotPlanTest, RequestForSomeRowsAddsToWhatIsOwed) {
+  const Where first{{"id", Condition::Operator::kGt, {"5"}}};
+  const Where second{{"id", Condition::Operator::kIsNull}};
+  TrackedTables tracked;
+  tracked.state = {{{1, 20}}, {{2, {}}, {3, {.phase = kRunning, .ranges = {{"x", ""}}}}}};
+  for (const Where& where : {first, second}) {
+    ApplyRequest(tracked, {.action = Action::kSnapshot, .where = where}, ThreeTables(), {});
+  }
+  EXPECT_EQ(tracked.state,
+            (SubscriptionState{
+                {{1, 20}},
+                {{1, {.phase = kRunning, .only = {first, second}}}, {2, {}}, {3, {kRunning}}}}));
 }
 
 TEST(SnapshotPlanTest, PartOfAFingerprintThatWasNotStoredCountsAsUnchanged) {

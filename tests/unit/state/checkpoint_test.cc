@@ -218,7 +218,7 @@ TEST(CheckpointTest, WrongFieldIsDamageAndNeverADefault) {
       {R"("offset")", R"("offse")"},
       {R"("ordinalLimit":9)", R"("ordinalLimit":-9)"},
       {R"("revision")", R"("revisio")"},
-      {R"("default")", R"("defaul")"},
+      {R"("state")", R"("stat")"},
       {R"("running")", R"("runnin")"},
       {R"("horizon")", R"("horizo")"},
       {R"("repair":1)", R"("repair":2)"},

@@ -39,7 +39,9 @@ struct MemorySink : RecordSink {
   explicit MemorySink(MemoryTopic& into) : topic(into) {}
 
   std::optional<Progress> Recover() override { return std::nullopt; }
-  std::size_t Open(const std::string& /*topic*/) override { return 1 << 20; }
+  std::size_t Open(const std::string& /*topic*/, const Pipeline& /*owner*/) override {
+    return 1 << 20;
+  }
   void Write(const Record& record) override {
     topic.messages.push_back({std::string(record.value), record.position, record.tombstone,
                               std::string(record.former_table)});
@@ -133,10 +135,11 @@ class RepairsTest : public testing::TestWithParam<FormatCase> {
 
   void Send(const Transaction& changes, Origin origin, std::string_view former_table = "") {
     const Subscription only = subscription();
-    EncodingSink sink(pipeline_, *format_, std::make_unique<MemorySink>(topic_), tracker_, {});
+    EncodingSink sink(std::make_unique<MemorySink>(topic_), {}, tracker_, {});
+    sink.Add(pipeline_, *format_);
     ++end_;
     sink.Write({.end = {end_}, .changes = &changes, .origin = origin, .former_table = former_table},
-               {generation_, end_, 0}, std::array{&only});
+               {generation_, end_, 0}, std::array{Recipient{&only}});
   }
 
   void Stream(Operation operation, const Row& before, const Row& after) {
