@@ -38,8 +38,39 @@ constexpr Metric kCopyEstimate{"vastcdc_copy_estimated_rows", kGauge,
                                "Rows that the copy is expected to read."};
 constexpr Metric kCopyTime{"vastcdc_copy_remaining_seconds", kGauge,
                            "Time that the copy is expected to need."};
+constexpr Metric kSubscriptionState{"vastcdc_subscription_state", kGauge,
+                                    "1 for the subscription's state, else 0."};
+constexpr Metric kSubscriptionRows{"vastcdc_subscription_rows_total", kCounter,
+                                   "Changes and copied rows sent to the subscription."};
+constexpr Metric kSubscriptionBytes{"vastcdc_subscription_bytes_total", kCounter,
+                                    "Bytes of the subscription's records, uncompressed."};
+constexpr Metric kSubscriptionDeadLetters{"vastcdc_subscription_dead_letters_total", kCounter,
+                                          "Rows of the subscription that were set aside."};
+constexpr Metric kSubscriptionDiverged{
+    "vastcdc_subscription_diverged_tables", kGauge,
+    "Tables whose topics in the subscription are known to differ from them."};
 
 double InSeconds(std::chrono::duration<double> duration) { return duration.count(); }
+
+void MeasureSubscriptions(const WorkerReport& report, const std::string& pipeline,
+                          metrics::Page& page) {
+  for (const SubscriptionReport& one : report.subscriptions) {
+    const metrics::Labels labels{{"pipeline", pipeline}, {"subscription", one.name}};
+    for (const std::string_view state : kSubscriptionStateNames) {
+      metrics::Labels with_state = labels;
+      with_state["state"] = state;
+      page.Add(kSubscriptionState, state == NameOf(one.state), std::move(with_state));
+    }
+    page.Add(kSubscriptionRows, one.rows, labels);
+    page.Add(kSubscriptionBytes, one.bytes, labels);
+    page.Add(kSubscriptionDeadLetters, one.dead_letters, labels);
+    // Nobody compares the tables of one that is not being served.
+    const bool is_served = one.state == SubscriptionReport::State::kCopying ||
+                           one.state == SubscriptionReport::State::kStreaming;
+    if (is_served && report.divergence)
+      page.Add(kSubscriptionDiverged, one.diverged_tables, labels);
+  }
+}
 
 }  // namespace
 
@@ -81,6 +112,7 @@ metrics::Page WorkerMonitor::Measure() const {
     add(kCopyEstimate, copy->estimated_rows);
     if (copy->seconds_left) add(kCopyTime, *copy->seconds_left);
   }
+  MeasureSubscriptions(report, pipeline_, page);
   return page;
 }
 
