@@ -13,16 +13,20 @@
 namespace vastcdc {
 namespace {
 
-sigset_t StopSignals() {
+sigset_t SignalSetOf(Signals which) {
   sigset_t set;
   sigemptyset(&set);
-  sigaddset(&set, SIGTERM);
-  sigaddset(&set, SIGINT);
+  if (which == Signals::kReload) {
+    sigaddset(&set, SIGHUP);
+  } else {
+    sigaddset(&set, SIGTERM);
+    sigaddset(&set, SIGINT);
+  }
   return set;
 }
 
-UniqueFd OpenSignals() {
-  const sigset_t set = StopSignals();
+UniqueFd OpenSignals(Signals which) {
+  const sigset_t set = SignalSetOf(which);
   UniqueFd signals(signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK));
   if (!signals) throw Error(kInternalError, "cannot make a signalfd: {}", ErrnoText(errno));
   return signals;
@@ -30,14 +34,14 @@ UniqueFd OpenSignals() {
 
 }  // namespace
 
-void HoldSignals() {
-  const sigset_t set = StopSignals();
+void HoldSignals(Signals which) {
+  const sigset_t set = SignalSetOf(which);
   pthread_sigmask(SIG_BLOCK, &set, nullptr);
 }
 
-SignalWatch::SignalWatch(std::function<void()> handler)
+SignalWatch::SignalWatch(std::function<void()> handler, Signals which)
     : handler_(std::move(handler)),
-      signals_(OpenSignals()),
+      signals_(OpenSignals(which)),
       thread_([this](const std::stop_token& stop) { Run(stop); }) {}
 
 void SignalWatch::Run(const std::stop_token& stop) {

@@ -7,13 +7,18 @@
 
 namespace vastcdc {
 
-// Keeps SIGTERM and SIGINT for a SignalWatch. Call it before any thread starts.
-void HoldSignals();
+enum class Signals {
+  kStop,    // SIGTERM and SIGINT.
+  kReload,  // SIGHUP.
+};
 
-// Calls `handler` on a thread of its own at each SIGTERM or SIGINT.
+// Keeps them for a SignalWatch. Call it before any thread starts.
+void HoldSignals(Signals which = Signals::kStop);
+
+// Calls `handler` on a thread of its own at each of the signals.
 class SignalWatch {
  public:
-  explicit SignalWatch(std::function<void()> handler);
+  explicit SignalWatch(std::function<void()> handler, Signals which = Signals::kStop);
 
  private:
   void Run(const std::stop_token& stop);

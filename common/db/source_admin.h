@@ -11,6 +11,8 @@
 
 namespace vastcdc::db {
 
+struct Activity;
+
 // The log that the server keeps for a pipeline.
 struct LogRetention {
   bool exists = false;
@@ -55,6 +57,8 @@ class SourceAdmin {
   [[nodiscard]] virtual WriteAccess FindWriteAccess() = 0;
 
   [[nodiscard]] virtual LogRetention Retention() = 0;
+  // It can take a second.
+  [[nodiscard]] virtual Activity ReadActivity() = 0;
   // Throws SlotBusy if somebody still reads the log after `timeout`.
   virtual void RequireIdle(Duration timeout) = 0;
 

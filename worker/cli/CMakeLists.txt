@@ -1,5 +1,6 @@
 vastcdc_library(cli vastcdc_postgres vastcdc_mysql vastcdc_ddl vastcdc_debezium vastcdc_wal2json
-                vastcdc_verify vastcdc_check vastcdc_import CLI11::CLI11)
+                vastcdc_verify vastcdc_check vastcdc_import vastcdc_tail vastcdc_overview
+                CLI11::CLI11)
 
 add_executable(vastcdc main.cc)
 target_link_libraries(vastcdc PRIVATE vastcdc_cli)

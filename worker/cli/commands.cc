@@ -3,26 +3,18 @@
 #include <unistd.h>
 
 #include "common/base/file.h"
-#include "common/base/log.h"
 #include "common/db/mysql/admin/preflight.h"
 #include "common/db/postgres/admin/setup_script.h"
-#include "common/spec/causes.h"
 #include "common/state/source_in_effect.h"
 #include "worker/check/check.h"
 #include "worker/check/next_source.h"
-#include "worker/checkpoint/causes.h"
-#include "worker/checkpoint/config_map_backend.h"
 #include "worker/checkpoint/file_backend.h"
 #include "worker/cli/check_text.h"
-#include "worker/cli/drain_watch.h"
 #include "worker/cli/fix_handover.h"
-#include "worker/cli/manifest_file.h"
-#include "worker/cli/sources.h"
+#include "worker/cli/inputs.h"
 #include "worker/cli/teardown.h"
-#include "worker/cli/terminal_line.h"
 #include "worker/cli/verdict_summary.h"
 #include "worker/cli/verdict_text.h"
-#include "worker/format/causes.h"
 #include "worker/handover/handover.h"
 #include "worker/handover/idle_log.h"
 #include "worker/handover/row_comparison.h"
@@ -30,66 +22,10 @@
 #include "worker/sink/encoding_sink.h"
 #include "worker/sink/kafka/check/setup_script.h"
 #include "worker/sink/kafka/exactly_once.h"
-#include "worker/status/monitor.h"
-#include "worker/status/status_reporter.h"
+#include "worker/status/report_file.h"
 
 namespace vastcdc::cli {
 namespace {
-
-std::string StateDir(const Arguments& arguments) {
-  if (!arguments.state_dir.empty()) return arguments.state_dir;
-  if (const std::string base = GetEnv("XDG_STATE_HOME").value_or(""); !base.empty()) {
-    return base + "/vastcdc";
-  }
-  if (const std::string home = GetEnv("HOME").value_or(""); !home.empty()) {
-    return home + "/.local/state/vastcdc";
-  }
-  throw Error(kStateDirUnusable, "neither XDG_STATE_HOME nor HOME is set");
-}
-
-// What every command starts from.
-struct Inputs : ManifestFile {
-  explicit Inputs(const Arguments& arguments)
-      : ManifestFile(
-            LoadManifest(arguments.manifest, arguments.secrets_dir, arguments.cluster_name)),
-        api(arguments.config_map.empty() ? nullptr
-                                         : std::make_unique<kube::Client>(kube::LoadConfig())),
-        sources(pipeline, secrets, arguments.to_stdout) {
-    log::SetLevel(pipeline.log_level);
-  }
-
-  // It makes the state folder if there is none.
-  [[nodiscard]] std::unique_ptr<CheckpointBackend> OpenBackend(const Arguments& arguments) const {
-    if (api) return OpenConfigMapBackend(*api, {pipeline.kube_namespace, arguments.config_map});
-    return OpenFileBackend(StateDir(arguments), FileName());
-  }
-
-  // For the commands that change nothing.
-  [[nodiscard]] CheckpointStore Peek(const Arguments& arguments) const {
-    return CheckpointStore(api ? OpenBackend(arguments)
-                               : PeekFileBackend(StateDir(arguments), FileName()));
-  }
-
-  [[nodiscard]] std::string FileName() const {
-    return fmt::format("{}.{}.json", pipeline.kube_namespace, pipeline.name);
-  }
-
-  [[nodiscard]] OneSource& InEffect(CheckpointStore& store) {
-    const bool on_next = sources.next && IsOnNextSource(pipeline, store.Load().handover);
-    return on_next ? *sources.next : sources.first;
-  }
-
-  // Throws unless a Handover is still to come.
-  [[nodiscard]] const handover::Sides& SidesBeforeHandover(CheckpointStore& store) {
-    if (!sources.sides) throw Error(kInvalidManifest, "spec.nextSource: is required. Add it.");
-    if (&InEffect(store) == &sources.first) return *sources.sides;
-    throw Error(kInvalidManifest,
-                "spec.nextSource: is in effect already. Move it to spec.source, and name another.");
-  }
-
-  std::unique_ptr<kube::Client> api;
-  Sources sources;
-};
 
 void Print(const std::string& text) {
   WriteAll(STDOUT_FILENO, text, "the standard output", kOutputFailed);
@@ -114,54 +50,7 @@ void PrintSetupScripts(Inputs& inputs, const Arguments& arguments) {
   Print(arguments.json ? SetupScriptsAsJson(scripts) : SetupScriptsAsText(scripts));
 }
 
-template <typename Command>
-int ExitStatusOf(Command command) {
-  try {
-    return command();
-  } catch (const Error& error) {
-    log::Write(log::Level::kError, error.what());
-    const Cause& cause = error.cause();
-    const bool in_manifest = cause == kInvalidManifest || cause == kSecretUnreadable ||
-                             cause == kUnknownTimeZone || cause == kUnknownSubscription;
-    return in_manifest ? kExitBadUsage : kExitFailed;
-  }
-}
-
 }  // namespace
-
-int Run(const Arguments& arguments) {
-  HoldSignals();
-  return ExitStatusOf([&] {
-    Inputs inputs(arguments);
-    CheckpointStore store(inputs.OpenBackend(arguments));
-    StatusTracker tracker(inputs.revision);
-    const DrainWatch drain([&] { return tracker.rows(); });
-    Watchdog watchdog;
-    const WorkerMonitor monitor(inputs.pipeline.kube_namespace + "/" + inputs.pipeline.name,
-                                tracker, watchdog,
-                                std::chrono::seconds(arguments.stuck_after_seconds));
-    std::optional<metrics::Server> server;
-    if (!arguments.metrics_address.empty()) server.emplace(arguments.metrics_address, monitor);
-    std::optional<StatusReporter> reporter;
-    if (inputs.api && !inputs.pipeline.uid.empty()) {
-      reporter.emplace(*inputs.api, inputs.pipeline, tracker);
-    }
-    const WorkerContext context{
-        .pipeline = inputs.pipeline,
-        .secrets = inputs.secrets,
-        .connectors = inputs.sources.first.connectors,
-        .store = store,
-        .tracker = tracker,
-        .watchdog = watchdog,
-        .shutdown = drain.shutdown(),
-        .options = {.exit_when_caught_up = arguments.exit_when_caught_up,
-                    .stay_up = inputs.api && !arguments.exit_when_caught_up}};
-    const TerminalLine line(tracker, arguments.to_stdout);
-    const auto& sides = inputs.sources.sides;
-    handover::SuperviseSources(context, sides ? &*sides : nullptr);
-    return 0;
-  });
-}
 
 int Check(const Arguments& arguments) {
   return ExitStatusOf([&] {
@@ -233,6 +122,7 @@ int Drop(const Arguments& arguments) {
              [&](const WaitContext& wait) {
                kafka::ForgetState(inputs.pipeline, inputs.secrets, wait);
              });
+    if (!inputs.api) RemoveReport(inputs.CheckpointPath(arguments));
     if (!has_idle_log) return 0;
     OneSource& idle = &source == &both.first ? *both.next : both.first;
     if (const auto left = handover::ReleaseLog(idle.pipeline, idle.connectors, {}))

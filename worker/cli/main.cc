@@ -9,6 +9,7 @@
 #include "worker/cli/commands.h"
 #include "worker/cli/completion.h"
 #include "worker/cli/import_command.h"
+#include "worker/tail/since.h"
 
 namespace vastcdc::cli {
 namespace {
@@ -54,7 +55,9 @@ CLI::App* AddRun(CLI::App& app, Arguments& arguments) {
       ->type_name("SECONDS")
       ->capture_default_str()
       ->check(CLI::Range(1, 86'400));
-  run->footer(R"(Examples:
+  run->footer(R"(SIGTERM drains the stream and stops. SIGHUP reloads the manifest.
+
+Examples:
   vastcdc run -f shop.yaml
   vastcdc run -f shop.yaml --secrets-dir /run/secrets --metrics-address :9464
   vastcdc run -f trial.yaml --stdout --exit-when-caught-up)");
@@ -104,6 +107,59 @@ CLI::App* AddVerify(CLI::App& app, Arguments& arguments) {
   vastcdc verify -f shop.yaml
   vastcdc verify -f shop.yaml --json > verdict.json)");
   return verify;
+}
+
+CLI::App* AddStatus(CLI::App& app, Arguments& arguments) {
+  CLI::App* status =
+      app.add_subcommand("status", "Show how a pipeline is doing, and what holds it up");
+  AddCommonOptions(*status, arguments);
+  status->add_flag("--json", arguments.json, "Print the result as JSON");
+  status->footer(
+      R"(Exit status: 0 streaming, 1 not streaming, 3 streaming with a problem, 4 not known.
+
+Examples:
+  vastcdc status -f shop.yaml
+  kubectl get cdc shop -o yaml | vastcdc status -f /dev/stdin --json)");
+  return status;
+}
+
+CLI::App* AddTail(CLI::App& app, Arguments& arguments) {
+  CLI::App* command = app.add_subcommand("tail", "Print the changes that the topics hold");
+  AddCommonOptions(*command, arguments);
+  TailArguments& given = arguments.tail;
+  command->add_option("--subscription", arguments.subscription, "Only this subscription's topics")
+      ->type_name("NAME");
+  command->add_option("--table", given.table, "Only these tables, such as public.orders or log_*")
+      ->type_name("PATTERN")
+      ->check([](const std::string& text) {
+        return ParseTableOption(text) ? "" : "write schema.table or table, with * for any text";
+      });
+  command
+      ->add_option("--key", given.keys, "Only this row, such as 1234, id=1234 or tenant=7,id=1234")
+      ->type_name("KEY")
+      ->allow_extra_args(false);
+  command->add_option("--since", given.since, "Only what was sent since then, such as 2h")
+      ->type_name("WHEN")
+      ->check([](const std::string& text) {
+        return tail::ParseSince(text, WallNow())
+                   ? ""
+                   : "write a duration such as 90s, 30m, 2h or 1d, or a time with its offset, "
+                     "such as 2025-03-01T09:00+08:00";
+      });
+  command
+      ->add_option_function<std::uint32_t>(
+          "-n,--last", [&](std::uint32_t count) { given.last = count; },
+          "Only the latest so many (default: 10, or all with --key or --since)")
+      ->type_name("COUNT");
+  command->add_flag("--follow", given.follow, "Go on printing changes as they arrive");
+  command->add_flag("--json", arguments.json, "Print one JSON object a line");
+  command->footer(R"(Exit status: 3 if no change matched.
+
+Examples:
+  vastcdc tail -f shop.yaml
+  vastcdc tail -f shop.yaml --subscription partner-a --table orders --key 1234
+  vastcdc tail -f shop.yaml --since 2h --follow --json)");
+  return command;
 }
 
 void AddDrop(CLI::App& app, Arguments& arguments) {
@@ -170,6 +226,8 @@ int Main(int argc, char** argv) {
   const CLI::App* run = AddRun(app, arguments);
   const CLI::App* check = AddCheck(app, arguments);
   const CLI::App* verify = AddVerify(app, arguments);
+  const CLI::App* status = AddStatus(app, arguments);
+  const CLI::App* tail = AddTail(app, arguments);
   AddDrop(app, arguments);
   ImportArguments import_arguments;
   const CLI::App* import_canal = AddImport(app, import_arguments);
@@ -179,6 +237,7 @@ int Main(int argc, char** argv) {
   app.footer(R"(Examples:
   vastcdc check -f shop.yaml    # what is not ready, and how to fix it
   vastcdc run -f shop.yaml
+  vastcdc status -f shop.yaml   # why is it behind?
   vastcdc run --help)");
 
   try {
@@ -192,6 +251,8 @@ int Main(int argc, char** argv) {
   if (import_canal->parsed()) return ImportCanal(import_arguments);
   if (run->parsed()) return Run(arguments);
   if (check->parsed()) return Check(arguments);
+  if (status->parsed()) return Status(arguments);
+  if (tail->parsed()) return Tail(arguments);
   return verify->parsed() ? Verify(arguments) : Drop(arguments);
 }
 

@@ -86,8 +86,10 @@ ManifestFile LoadManifest(const std::string& path, const std::string& secrets_di
   const std::string text = ReadManifestFile(path);
   ManifestFile loaded{.pipeline = ParseManifest(text, path, cluster_name)};
   std::vector<YamlDocument> objects = ParseObjects(text, path);
+  const nlohmann::json& resource = PipelineAmong(objects, path).value;
+  if (resource.contains("status")) loaded.saved_status = resource["status"].dump();
   // The operator writes its manifests in just this form, and so arrives at the same revision.
-  loaded.revision = ManifestRevision(PipelineAmong(objects, path).value.dump());
+  loaded.revision = ManifestRevision(resource.dump());
   loaded.secrets =
       FileSecrets(std::move(objects), path, loaded.pipeline.kube_namespace, secrets_dir);
   return loaded;

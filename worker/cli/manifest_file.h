@@ -12,6 +12,7 @@ struct ManifestFile {
   SecretReader secrets;
   // Of the pipeline alone. A digest of the whole file would let guesses at a password be tested.
   std::string revision;
+  std::string saved_status;  // JSON, if the file is a resource that was saved with its status.
 };
 
 [[nodiscard]] ManifestFile LoadManifest(const std::string& path, const std::string& secrets_dir,

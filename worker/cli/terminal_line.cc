@@ -21,14 +21,6 @@ std::string ClockText(std::uint64_t seconds) {
   return fmt::format("{}:{:02}:{:02}", seconds / 3600, seconds / 60 % 60, seconds % 60);
 }
 
-std::string SizeText(std::uint64_t bytes) {
-  if (bytes < 1024) return fmt::format("{} B", bytes);
-  double size = static_cast<double>(bytes) / 1024;
-  std::string_view prefixes = "KMGT";
-  for (; size >= 1024 && prefixes.size() > 1; prefixes.remove_prefix(1)) size /= 1024;
-  return fmt::format("{:.1f} {}iB", size, prefixes.front());
-}
-
 void KeepDrawing(const std::stop_token& stop, const StatusTracker& tracker) {
   std::deque<std::pair<Instant, std::uint64_t>> counts{{Now(), tracker.rows()}};
   while (SleepFor(kRedrawPeriod, stop)) {
@@ -45,6 +37,14 @@ void KeepDrawing(const std::stop_token& stop, const StatusTracker& tracker) {
 }
 
 }  // namespace
+
+std::string SizeText(std::uint64_t bytes) {
+  if (bytes < 1024) return fmt::format("{} B", bytes);
+  double size = static_cast<double>(bytes) / 1024;
+  std::string_view prefixes = "KMGT";
+  for (; size >= 1024 && prefixes.size() > 1; prefixes.remove_prefix(1)) size /= 1024;
+  return fmt::format("{:.1f} {}iB", size, prefixes.front());
+}
 
 std::string CopyBar(const CopyReport& copy) {
   // The total is an estimate, so the bar is never full while there is work.

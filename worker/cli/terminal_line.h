@@ -7,6 +7,9 @@
 
 namespace vastcdc::cli {
 
+// Such as "1.5 MiB".
+[[nodiscard]] std::string SizeText(std::uint64_t bytes);
+
 // Such as "[#####...............] 25%  250000 of about 1000000 rows  1:05 left  public.orders".
 [[nodiscard]] std::string CopyBar(const CopyReport& copy);
 

@@ -70,6 +70,17 @@ void StatusTracker::NoteSwitch() {
   delivered_ = 0;
 }
 
+void StatusTracker::NoteReload(std::string revision) {
+  const std::scoped_lock lock(mutex_);
+  report_.revision = std::move(revision);
+  report_.state = State::kStarting;
+  report_.snapshot.reset();
+  report_.divergence.reset();
+  report_.subscriptions.clear();
+  troubled_.clear();
+  Announce();
+}
+
 void StatusTracker::NoteRepairedGap(const Error& gap) {
   log::Warn("{}", gap.what());
   NoteGap(IncidentOf(gap, WallNow()));

@@ -65,6 +65,8 @@ class StatusTracker {
   void NoteSaved(const Checkpoint& checkpoint);
   // The offsets so far were of another source.
   void NoteSwitch();
+  // The stream has ended, and begins anew with another manifest. The counters go on.
+  void NoteReload(std::string revision);
   void SetTableWarnings(const std::vector<std::string>& warnings);
   void SetCopyWarnings(const std::vector<std::string>& warnings);
   void SetCopyReport(const std::optional<CopyReport>& copy);
@@ -86,15 +88,24 @@ class StatusTracker {
     of.bytes.Add(bytes);
     sent_.bytes.Add(bytes);
   }
-  void CountTransaction() { ++transactions_; }
+  void CountTransaction() {
+    ++transactions_;
+    NoteBetweenTransactions();
+  }
   // The sink has all up to here, though the checkpoint may not say so yet. For the pipeline thread.
   void NoteDelivered(const Offset& offset) {
     if (offset.sequence > delivered_.load()) delivered_ = offset.sequence;
   }
   void SetOldestUndelivered(std::optional<WallTime> commit_time) {
     oldest_undelivered_ = commit_time.value_or(WallTime::max());
+    NoteBetweenTransactions();
   }
   [[nodiscard]] std::uint64_t rows() const { return sent_.rows.value(); }
+  // Those of a transaction that is being sent, unless a copy is sending rows too.
+  [[nodiscard]] std::uint64_t rows_of_transaction() const {
+    const std::uint64_t before = rows_before_transaction_;
+    return oldest_undelivered_.load() == WallTime::max() ? 0 : rows() - before;
+  }
 
   [[nodiscard]] WorkerReport Read() const;
   // Returns early for an update that should be reported at once, and for `stop`.
@@ -103,6 +114,9 @@ class StatusTracker {
  private:
   void Count(const Error& error);
   void Announce();
+  void NoteBetweenTransactions() {
+    rows_before_transaction_.store(rows(), std::memory_order_release);
+  }
   void ReplaceWarnings(std::vector<std::string>& shown, const std::vector<std::string>& warnings,
                        std::string_view prefix);
 
@@ -118,6 +132,7 @@ class StatusTracker {
   std::map<std::string, SentCounts> sent_by_subscription_;
   SentCounts sent_;
   std::atomic<std::uint64_t> transactions_ = 0;
+  std::atomic<std::uint64_t> rows_before_transaction_ = 0;
   std::atomic<std::uint64_t> delivered_ = 0;  // An Offset::sequence.
   std::atomic<WallTime> oldest_undelivered_ = WallTime::max();
 };

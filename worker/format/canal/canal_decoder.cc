@@ -58,7 +58,9 @@ struct FlatMessage {
   std::string_view table;
   std::string_view type;
   std::string_view sql;
-  std::string_view column_types;  // Unparsed.
+  std::string_view column_types;  // This and the next: unparsed.
+  std::string_view executed_at;
+  std::vector<std::string_view> key_columns;
   RowList data;
   RowList old;
 
@@ -86,12 +88,94 @@ struct FlatMessage {
   }
 };
 
+class FlatParser {
+ public:
+  // A topic has both forms once flatMessage has been changed.
+  bool Parse(std::string_view bytes, FlatMessage& message) {
+    input_.clear();
+    if (bytes.starts_with('{')) {
+      input_ = bytes;
+    } else if (!FlattenPacket(bytes, input_)) {
+      return false;
+    }
+    const std::size_t size = input_.size();
+    input_.append(simdjson::SIMDJSON_PADDING, ' ');
+    message.schema = message.table = message.type = message.sql = {};
+    message.column_types = message.executed_at = {};
+    message.key_columns.clear();
+    message.data.Clear();
+    message.old.Clear();
+    try {
+      ondemand::document document = parser_.iterate(input_.data(), size, input_.size());
+      for (ondemand::field field : document.get_object()) {
+        if (!ReadField(field, message)) return false;
+      }
+    } catch (const simdjson::simdjson_error&) {
+      return false;
+    }
+    return !message.table.empty();
+  }
+
+ private:
+  static bool ReadField(ondemand::field& field, FlatMessage& message) {
+    const ondemand::raw_json_string name = field.key();
+    ondemand::value& value = field.value();
+    if (name == "data") return message.data.Read(value);
+    if (name == "old") return message.old.Read(value);
+    if (name == "mysqlType" && value.type() == ondemand::json_type::object) {
+      ondemand::object types = value.get_object();
+      message.column_types = types.raw_json();
+    }
+    if (name == "pkNames" && value.type() == ondemand::json_type::array) {
+      for (const std::string_view column : value.get_array()) message.key_columns.push_back(column);
+    }
+    if (name == "es") message.executed_at = value.raw_json_token();
+    if (name == "database") message.schema = value.get_string();
+    if (name == "table") message.table = value.get_string();
+    if (name == "sql" && message.data.size() == 0) message.sql = value.get_string();
+    if (name == "type") message.type = value.get_string();
+    return true;
+  }
+
+  ondemand::parser parser_;
+  std::string input_;
+};
+
+class CanalMessageReader final : public MessageReader {
+ public:
+  bool Read(const Record& record, const Take& take) override {
+    if (!parser_.Parse(record.value, message_)) return false;
+    MessageChange change{.schema = message_.schema,
+                         .table = message_.table,
+                         .operation = message_.type,
+                         .committed_at = TimeOfToken(message_.executed_at, 1ms),
+                         .key_columns = message_.key_columns,
+                         .sql = message_.sql};
+    if (message_.is_ddl()) {
+      take(change);
+      return true;
+    }
+    const std::optional<Operation> operation = message_.operation();
+    if (!operation) return false;
+    for (std::size_t row = 0; row < message_.data.size(); ++row) {
+      (operation == Operation::kDelete ? change.before : change.after) = message_.data[row];
+      if (operation == Operation::kUpdate) change.before = message_.old[row];
+      take(change);
+    }
+    return true;
+  }
+
+ private:
+  FlatParser parser_;
+  FlatMessage message_;
+};
+
 class CanalDecoder final : public Decoder {
  public:
   explicit CanalDecoder(std::vector<TablePlan> plans) : plans_(std::move(plans)) {}
 
   bool Read(const Record& record, const Take& take) override {
-    if (!Parse(record.value)) return false;
+    if (!parser_.Parse(record.value, message_)) return false;
     const std::optional<Operation> operation = message_.operation();
     if (!operation) return message_.is_ddl();
     const auto place = plans_.Find(record.topic, message_.schema, message_.table);
@@ -134,47 +218,12 @@ class CanalDecoder final : public Decoder {
     }
   }
 
-  // A topic has both forms once flatMessage has been changed.
-  bool Parse(std::string_view bytes) {
-    input_.clear();
-    if (bytes.starts_with('{')) {
-      input_ = bytes;
-    } else if (!FlattenPacket(bytes, input_)) {
-      return false;
-    }
-    const std::size_t size = input_.size();
-    input_.append(simdjson::SIMDJSON_PADDING, ' ');
-    message_.schema = message_.table = message_.type = message_.sql = message_.column_types = {};
-    message_.data.Clear();
-    message_.old.Clear();
-    try {
-      ondemand::document document = parser_.iterate(input_.data(), size, input_.size());
-      for (ondemand::field field : document.get_object()) {
-        const ondemand::raw_json_string name = field.key();
-        if (name == "data" && !message_.data.Read(field.value())) return false;
-        if (name == "old" && !message_.old.Read(field.value())) return false;
-        if (name == "mysqlType" && field.value().type() == ondemand::json_type::object) {
-          ondemand::object types = field.value().get_object();
-          message_.column_types = types.raw_json();
-        }
-        if (name == "database") message_.schema = field.value().get_string();
-        if (name == "table") message_.table = field.value().get_string();
-        if (name == "sql" && message_.data.size() == 0) message_.sql = field.value().get_string();
-        if (name == "type") message_.type = field.value().get_string();
-      }
-    } catch (const simdjson::simdjson_error&) {
-      return false;
-    }
-    return !message_.table.empty();
-  }
-
   [[nodiscard]] bool HadColumn(const std::string& name) const {
     return Contains(message_.column_types, JsonString(name) + ':');
   }
 
   const PlanIndex plans_;
-  ondemand::parser parser_;
-  std::string input_;
+  FlatParser parser_;
   FlatMessage message_;
   std::vector<Value> row_;
   std::vector<Value> former_;
@@ -184,6 +233,10 @@ class CanalDecoder final : public Decoder {
 
 std::unique_ptr<Decoder> MakeCanalDecoder(std::vector<TablePlan> plans) {
   return std::make_unique<CanalDecoder>(std::move(plans));
+}
+
+std::unique_ptr<MessageReader> MakeCanalMessageReader() {
+  return std::make_unique<CanalMessageReader>();
 }
 
 }  // namespace vastcdc

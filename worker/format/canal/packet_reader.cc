@@ -31,9 +31,9 @@ std::string_view BytesField(std::string_view message, Field field) {
 }
 
 template <typename Field>
-int NumberField(std::string_view message, Field field) {
+std::int64_t NumberField(std::string_view message, Field field) {
   protozero::pbf_message<Field> reader(message.data(), message.size());
-  return reader.next(field, protozero::pbf_wire_type::varint) ? reader.get_int32() : 0;
+  return reader.next(field, protozero::pbf_wire_type::varint) ? reader.get_int64() : 0;
 }
 
 void AppendMemberName(std::string& out, std::string_view name) {
@@ -71,6 +71,21 @@ void AppendUnlogged(std::string& out, std::string_view change) {
   out += '}';
 }
 
+// All rows have the same, so the first tells.
+void AppendKeyNames(std::string& out, std::string_view change, packet::Row image) {
+  out += '[';
+  bool is_first = true;
+  ForEachField(change, packet::RowChange::kRow, [&](std::string_view row) {
+    if (!std::exchange(is_first, false)) return;
+    ForEachField(row, image, [&](std::string_view cell) {
+      if (NumberField(cell, packet::Cell::kIsKey) == 0) return;
+      if (out.back() != '[') out += ',';
+      AppendJsonString(out, BytesField(cell, packet::Cell::kName));
+    });
+  });
+  out += ']';
+}
+
 void AppendEntry(std::string& out, std::string_view entry) {
   using enum Operation;
   const std::string_view header = BytesField(entry, packet::Entry::kHeader);
@@ -79,7 +94,8 @@ void AppendEntry(std::string& out, std::string_view entry) {
   AppendJsonString(out, BytesField(header, packet::Header::kSchema));
   out += R"(,"table":)";
   AppendJsonString(out, BytesField(header, packet::Header::kTable));
-  const int event_type = NumberField(change, packet::RowChange::kEventType);
+  AppendNumber(out += R"(,"es":)", NumberField(header, packet::Header::kExecuteTime));
+  const std::int64_t event_type = NumberField(change, packet::RowChange::kEventType);
   for (const CanalDdlType& type : kCanalDdlTypes) {
     if (event_type != type.event_type) continue;
     out.append(R"(,"type":")").append(type.name).append(R"(","sql":)");
@@ -88,7 +104,9 @@ void AppendEntry(std::string& out, std::string_view entry) {
   for (const Operation operation : {kInsert, kUpdate, kDelete}) {
     if (event_type != packet::EventTypeOf(operation)) continue;
     out.append(R"(,"type":")").append(SqlNameOf(operation)).append(R"(","data":)");
-    AppendImages(out, change, operation == kDelete ? packet::Row::kBefore : packet::Row::kAfter);
+    const packet::Row image = operation == kDelete ? packet::Row::kBefore : packet::Row::kAfter;
+    AppendImages(out, change, image);
+    AppendKeyNames(out += R"(,"pkNames":)", change, image);
     if (operation != kUpdate) break;
     out += R"(,"old":)";
     AppendImages(out, change, packet::Row::kBefore);

@@ -7,6 +7,7 @@
 #include "common/base/text.h"
 #include "worker/format/debezium/field.h"
 #include "worker/format/decoding.h"
+#include "worker/format/operation_name.h"
 
 namespace vastcdc::debezium {
 namespace {
@@ -48,6 +49,90 @@ bool SuitsSchema(const Field& field, const Column& column, const Value& value) {
   return first == '-' || IsDigit(first) || (first == '"' && !type.starts_with("int"));
 }
 
+// The fields of a value that matter here. They last until the next is parsed.
+class ReadEnvelope {
+ public:
+  // Nothing if it is no change event.
+  std::optional<Operation> Parse(std::string_view bytes) {
+    input_.assign(bytes).append(simdjson::SIMDJSON_PADDING, ' ');
+    operation_ = schema = table = millis = micros = {};
+    before.present = after.present = false;
+    try {
+      ondemand::document document = parser_.iterate(input_.data(), bytes.size(), input_.size());
+      for (ondemand::field field : document.get_object()) {
+        if (field.key() == "payload") {
+          for (ondemand::field inner : field.value().get_object()) ReadField(inner);
+        } else {
+          ReadField(field);
+        }
+      }
+    } catch (const simdjson::simdjson_error&) {
+      return std::nullopt;
+    }
+    return table.empty() ? std::nullopt : ReadOperation();
+  }
+
+  std::string_view schema;
+  std::string_view table;
+  std::string_view millis;  // This and the next: the commit's time, unparsed.
+  std::string_view micros;
+  ReadRow before;
+  ReadRow after;
+
+ private:
+  void ReadField(ondemand::field& field) {
+    const ondemand::raw_json_string name = field.key();
+    if (name == "before") ReadMembers(field.value(), before);
+    if (name == "after") ReadMembers(field.value(), after);
+    if (name == "op") operation_ = field.value().get_string();
+    if (name == "source") ReadSource(field.value());
+  }
+
+  // MySQL's has no `schema`, and PostgreSQL's has it after `db`.
+  void ReadSource(ondemand::object source) {
+    for (ondemand::field field : source) {
+      const ondemand::raw_json_string name = field.key();
+      if (name == "ts_ms") millis = field.value().raw_json_token();
+      if (name == "ts_us") micros = field.value().raw_json_token();
+      if (name == "db" || name == "schema") schema = field.value().get_string();
+      if (name != "table") continue;
+      table = field.value().get_string();
+      return;
+    }
+  }
+
+  [[nodiscard]] std::optional<Operation> ReadOperation() const {
+    if (after.present && (operation_ == "c" || operation_ == "r")) return Operation::kInsert;
+    if (after.present && operation_ == "u") return Operation::kUpdate;
+    if (before.present && operation_ == "d") return Operation::kDelete;
+    if (operation_ == "t") return Operation::kTruncate;
+    return std::nullopt;
+  }
+
+  ondemand::parser parser_;
+  std::string input_;
+  std::string_view operation_;
+};
+
+class JsonMessageReader final : public MessageReader {
+ public:
+  bool Read(const Record& record, const Take& take) override {
+    if (record.tombstone) return true;
+    const std::optional<Operation> operation = read_.Parse(record.value);
+    if (!operation) return false;
+    MessageChange change{read_.schema, read_.table, SqlNameOf(*operation),
+                         TimeOfToken(read_.micros, 1us)};
+    if (!change.committed_at) change.committed_at = TimeOfToken(read_.millis, 1ms);
+    if (read_.before.present) change.before = read_.before.members;
+    if (read_.after.present) change.after = read_.after.members;
+    take(change);
+    return true;
+  }
+
+ private:
+  ReadEnvelope read_;
+};
+
 class JsonDecoder final : public Decoder {
  public:
   JsonDecoder(const std::vector<TablePlan>& plans, const DebeziumSpec& options)
@@ -58,69 +143,22 @@ class JsonDecoder final : public Decoder {
   bool Read(const Record& record, const Take& take) override {
     // The delete before it has said all.
     if (record.tombstone) return true;
-    input_.assign(record.value).append(simdjson::SIMDJSON_PADDING, ' ');
-    operation_ = schema_ = table_ = {};
-    before_.present = after_.present = false;
-    try {
-      ondemand::document document =
-          parser_.iterate(input_.data(), record.value.size(), input_.size());
-      for (ondemand::field field : document.get_object()) {
-        if (field.key() == "payload") {
-          for (ondemand::field inner : field.value().get_object()) ReadField(inner);
-        } else {
-          ReadField(field);
-        }
-      }
-    } catch (const simdjson::simdjson_error&) {
-      return false;
-    }
-    return HandOut(record.topic, take);
-  }
-
- private:
-  void ReadField(ondemand::field& field) {
-    const ondemand::raw_json_string name = field.key();
-    if (name == "before") ReadMembers(field.value(), before_);
-    if (name == "after") ReadMembers(field.value(), after_);
-    if (name == "op") operation_ = field.value().get_string();
-    if (name == "source") ReadSource(field.value());
-  }
-
-  // MySQL's has no `schema`, and PostgreSQL's has it after `db`.
-  void ReadSource(ondemand::object source) {
-    for (ondemand::field field : source) {
-      const ondemand::raw_json_string name = field.key();
-      if (name == "db" || name == "schema") schema_ = field.value().get_string();
-      if (name != "table") continue;
-      table_ = field.value().get_string();
-      return;
-    }
-  }
-
-  [[nodiscard]] std::optional<Operation> ReadOperation() const {
-    if (after_.present && (operation_ == "c" || operation_ == "r")) return Operation::kInsert;
-    if (after_.present && operation_ == "u") return Operation::kUpdate;
-    if (before_.present && operation_ == "d") return Operation::kDelete;
-    if (operation_ == "t") return Operation::kTruncate;
-    return std::nullopt;
-  }
-
-  bool HandOut(std::string_view topic, const Take& take) {
-    const std::optional<Operation> operation = ReadOperation();
-    if (!operation || table_.empty()) return false;
-    const auto place = plans_.Find(topic, schema_, table_);
+    const std::optional<Operation> operation = read_.Parse(record.value);
+    if (!operation) return false;
+    const auto place = plans_.Find(record.topic, read_.schema, read_.table);
     if (!place) return true;
     Change change{.operation = *operation, .schema = plans_[*place].schema.get()};
     if (operation == Operation::kUpdate || operation == Operation::kDelete) {
-      change.before = Place(*place, before_, before_values_);
+      change.before = Place(*place, read_.before, before_values_);
     }
     if (operation == Operation::kInsert || operation == Operation::kUpdate) {
-      change.after = Place(*place, after_, after_values_);
+      change.after = Place(*place, read_.after, after_values_);
     }
     take(*place, change);
     return true;
   }
 
+ private:
   RowView Place(std::size_t place, const ReadRow& row, std::vector<Value>& values) const {
     constexpr Value kAbsent{Value::State::kAbsent, {}};
     const TablePlan& plan = plans_[place];
@@ -143,13 +181,7 @@ class JsonDecoder final : public Decoder {
   const PlanIndex plans_;
   const bool has_schemas_;
   std::vector<std::vector<Field>> fields_;
-  ondemand::parser parser_;
-  std::string input_;
-  std::string_view operation_;
-  std::string_view schema_;
-  std::string_view table_;
-  ReadRow before_;
-  ReadRow after_;
+  ReadEnvelope read_;
   std::vector<Value> before_values_;
   std::vector<Value> after_values_;
 };
@@ -160,5 +192,7 @@ std::unique_ptr<Decoder> MakeDecoder(const std::vector<TablePlan>& plans,
                                      const DebeziumSpec& options) {
   return std::make_unique<JsonDecoder>(plans, options);
 }
+
+std::unique_ptr<MessageReader> MakeMessageReader() { return std::make_unique<JsonMessageReader>(); }
 
 }  // namespace vastcdc::debezium

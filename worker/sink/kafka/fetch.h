@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 
+#include "worker/model/record.h"
 #include "worker/sink/kafka/kafka_client.h"
 
 namespace vastcdc::kafka {
@@ -21,7 +22,8 @@ class Fetch {
   ~Fetch();
 
   [[nodiscard]] rd_kafka_topic_t* topic() const { return topic_.get(); }
-  void Start(std::int32_t partition, std::int64_t offset);
+  // With a `queue`, the partition is read into that instead.
+  void Start(std::int32_t partition, std::int64_t offset, rd_kafka_queue_t* queue = nullptr);
   // A record or the end of a partition, or null if neither came in time. A failure throws.
   [[nodiscard]] Fetched Next(Duration wait);
 
@@ -40,6 +42,12 @@ class Fetch {
   return {static_cast<const char*>(bytes), size};
 }
 
+// Empty if it has none. `name` is a literal.
+[[nodiscard]] std::string_view HeaderOf(const rd_kafka_message_t& message, std::string_view name);
+// It borrows from the arguments.
+[[nodiscard]] Record RecordOf(std::string_view topic, const rd_kafka_message_t& message);
+
+[[nodiscard]] Error RefusalOf(const std::string& topic, rd_kafka_resp_err_t code);
 [[noreturn]] void RefuseTopic(const std::string& topic, rd_kafka_resp_err_t code);
 
 }  // namespace vastcdc::kafka

@@ -16,17 +16,6 @@ constexpr int kQuestionTimeoutMs = 2000;
 constexpr Duration kRecordWait = 20ms;
 constexpr std::uint64_t kRecordsBetweenChecks = 4096;
 
-std::string_view HeaderOf(const rd_kafka_message_t& message, std::string_view name) {
-  rd_kafka_headers_t* headers = nullptr;
-  const void* value = nullptr;
-  std::size_t size = 0;
-  if (rd_kafka_message_headers(&message, &headers) == RD_KAFKA_RESP_ERR_NO_ERROR) {
-    // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): the names are literals.
-    rd_kafka_header_get_last(headers, name.data(), &value, &size);
-  }
-  return ViewOf(value, size);
-}
-
 // False for a failure that may pass.
 bool Answered(const std::string& topic, rd_kafka_resp_err_t code) {
   if (code == RD_KAFKA_RESP_ERR_NO_ERROR) return true;
@@ -60,19 +49,10 @@ bool AskExtent(const Client& client, const std::string& topic, std::int32_t part
 
 StoredRecord Unpack(const std::string& topic, const rd_kafka_message_t& message,
                     std::string_view origin) {
-  const auto position = Position::Parse(HeaderOf(message, kPositionHeader));
-  return {.record = {.topic = topic,
-                     .key = message.key == nullptr
-                                ? std::nullopt
-                                : std::optional(ViewOf(message.key, message.key_len)),
-                     .value = ViewOf(message.payload, message.len),
-                     .partition = message.partition,
-                     .position = position.value_or(Position()),
-                     .snapshot = !HeaderOf(message, kSnapshotHeader).empty(),
-                     .tombstone = message.payload == nullptr,
-                     .former_table = HeaderOf(message, kFormerTableHeader)},
+  return {.record = RecordOf(topic, message),
           .offset = message.offset,
-          .ours = position && HeaderOf(message, kOriginHeader) == origin};
+          .ours = Position::Parse(HeaderOf(message, kPositionHeader)) &&
+                  HeaderOf(message, kOriginHeader) == origin};
 }
 
 class KafkaReader final : public SinkReader {

@@ -1,6 +1,7 @@
 #include "common/db/mysql/admin/mysql_admin.h"
 
 #include "common/base/wait.h"
+#include "common/db/mysql/admin/activity.h"
 #include "common/db/mysql/admin/binlog.h"
 #include "common/db/mysql/admin/preflight.h"
 
@@ -48,6 +49,7 @@ class MysqlAdmin : public db::SourceAdmin {
 
   void Provision() override {}
   db::LogRetention Retention() override { return {.usable = true}; }
+  db::Activity ReadActivity() override { return mysql::ReadActivity(*database_.session); }
 
   void RequireIdle(Duration timeout) override {
     const auto is_idle = [&] { return !IsLocked(*database_.session, pipeline_.source); };

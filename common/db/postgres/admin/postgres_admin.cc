@@ -1,5 +1,6 @@
 #include "common/db/postgres/admin/postgres_admin.h"
 
+#include "common/db/postgres/admin/activity.h"
 #include "common/db/postgres/admin/preflight.h"
 #include "common/db/postgres/admin/provision.h"
 #include "common/db/postgres/admin/slot.h"
@@ -94,6 +95,8 @@ class PostgresAdmin : public SourceAdmin {
             .usable = !slot->invalidated,
             .bytes = slot->RetainedBytes(ReadWalEnd(database_))};
   }
+
+  Activity ReadActivity() override { return db::ReadActivity(database_, source_); }
 
   void RequireIdle(Duration timeout) override { RequireIdleSlot(database_, source_, timeout); }
 

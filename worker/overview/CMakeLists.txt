@@ -1,0 +1,1 @@
+vastcdc_library(overview vastcdc_status)

@@ -1,0 +1,1 @@
+vastcdc_library(tail vastcdc_format vastcdc_subscription simdjson::simdjson)
