@@ -13,7 +13,7 @@ inline constexpr Cause kDatabaseSilent{
     "If this lasts, look for an overloaded server or a firewall that drops packets."};
 inline constexpr Cause kDatabaseBusy{
     "DatabaseBusy", Recovery::kRetry,
-    "If this lasts, look in pg_stat_activity for long transactions or too many connections."};
+    "If this lasts, look on the server for long transactions or too many connections."};
 inline constexpr Cause kDatabaseMissing{"DatabaseMissing", Recovery::kNeedsPerson,
                                         "Correct source.database, or create the database."};
 inline constexpr Cause kLoginRejected{

@@ -29,6 +29,13 @@ groups:
         annotations:
           summary: '{{ $labels.pipeline }} has stored no checkpoint for 15 minutes, so WAL piles up.'
           runbook: docs/runbook.md#vastcdccheckpointstale
+      - alert: VastCdcBinlogExpiring
+        expr: min by (pipeline) (vastcdc_binlog_retention_remaining_seconds) < 6 * 3600
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: 'Within 6 hours, the server may purge a binlog file that {{ $labels.pipeline }} needs.'
+          runbook: docs/runbook.md#vastcdcbinlogexpiring
       - alert: VastCdcGap
         expr: time() - max by (pipeline) (vastcdc_last_gap_timestamp_seconds) < 3600
         labels: {severity: critical}

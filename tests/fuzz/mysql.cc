@@ -94,6 +94,10 @@ void MysqlDdl(std::string_view input) {
     mysql::Interpret({sql, "shop", "latin1", dialect}, MysqlPipeline().tables, catalog, effects);
   }
   catalog.RefuseCollisions(MysqlPipeline());
+  const mysql::Cascades cascades(catalog);
+  for (const auto& [name, table] : catalog.tables()) {
+    std::ignore = cascades.PlanFor(name, &table->spec);
+  }
   std::ignore = catalog.Capture(MysqlPipeline(), {}, false);
   RequireStorable(catalog);
 }

@@ -25,12 +25,13 @@ CATALOG = (
     b'{"appliedUntil":9,"charsets":{"s":"gbk"},"lastId":1,"tables":[{"name":["s","t"],"id":1,'
     b'"known":true,"admitted":true,"refusal":"","key":[1],"indexes":[["i",[1],true]],'
     b'"columns":[[1,"c","char",["3"],false,false,"gbk",true,"",false]],'
-    b'"charset":"gbk","lastNumber":1,"cascades":false}]}'
+    b'"charset":"gbk","lastNumber":1,"foreignKeys":[["f",[1],["s","p"],["id"],1,2]]}]}'
 )
 DDL = [
     "ALTER TABLE t CHANGE v w national char(2) NOT NULL DEFAULT _utf8'a' FIRST, DROP PRIMARY KEY",
     "ALTER IGNORE TABLE t ADD (a serial, b int AS (id)), RENAME COLUMN v TO `w`, RENAME TO u",
     "ALTER TABLE t ADD CONSTRAINT f FOREIGN KEY (id) REFERENCES p (id) ON DELETE CASCADE",
+    "ALTER TABLE t ADD p int REFERENCES t (id) ON UPDATE SET NULL; ALTER TABLE t CHANGE id i int",
     "ALTER TABLE t /*!50100 EXCHANGE PARTITION p WITH TABLE u */, CONVERT TO CHARSET binary",
     "ALTER TABLE t ALTER v SET DEFAULT -1.5, MODIFY IF EXISTS id blob(300) AFTER v",
     "CREATE UNIQUE INDEX i USING BTREE ON t (v(3), (id)); DROP INDEX i ON t; DELETE FROM t",

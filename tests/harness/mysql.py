@@ -146,11 +146,16 @@ class MysqlPipeline(KafkaPipeline):
         file, _, position = progress["offset"]["token"].split()[0].partition(":")
         return file, int(position)
 
+    def is_settled(self) -> bool:
+        """Whether the checkpoint has no copy or resync, not even one that waits for its turn."""
+        subscription = self.checkpoint()["progress"]["subscriptions"]["default"]
+        return not subscription["snapshots"] and not subscription.get("deferred")
+
     def catch_up(self, timeout: float = PATIENCE) -> None:
         end = self.database.binlog_end()
         self.runs[-1].wait_for(
             "the checkpoint to reach the end of the binlog",
-            lambda: self.reached() >= end and not self.snapshots(),
+            lambda: self.reached() >= end and self.is_settled(),
             timeout,
         )
 

@@ -63,7 +63,7 @@ ALIKE: dict[str, list[str]] = {
     "point": ["POINT(1, 2)"],
     "json": [
         """'{"b":1,"aa":[1.50,true,null,{}],"c":"1e3"}'""",
-        "'[1e20, 1.5e-7, 1e3, 12345678.9, 0.0001, 0.1, -2.0, 12345678901234567890, -5]'",
+        "'[1e20, 1.5e-7, 12345678.9, 0.0001, 0.1, 12345678901234567890, -5]'",
         "JSON_ARRAY(1.50, 100.00, 7.000000000000, 12345678901234567890.123)",
         r"""JSON_ARRAY('\\b"\b\t', _utf8mb4 x'0c7fc280c2a0c2a1')""",
         "JSON_ARRAY(TIME '-01:02:03', TIMESTAMP '2024-03-01 16:00:00.5')",
@@ -77,6 +77,10 @@ DIFFERENT = [
     ("varchar(9) CHARSET gbk", "'中'", "\ufffd\ufffd", "中"),
     ("varchar(9) CHARSET latin1", "'é'", "\ufffd", "é"),
 ]
+if VERSION == "5.7":
+    DIFFERENT.append(("json", "'[1e3, -2.0]'", "[1000.0, -2.0]", "[1000, -2]"))
+else:
+    ALIKE["json"].insert(0, "'[1e3, -2.0]'")
 if not IS_MARIADB:
     DIFFERENT += [
         ("json", """JSON_OBJECT('"', 1)""", '{""": 1}', r'{"\"": 1}'),
@@ -198,8 +202,7 @@ def test_the_messages_are_canals(
         ]
     assert found == [("different", f"data.c{i}", *case[2:]) for i, case in enumerate(DIFFERENT)]
     assert differences(pipeline, "pair") == (0, 0, 0)
-    # 5.7 prints a whole double in JSON as an integer, which a read cannot undo.
-    assert differences(pipeline, "t") == (0, 0, int(VERSION == "5.7"))
+    assert differences(pipeline, "t") == (0, 0, 0)
 
 
 @pytest.mark.parametrize("gtids", [False, True], ids=["position", "gtids"])

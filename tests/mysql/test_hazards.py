@@ -3,10 +3,12 @@
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import partial
 
 import pytest
 
 from harness.copies import differences, streamed
+from harness.monitoring import ON_LOOPBACK, Port
 from harness.mysql import IS_MARIADB, VERSION, MysqlDatabase, MysqlPipeline
 from harness.repairs import sent_by_a_run
 from harness.wait import wait_for
@@ -101,6 +103,25 @@ def test_xa_changes_wait_for_their_commit(db: MysqlDatabase, copied: MysqlPipeli
     assert "resync" not in copied.runs[-1].log
 
 
+def test_a_prepared_xa_transaction_holds_up_no_copy(
+    db: MysqlDatabase, copied: MysqlPipeline
+) -> None:
+    db.create_table("u")
+    db.insert(1, table="u")
+    copied.configure({"tables.exclude": [f"{db.name}.u"]})
+    with db.another_session() as staying:
+        with db.another_session() as leaving:
+            for session, id_ in ((staying, 2), (leaving, 3)):
+                session.execute(f"XA START 'x{id_}'")
+                session.insert(id_, table="u")
+                session.execute(f"XA END 'x{id_}'; XA PREPARE 'x{id_}'")
+        copied.run_once()
+        copied.configure({"tables.exclude": None})
+        assert sent_by_a_run(copied, "u") == ["INSERT 1"]
+        staying.execute("XA COMMIT 'x2'", "XA COMMIT 'x3'")
+    assert sent_by_a_run(copied, "u") == ["INSERT 2", "INSERT 3"]
+
+
 def test_an_xa_commit_whose_changes_came_before_the_stream(
     db: MysqlDatabase, pipeline: MysqlPipeline
 ) -> None:
@@ -127,19 +148,6 @@ def test_what_was_rolled_back_is_not_sent(db: MysqlDatabase, copied: MysqlPipeli
     assert any("ROLLBACK TO" in row[5] for row in logged) or not IS_MARIADB
     assert sent_by_a_run(copied) == ["INSERT 4", "INSERT 6"]
     copied.assert_replay_is_the_table("m", ("id",))
-
-
-def test_cascades_are_sent_or_warned_of(db: MysqlDatabase, copied: MysqlPipeline) -> None:
-    db.create_table("c", "id int PRIMARY KEY, FOREIGN KEY (id) REFERENCES t (id) ON DELETE CASCADE")
-    db.insert(1, table="c")
-    db.execute("DELETE FROM t WHERE id = 1")
-    sent = sent_by_a_run(copied, "c")
-    check = copied.spawn(command="check")
-    check.succeeds()
-    is_logged = VERSION == "9"
-    assert sent == ["DELETE 1"] * is_logged + ["INSERT 1"]
-    for text in (check.output, copied.runs[-1].log):
-        assert ("CascadesNotLogged" in text) != is_logged
 
 
 @pytest.mark.skipif(VERSION == "5.7", reason="5.7 hides no column")
@@ -252,6 +260,23 @@ def test_purged_files_are_a_gap(db: MysqlDatabase, copied: MysqlPipeline) -> Non
     assert copied.checkpoint()["lastGap"]["reason"] == "SlotLost"
 
 
+def test_the_time_until_the_needed_file_expires(db: MysqlDatabase, copied: MysqlPipeline) -> None:
+    day = 86400
+    setting = (
+        ("expire_logs_days", "1") if VERSION == "5.7" else ("binlog_expire_logs_seconds", "86400")
+    )
+    worker = copied.start(ON_LOOPBACK)
+    left = partial(Port(worker).value, "vastcdc_binlog_retention_remaining_seconds")
+    with globally(db, *setting):
+        worker.wait_for("the whole time", lambda: left() == day)
+        with copied.checkpoint_unwritable():
+            db.execute("FLUSH BINARY LOGS")
+            worker.wait_for("the time to run", lambda: day - 100 < (left() or 0) < day)
+        worker.wait_for("the checkpoint to leave that file", lambda: left() == day)
+    with globally(db, setting[0], "0"):
+        worker.wait_for("no file to expire", lambda: left() is None)
+
+
 def test_an_idle_pipeline_keeps_up_with_the_files(db: MysqlDatabase, copied: MysqlPipeline) -> None:
     worker = copied.start()
     db.purge_binlog()
@@ -274,14 +299,18 @@ def semi_synchronous(db: MysqlDatabase) -> Iterator[None]:
         yield
 
 
+@pytest.mark.parametrize("is_xa", [False, True], ids=["plain", "xa"])
 def test_a_copy_waits_for_a_commit_that_is_logged_and_not_visible(
-    db: MysqlDatabase, pipeline: MysqlPipeline
+    db: MysqlDatabase, pipeline: MysqlPipeline, is_xa: bool
 ) -> None:
     db.create_table()
-    before = db.binlog_end()
+    insert = "INSERT INTO t (id) VALUES (1)"
     with ThreadPoolExecutor(1) as pool, db.another_session() as writer:
+        if is_xa:
+            writer.execute(f"XA START 's'; {insert}; XA END 's'; XA PREPARE 's'")
+        before = db.binlog_end()
         with semi_synchronous(db):
-            commit = pool.submit(writer.insert, 1)
+            commit = pool.submit(writer.execute, "XA /* a */ COMMIT 's'" if is_xa else insert)
             waits = "SELECT 1 FROM information_schema.processlist WHERE state LIKE '%semi-sync%'"
             wait_for("the commit to wait", lambda: db.rows(waits))
             assert (db.binlog_end() > before, db.rows("SELECT * FROM t")) == (True, [])

@@ -8,8 +8,8 @@ inline constexpr Cause kStateDirUnusable{"StateDirUnusable", Recovery::kNeedsPer
                                          "Give --state-dir a folder that this user can write to."};
 inline constexpr Cause kCheckpointUnavailable{
     "CheckpointUnavailable", Recovery::kRetry,
-    "The slot keeps its WAL until the checkpoint can be written. If this lasts, check the space "
-    "and the rights where it is kept."};
+    "The source must keep its log until the checkpoint can be written. If this lasts, check the "
+    "space and the rights where the checkpoint is kept."};
 inline constexpr Cause kCheckpointTooLarge{"CheckpointTooLarge", Recovery::kNeedsPerson,
                                            "Divide the tables among several pipelines."};
 inline constexpr Cause kCheckpointFenced{

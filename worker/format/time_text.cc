@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "worker/format/number_text.h"
+#include "worker/model/three_fields.h"
 
 namespace vastcdc {
 
@@ -11,21 +12,19 @@ void AppendFraction(std::string& out, std::string_view digits, int width) {
   if (digits.empty() && padding == 0) return;
   out += '.';
   out += digits;
-  out.append(padding, '0');
+  if (padding > 0) out.append(padding, '0');
 }
 
 void AppendClock(std::string& out, const Time& time, int width) {
   const std::chrono::hh_mm_ss clock(time.seconds);
   if (time.negative) out += '-';
-  AppendNumber(out, clock.hours().count(), 2);
-  out += ':';
-  AppendNumber(out, clock.minutes().count(), 2);
-  out += ':';
-  AppendNumber(out, clock.seconds().count(), 2);
+  AppendThreeFields(out, clock.hours().count(), 2, ':', clock.minutes().count(),
+                    clock.seconds().count());
   AppendFraction(out, time.fraction, width);
 }
 
 void AppendDate(std::string& out, const Date& date) {
+  if (date.year >= 0) return AppendThreeFields(out, date.year, 4, '-', date.month, date.day);
   AppendNumber(out, date.year, 4);
   out += '-';
   AppendNumber(out, date.month, 2);

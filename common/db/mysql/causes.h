@@ -26,8 +26,12 @@ inline constexpr Cause kBinlogShortLived{
     "A worker that is stopped for longer finds a gap. Keep the binlog for several days."};
 inline constexpr Cause kCascadesNotLogged{
     "CascadesNotLogged", Recovery::kNeedsPerson,
-    "The server logs no row that a foreign key changes, so the topic misses those changes until a "
-    "Resync. Let the application make them, or use MySQL 9.6."};
+    "The server logs no row that a foreign key changes, so such changes come late, from a resync "
+    "that reads the whole table. To avoid that, let the application make them, or use MySQL 9.6."};
+inline constexpr Cause kParentUnreadable{
+    kCascadesNotLogged.reason, Recovery::kNeedsPerson,
+    "Each of its updates may cause a resync, and cascades that pass through it are missed. Grant "
+    "the account SELECT on it, or alter it if it is of a kind that is not supported."};
 inline constexpr Cause kTableNotSupported{
     "TableNotSupported", Recovery::kNeedsPerson,
     "It is not streamed. Alter it, or add it to tables.exclude."};

@@ -31,6 +31,19 @@ tests:
               runbook: docs/runbook.md#vastcdcretrying
   - interval: 1m
     input_series:
+      - series: 'vastcdc_binlog_retention_remaining_seconds{pipeline="shop/a"}'
+        values: 21600-60x20
+    alert_rule_test:
+      - {alertname: VastCdcBinlogExpiring, eval_time: 5m}
+      - alertname: VastCdcBinlogExpiring
+        eval_time: 6m
+        exp_alerts:
+          - exp_labels: {severity: critical, pipeline: shop/a}
+            exp_annotations:
+              summary: Within 6 hours, the server may purge a binlog file that shop/a needs.
+              runbook: docs/runbook.md#vastcdcbinlogexpiring
+  - interval: 1m
+    input_series:
       - series: 'vastcdc_lag_seconds{pipeline="shop/a"}'
         values: 301x20
       - series: 'vastcdc_lag_seconds{pipeline="shop/b"}'

@@ -69,7 +69,8 @@ def test_every_query_about_a_worker_has_an_answer(
             worker.wait_for(query, partial(prometheus.query, query))
         firing = {name for name, expression in alerts().items() if prometheus.query(expression)}
         assert firing == {"VastCdcGap"}
-    assert metric_names(port.get("/metrics")[1]) == documented_metrics(of_operator=False)
+    of_mysql = {"vastcdc_binlog_retention_remaining_seconds"}
+    assert metric_names(port.get("/metrics")[1]) == documented_metrics(of_operator=False) - of_mysql
 
 
 def test_the_chart_asks_only_for_metrics_that_exist() -> None:

@@ -129,15 +129,25 @@ TEST_F(MysqlAssemblerTest, WhatIsNotLoggedInFullAsksForAResync) {
   dump.Begin();
   dump.Query("UPDATE t SET id = id + 1");
   dump.Commit();
-  EXPECT_THAT(CauseOfRepair(), HasSubstr("a logged statement"));
+  EXPECT_THAT(dump.unlogged().at(1).cause, HasSubstr("a logged statement"));
   for (const EventType type : {EventType::kWriteRows, EventType::kPartialUpdateRows}) {
     dump.Begin();
     dump.Send(EventType::kTableMap, TableMapBody("t", "\x03"));
     dump.Send(type, RowsBody(1, Little(0, 1), 0));
     dump.Commit();
-    EXPECT_THAT(CauseOfRepair(), HasSubstr("only in part"));
+    EXPECT_THAT(dump.unlogged().at(1).cause, HasSubstr("only in part"));
   }
   EXPECT_THAT(dump.transactions(), IsEmpty());
+}
+
+TEST_F(MysqlAssemblerTest, WhatAnXaTransactionHasNotLoggedIsRepairedAtItsCommit) {
+  dump.Begin("XA START X'61',X'',1");
+  dump.Query("DELETE FROM t");
+  dump.Send(EventType::kXaPrepare, Unhex("00 01000000 01000000 00000000 61"));
+  InsertAlone(dump, 1);
+  EXPECT_THAT(dump.unlogged(), IsEmpty());
+  dump.Begin("XA COMMIT X'61',X'',1");
+  EXPECT_THAT(dump.unlogged().at(1).cause, HasSubstr("a logged statement"));
 }
 
 TEST_F(MysqlAssemblerTest, ReadsNoRowByADefinitionThatDoesNotFit) {

@@ -46,6 +46,7 @@ void BinlogPlayback::Take(std::string_view bytes) {
   const std::optional<Batch> batch = assembler_->Take(reader_.Read(bytes));
   if (!batch) return;
   end_ = batch->end;
+  unlogged_ = {batch->cascades.begin(), batch->cascades.end()};
   if (batch->empty()) return;
   std::vector<std::string> texts;
   Transaction::Cursor cursor(*batch->changes);

@@ -38,7 +38,8 @@ class BinlogPlayback {
   [[nodiscard]] std::uint64_t position() const { return position_; }
   // Each with its changes, as in "+t 1, -t 2".
   [[nodiscard]] const std::vector<std::string>& transactions() const { return transactions_; }
-  // Of the last batch.
+  // These two are of the last batch.
+  [[nodiscard]] const LoggedRepairs& unlogged() const { return unlogged_; }
   [[nodiscard]] const Offset& end() const { return end_; }
 
  private:
@@ -48,6 +49,7 @@ class BinlogPlayback {
   std::uint64_t position_ = 0;
   std::uint64_t gtids_ = 0;
   std::vector<std::string> transactions_;
+  LoggedRepairs unlogged_;
   Offset end_;
 };
 

@@ -12,8 +12,9 @@ TableSpec SpecWith(const std::string& columns) {
 
 std::string DecodeRows(const TableSpec& spec, std::string_view map, std::string_view rows,
                        EventType type = EventType::kWriteRows) {
-  Charsets charsets;
-  std::optional<RowDecoder> decoder = RowDecoder::For(ParseTableMap({.body = map}), spec, charsets);
+  RowWorkspace workspace;
+  std::optional<RowDecoder> decoder =
+      RowDecoder::For(ParseTableMap({.body = map}), spec, workspace);
   if (!decoder) return "misfit";
   std::string text;
   const auto take = [&](const Change& change) {

@@ -2,6 +2,7 @@
 
 #include "common/db/causes.h"
 #include "common/db/mysql/admin/preflight.h"
+#include "worker/source/mysql/schema/cascades.h"
 #include "worker/source/mysql/schema/spec_changes.h"
 
 namespace vastcdc::mysql {
@@ -29,6 +30,23 @@ bool TakeDefinition(CatalogTable& table, const LiveTable& live) {
   return live.spec || live.refusal;
 }
 
+// With `known`, today's definitions are those of the catalog's time.
+void AddAncestors(Catalog& catalog, const Database& database, const TableSelection& selection,
+                  bool known) {
+  if (LogsCascades(*database.server)) return;
+  std::map<TableName, LiveTable> read;
+  for (const TableName& name : AncestorsOf(catalog)) {
+    if (catalog.Find(name) != nullptr) continue;
+    const LiveTable& live = read[name] = ReadTable(database, name);
+    if (live.spec) ReadAncestors(database, *live.spec, read);
+  }
+  for (const auto& [name, live] : read) {
+    if (catalog.Find(name) != nullptr || selection.Selects(name)) continue;
+    CatalogTable table{.known = known && live.spec};
+    if (TakeDefinition(table, live)) catalog.Put(name, std::move(table));
+  }
+}
+
 }  // namespace
 
 void ApplySelection(Catalog& catalog, const Database& database, const Pipeline& pipeline,
@@ -44,6 +62,7 @@ void ApplySelection(Catalog& catalog, const Database& database, const Pipeline& 
       CatalogTable table{.admitted = true, .asked_for = true};
       if (TakeDefinition(table, ReadTable(database, name))) catalog.Put(name, std::move(table));
     }
+    AddAncestors(catalog, database, pipeline.tables.selection, false);
   }
   catalog.RefuseCollisions(pipeline);
 }
@@ -63,6 +82,7 @@ Catalog LoadCatalog(const Catalog& earlier, const Database& database, const Pipe
     table.known = live.spec.has_value();
     TakeDefinition(table, live) ? catalog.Put(name, std::move(table)) : catalog.Erase(name);
   }
+  AddAncestors(catalog, database, pipeline.tables.selection, true);
   catalog.RefuseCollisions(pipeline);
   return catalog;
 }
@@ -79,6 +99,12 @@ void AnswerDoubts(SharedState& shared, const Database& database, const TablesSpe
     if (!has_refusal && tables.selection.Selects(name) && (!is_listed || !table->known)) {
       names.insert(name);
     }
+  }
+  for (const TableName& name :
+       shared.logs_cascades ? std::set<TableName>() : AncestorsOf(streamed->catalog)) {
+    const CatalogTable* table = streamed->catalog.Find(name);
+    if (tables.selection.Selects(name) || (table != nullptr && table->known)) continue;
+    names.insert(name);  // Also after a refusal, so that a GRANT takes effect.
   }
   names.merge(shared.TakeDoubted());
   if (names.empty()) return;

@@ -5,8 +5,10 @@
 #include "common/db/mysql/causes.h"
 #include "worker/source/causes.h"
 #include "worker/source/mysql/catalog_loader.h"
+#include "worker/source/mysql/schema/cascades.h"
 #include "worker/source/mysql/snapshot/snapshot_reader.h"
 #include "worker/source/mysql/stream/binlog_stream.h"
+#include "worker/source/mysql/stream/retention_meter.h"
 #include "worker/source/mysql/stream/starting.h"
 
 namespace vastcdc::mysql {
@@ -16,6 +18,7 @@ namespace {
 constexpr Duration kLockReleaseWait = 2s;
 // A worker whose machine has vanished keeps its lock for this long.
 constexpr int kLockSeconds = 30;
+constexpr int kFirstWithPointInJson = 80004;
 
 Catalog StoredCatalog(const std::optional<Progress>& progress) {
   const bool has_one = progress && progress->tables && progress->source.engine == "mysql";
@@ -29,6 +32,10 @@ class MysqlSource : public Source {
     Checklist list;
     CheckServer(list, database_, pipeline_);
     list.ThrowIfFailed();
+    shared_->logs_cascades = LogsCascades(*database_.server);
+    if (database_.server->version() < kFirstWithPointInJson) {
+      shared_->json_style = JsonStyle::kBareWholeDoubles;
+    }
   }
 
   [[nodiscard]] const SourceIdentity& identity() const override { return identity_; }
@@ -109,7 +116,9 @@ class MysqlSource : public Source {
   }
 
   LogUsage Measure() override {
-    return {.end = ReachableEnd(), .active = IsLocked(session_, pipeline_.source)};
+    return {.end = ReachableEnd(),
+            .active = IsLocked(session_, pipeline_.source),
+            .retention_left = retention_.TimeLeft(database_, *shared_->stored.Get(), wait_)};
   }
 
   Offset ReachableEnd() override { return shared_->starts.ReadEnd(session_, *database_.server); }
@@ -143,13 +152,15 @@ class MysqlSource : public Source {
       }
     } else {
       ApplySelection(catalog, database_, pipeline_, selection_);
-      std::set<TableName> selected;
+      std::set<TableName> doubted =
+          shared_->logs_cascades ? std::set<TableName>() : AncestorsOf(catalog);
       for (const auto& [name, table] : catalog.tables()) {
-        if (pipeline_.tables.selection.Selects(name)) selected.insert(name);
+        if (pipeline_.tables.selection.Selects(name)) doubted.insert(name);
       }
-      shared_->Doubt(selected);
+      shared_->Doubt(doubted);
     }
     shared_->streamed.Set({std::move(catalog), progress.offset});
+    shared_->stored.Set({progress.offset.sequence, place.ToString()});
     tables = PollTables({});
     return place;
   }
@@ -157,8 +168,7 @@ class MysqlSource : public Source {
   const CapturedTables& Capture() {
     const std::shared_ptr<const StreamedCatalog> streamed = shared_->streamed.Get();
     if (std::exchange(captured_from_, streamed) != streamed) {
-      captured_ =
-          streamed->catalog.Capture(pipeline_, streamed->since, LogsCascades(*database_.server));
+      captured_ = streamed->catalog.Capture(pipeline_, streamed->since, shared_->logs_cascades);
     }
     return captured_;
   }
@@ -173,6 +183,7 @@ class MysqlSource : public Source {
   bool is_first_start_ = false;
   std::shared_ptr<const StreamedCatalog> captured_from_;
   CapturedTables captured_;
+  RetentionMeter retention_;
 };
 
 }  // namespace

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "common/base/latest.h"
+#include "worker/source/mysql/decoding/binary_json.h"
 #include "worker/source/mysql/schema/catalog.h"
 #include "worker/source/mysql/schema/live_catalog.h"
 #include "worker/source/mysql/stream/file_starts.h"
@@ -29,8 +30,13 @@ struct LiveTables {
 // What the stream, the polls and the snapshot readers tell each other. Thread-safe.
 class SharedState {
  public:
+  // These two are of the server, and are set before any thread begins.
+  bool logs_cascades = false;
+  JsonStyle json_style = JsonStyle::kUsual;
+
   FileStarts starts;
   Latest<StreamedCatalog> streamed;
+  Latest<Offset> stored;  // The checkpoint's.
 
   // The stream asks for these tables to be compared with the server's catalog.
   void Doubt(const std::set<TableName>& names) {

@@ -28,16 +28,20 @@ std::vector<FilePosition> ListBinlogFiles(Connection& session) {
   return files;
 }
 
-std::optional<std::chrono::seconds> RetentionOf(const Server& server) {
+std::optional<std::chrono::seconds> ReadRetention(Connection& session, const Server& server) {
+  // They can have changed since the login.
+  const auto read = [&](const std::string& name) {
+    return server.Setting(name).empty() ? "" : session.QueryValue("SELECT @@global." + name);
+  };
   const auto number = [&](const char* name) {
-    const std::string text = server.Setting(name);
+    const std::string text = read(name);
     double value = 0;
     std::from_chars(text.data(), text.data() + text.size(), value);
     return value;
   };
   double seconds = number("binlog_expire_logs_seconds");
   if (seconds == 0) seconds = number("expire_logs_days") * 86400;
-  if (seconds == 0 || server.Setting("binlog_expire_logs_auto_purge") == "OFF") return std::nullopt;
+  if (seconds == 0 || read("binlog_expire_logs_auto_purge") == "0") return std::nullopt;
   return std::chrono::seconds(static_cast<std::int64_t>(seconds));
 }
 

@@ -29,7 +29,8 @@ struct BinlogStatus {
 // Each with its size, the oldest first.
 [[nodiscard]] std::vector<FilePosition> ListBinlogFiles(Connection& session);
 // Nothing if the server keeps its files for ever.
-[[nodiscard]] std::optional<std::chrono::seconds> RetentionOf(const Server& server);
+[[nodiscard]] std::optional<std::chrono::seconds> ReadRetention(Connection& session,
+                                                                const Server& server);
 
 // A failover keeps it. Offsets tell which server they are of.
 [[nodiscard]] SourceIdentity IdentityOf(const SourceSpec& source);

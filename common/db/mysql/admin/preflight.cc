@@ -104,8 +104,9 @@ void CheckFilters(Checklist& list, const BinlogStatus& status, const std::set<Ta
   }
 }
 
-void CheckRetention(Checklist& list, const Server& server) {
-  const std::optional<std::chrono::seconds> kept = RetentionOf(server);
+void CheckRetention(Checklist& list, const Database& database) {
+  const std::optional<std::chrono::seconds> kept =
+      ReadRetention(*database.session, *database.server);
   if (!kept) return list.Pass("binlog retention", "no file expires");
   const std::string seen = fmt::format("files are kept for {} s", kept->count());
   if (*kept >= kShortestRetention) return list.Pass("binlog retention", seen);
@@ -154,7 +155,7 @@ void CheckServer(Checklist& list, const Database& database, const Pipeline& pipe
         "rights",
         {kPermissionDenied, std::string(error.detail()), {GrantOnServer(CurrentAccount(session))}});
   }
-  CheckRetention(list, server);
+  CheckRetention(list, database);
 }
 
 void CheckTables(Checklist& list, const Database& database, const Pipeline& pipeline,
@@ -179,6 +180,11 @@ bool LogsCascades(const Server& server) {
 Problem CascadeProblem(const TableName& table) {
   return {kCascadesNotLogged,
           fmt::format("{} has a foreign key with CASCADE or SET NULL", table.ToString())};
+}
+
+Problem UnreadableParentProblem(const TableName& parent) {
+  return {kParentUnreadable, fmt::format("changes cascade from {}, whose definition cannot be read",
+                                         parent.ToString())};
 }
 
 SetupScript WriteSetupScript(const Pipeline& pipeline) {

@@ -25,6 +25,7 @@ void CheckTables(Checklist& list, const Database& database, const Pipeline& pipe
 // Whether the binlog has the rows that a foreign key changes.
 [[nodiscard]] bool LogsCascades(const Server& server);
 [[nodiscard]] Problem CascadeProblem(const TableName& table);
+[[nodiscard]] Problem UnreadableParentProblem(const TableName& parent);
 
 // What to ask of the DBA. It connects to nothing.
 [[nodiscard]] SetupScript WriteSetupScript(const Pipeline& pipeline);

@@ -32,7 +32,7 @@ enum JsonType : std::uint8_t {
 constexpr int kDeepestJson = 110;  // The server allows 100.
 
 // The shortest digits that keep the value, with an exponent only for very large and small ones.
-void AppendJsonDouble(std::string& out, double number) {
+void AppendJsonDouble(std::string& out, double number, JsonStyle style) {
   constexpr int kPlainDigits = 15;
   Require(std::isfinite(number), "JSON with a number that is not finite");
   std::array<char, 64> buffer{};
@@ -48,7 +48,8 @@ void AppendJsonDouble(std::string& out, double number) {
   if (exponent < -kPlainDigits || (exponent >= kPlainDigits && !has_fraction)) {
     AppendNumber(out.append(digits) += 'e', exponent);
   } else {
-    out.append(print(std::chars_format::fixed)).append(has_fraction ? "" : ".0");
+    out += print(std::chars_format::fixed);
+    if (!has_fraction && style == JsonStyle::kUsual) out += ".0";
   }
 }
 
@@ -64,7 +65,8 @@ std::string_view TakeWithLength(ByteReader& in) {
 
 class JsonPrinter {
  public:
-  JsonPrinter(std::string& out, std::size_t size) : out_(out), budget_(size) {}
+  JsonPrinter(std::string& out, std::size_t size, JsonStyle style)
+      : out_(out), budget_(size), style_(style) {}
 
   // NOLINTNEXTLINE(misc-no-recursion): the depth is limited.
   void Print(std::uint64_t type, std::string_view bytes, int depth) {
@@ -79,7 +81,7 @@ class JsonPrinter {
       (type - kJsonShort) % 2 == 0 ? AppendNumber(out_, ReadSigned(in, size))
                                    : AppendNumber(out_, ReadLittle(in, size));
     } else if (type == kJsonReal) {
-      AppendJsonDouble(out_, std::bit_cast<double>(ReadLittle(in, 8)));
+      AppendJsonDouble(out_, std::bit_cast<double>(ReadLittle(in, 8)), style_);
     } else if (type == kJsonString) {
       AppendJsonString(out_, Spend(TakeWithLength(in)));
     } else {
@@ -153,14 +155,16 @@ class JsonPrinter {
 
   std::string& out_;
   std::size_t budget_;
+  const JsonStyle style_;
 };
 
 }  // namespace
 
-void AppendBinaryJson(std::string& out, std::string_view bytes) {
+void AppendBinaryJson(std::string& out, std::string_view bytes, JsonStyle style) {
   // What a column that is NOT NULL gets in place of a default.
   if (bytes.empty()) return void(out += "null");
-  JsonPrinter(out, bytes.size()).Print(static_cast<std::uint8_t>(bytes[0]), bytes.substr(1), 0);
+  JsonPrinter(out, bytes.size(), style)
+      .Print(static_cast<std::uint8_t>(bytes[0]), bytes.substr(1), 0);
 }
 
 }  // namespace vastcdc::mysql

@@ -4,6 +4,7 @@
 #include <chrono>
 
 #include "common/base/text.h"
+#include "worker/model/three_fields.h"
 #include "worker/source/mysql/decoding/fields.h"
 
 namespace vastcdc::mysql {
@@ -16,15 +17,11 @@ constexpr unsigned kMicroDigits = 6;
 constexpr unsigned kMicroBits = 24;
 
 void AppendDay(std::string& out, std::uint64_t year, std::uint64_t month, std::uint64_t day) {
-  AppendNumber(out, year, 4);
-  AppendNumber(out += '-', month, 2);
-  AppendNumber(out += '-', day, 2);
+  AppendThreeFields(out, year, 4, '-', month, day);
 }
 
 void AppendClock(std::string& out, std::uint64_t hour, std::uint64_t minute, std::uint64_t second) {
-  AppendNumber(out, hour, 2);
-  AppendNumber(out += ':', minute, 2);
-  AppendNumber(out += ':', second, 2);
+  AppendThreeFields(out, hour, 2, ':', minute, second);
 }
 
 void AppendMicros(std::string& out, std::uint64_t micros, unsigned digits) {

@@ -6,6 +6,7 @@
 #include <memory>
 
 #include "common/base/text.h"
+#include "worker/source/mysql/decoding/checksum.h"
 #include "worker/source/mysql/decoding/fields.h"
 
 namespace vastcdc::mysql {
@@ -17,16 +18,14 @@ constexpr std::size_t kLargestEvent = 1 << 30;  // The servers' own limit.
 constexpr std::uint64_t kMostGtidNumber = (1ULL << 63U) - 1;
 
 Event ParseHeader(std::string_view bytes) {
-  ByteReader in(bytes, "an event");
-  const auto word = [&] { return in.Read<std::uint32_t, std::endian::little>(); };
-  Event event{.time = word()};
-  event.type = static_cast<EventType>(in.Read<std::uint8_t>());
-  event.server_id = word();
-  event.size = word();
-  event.end = word();
-  event.flags = in.Read<std::uint16_t, std::endian::little>();
-  event.body = in.TakeRest();
-  return event;
+  Require(bytes.size() >= kHeaderBytes, "an event that is cut short");
+  return {.type = static_cast<EventType>(bytes[4]),
+          .time = WordAt(bytes, 0),
+          .server_id = WordAt(bytes, 5),
+          .size = WordAt(bytes, 9),
+          .end = WordAt(bytes, 13),
+          .flags = static_cast<std::uint16_t>(WordAt(bytes, 15) >> 16U),
+          .body = bytes.substr(kHeaderBytes)};
 }
 
 WallTime TimeOfMicros(std::uint64_t micros) {
@@ -92,9 +91,7 @@ Event EventReader::Read(std::string_view bytes) {
   Require(event.body.size() >= kChecksumBytes, "an event without its checksum");
   event.body.remove_suffix(kChecksumBytes);
   const std::size_t covered = bytes.size() - kChecksumBytes;
-  ByteReader checksum(bytes.substr(covered), "a checksum");
-  Require(crc32_z(0, reinterpret_cast<const Bytef*>(bytes.data()), covered) ==
-              ReadLittle(checksum, kChecksumBytes),
+  Require(EventChecksum(bytes.substr(0, covered)) == WordAt(bytes, covered),
           "an event with a wrong checksum");
   return event;
 }
@@ -157,11 +154,12 @@ QueryEvent ParseQuery(const Event& event, std::string& scratch) {
   const std::uint64_t status_bytes = ReadLittle(in, 2);
   if (event.type == EventType::kExecuteLoadQuery) in.Take(13);
   QueryEvent query;
-  ParseStatusVariables({in.Take(status_bytes), "a query's status"}, query);
+  const std::string_view status = in.Take(status_bytes);
   query.database = in.Take(database_bytes);
   in.Take(1);
   query.sql = in.TakeRest();
   if (event.type == EventType::kCompressedQuery) query.sql = Inflate(query.sql, scratch);
+  if (query.sql != "BEGIN") ParseStatusVariables({status, "a query's status"}, query);
   return query;
 }
 

@@ -8,6 +8,13 @@
 // The binlog's kinds of integer. Each reader throws BadMessage rather than pass the end.
 namespace vastcdc::mysql {
 
+// The caller has checked the bounds. Spelled out, so that it compiles to one load.
+inline std::uint32_t WordAt(std::string_view bytes, std::size_t at) {
+  const char* word = &bytes[at];
+  const auto byte = [&](int i) -> std::uint32_t { return static_cast<std::uint8_t>(word[i]); };
+  return byte(0) | byte(1) << 8U | byte(2) << 16U | byte(3) << 24U;
+}
+
 // `size` is at most 8.
 inline std::uint64_t ReadLittle(ByteReader& in, std::size_t size) {
   const std::string_view bytes = in.Take(size);
@@ -46,8 +53,13 @@ void AppendLittle(std::string& out, T value) {
   AppendInteger<T, std::endian::little>(out, value);
 }
 
+// Apart, so that Require can be inlined.
+[[noreturn, gnu::cold, gnu::noinline]] inline void ThrowBadBinlog(const char* what) {
+  throw Error(kBadMessage, "the binlog has {}", what);
+}
+
 inline void Require(bool holds, const char* what) {
-  if (!holds) throw Error(kBadMessage, "the binlog has {}", what);
+  if (!holds) ThrowBadBinlog(what);
 }
 
 }  // namespace vastcdc::mysql

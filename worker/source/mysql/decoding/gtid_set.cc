@@ -29,14 +29,29 @@ bool IsTag(std::string_view text) {
 }  // namespace
 
 std::string UuidText(std::string_view bytes) {
-  std::string text = ToHex(bytes);
-  for (const std::size_t at : {8, 13, 18, 23}) text.insert(at, 1, '-');
+  constexpr std::string_view kDigits = "0123456789abcdef";
+  std::string text(2 * bytes.size() + 4, '-');
+  std::size_t at = 0;
+  for (const char byte : bytes) {
+    if (at == 8 || at == 13 || at == 18 || at == 23) ++at;
+    text[at++] = kDigits[static_cast<std::uint8_t>(byte) >> 4U];
+    text[at++] = kDigits[static_cast<std::uint8_t>(byte) & 15U];
+  }
   return text;
 }
 
+void Gtid::AppendTo(std::string& out) const {
+  if (source.empty()) {
+    AppendNumber(out, domain);
+    AppendNumber(out += '-', server_id);
+  }
+  AppendNumber(out.append(source) += source.empty() ? '-' : ':', number);
+}
+
 std::string Gtid::ToString() const {
-  if (source.empty()) return fmt::format("{}-{}-{}", domain, server_id, number);
-  return fmt::format("{}:{}", source, number);
+  std::string text;
+  AppendTo(text);
+  return text;
 }
 
 std::optional<GtidSet> GtidSet::Parse(std::string_view text) {
@@ -148,7 +163,7 @@ void GtidSet::AppendTo(std::string& out) const {
     }
   }
   for (const auto& [domain, gtid] : domains_) {
-    out.append(out.size() > start ? "," : "").append(gtid.ToString());
+    gtid.AppendTo(out.append(out.size() > start ? "," : ""));
   }
 }
 

@@ -14,6 +14,7 @@ struct Gtid {
   std::uint32_t domain = 0;  // This and the next: MariaDB's.
   std::uint32_t server_id = 0;
 
+  void AppendTo(std::string& out) const;
   [[nodiscard]] std::string ToString() const;
 };
 

@@ -27,6 +27,7 @@ ColumnPlan::ColumnPlan(const ColumnSpec& column, Charsets& charsets)
 }
 
 void RowBuilder::Begin() {
+  if (text_.capacity() > kMostKeptBytes) std::string().swap(text_);
   text_.clear();
   ends_.clear();
   error_ = RowError::kNone;

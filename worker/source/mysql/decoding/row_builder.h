@@ -21,6 +21,8 @@ struct ColumnPlan {
 // Makes the values of a row. The binlog and queries share it, so that both give the same texts.
 class RowBuilder {
  public:
+  static constexpr std::size_t kMostKeptBytes = 1 << 20;  // From one row to the next.
+
   void Begin();
   // Each column takes one call of AddNull, or else anything appended to text() and one of Close.
   void AddNull() { ends_.push_back(kNull); }

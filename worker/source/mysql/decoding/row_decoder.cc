@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "common/base/text.h"
-#include "worker/source/mysql/decoding/binary_json.h"
 #include "worker/source/mysql/decoding/cells.h"
 #include "worker/source/mysql/decoding/fields.h"
 
@@ -88,7 +87,7 @@ std::uint64_t ReadUpToEight(ByteReader& in, std::size_t size) {
 }
 
 void ReadCell(ByteReader& in, const TableMap::Column& logged, const ColumnPlan& plan,
-              RowBuilder& row) {
+              JsonStyle json_style, RowBuilder& row) {
   std::string& text = row.text();
   const unsigned low = logged.detail & 0xFFU;
   const unsigned high = logged.detail >> 8U;
@@ -118,7 +117,7 @@ void ReadCell(ByteReader& in, const TableMap::Column& logged, const ColumnPlan& 
       return row.AppendNumbered(plan, ReadUpToEight(in, logged.detail));
     case Family::kJson: {
       const std::size_t start = text.size();
-      AppendBinaryJson(text, in.Take(ReadUpToEight(in, logged.detail)));
+      AppendBinaryJson(text, in.Take(ReadUpToEight(in, logged.detail)), json_style);
       if (!IsUtf8(std::string_view(text).substr(start))) row.Fail(RowError::kEncoding);
       return;
     }
@@ -186,19 +185,33 @@ bool IsRowsEvent(EventType type) {
   return type == EventType::kPartialUpdateRows || KindOfRows(type).has_value();
 }
 
-std::optional<RowDecoder> RowDecoder::For(TableMap map, const TableSpec& spec, Charsets& charsets) {
+Operation OperationOf(const Event& event) {
+  const std::optional<RowsKind> kind = KindOfRows(event.type);
+  return kind ? kind->operation : Operation::kUpdate;
+}
+
+bool ChecksForeignKeys(const Event& event) {
+  constexpr std::uint64_t kNoChecks = 2;
+  ByteReader in(event.body, "a rows event");
+  in.Take(6);
+  return (ReadLittle(in, 2) & kNoChecks) == 0;
+}
+
+std::optional<RowDecoder> RowDecoder::For(TableMap map, const TableSpec& spec,
+                                          RowWorkspace& workspace) {
   const std::size_t width = spec.columns.size();
   if (!map.complete || map.columns.size() < width ||
       map.columns.size() > width + MostHiddenColumns(spec)) {
     return std::nullopt;
   }
   RowDecoder decoder;
+  decoder.workspace_ = &workspace;
   for (std::size_t i = 0; i < map.columns.size(); ++i) {
     const TableMap::Column& logged = map.columns[i];
     if (i < width ? !Fits(logged, spec.columns[i]) : logged.type != code::kLongLong) {
       return std::nullopt;
     }
-    if (i < width) decoder.plans_.emplace_back(spec.columns[i], charsets);
+    if (i < width) decoder.plans_.emplace_back(spec.columns[i], workspace.charsets);
   }
   decoder.logged_ = std::move(map.columns);
   return decoder;
@@ -217,13 +230,15 @@ bool RowDecoder::Decode(const Event& event, const std::function<void(Change&)>& 
       if (!IsSetBit(present, column)) return false;
     }
   }
-  if (kind->is_compressed) in = ByteReader(Inflate(in.TakeRest(), inflated_), "compressed rows");
+  RowWorkspace& work = *workspace_;
+  if (kind->is_compressed) in = {Inflate(in.TakeRest(), work.inflated), "compressed rows"};
   while (in.remaining() > 0) {
     Change change{kind->operation};
-    if (kind->operation != Operation::kInsert) change.before = ReadRow(in, before_, change);
-    if (kind->operation != Operation::kDelete) change.after = ReadRow(in, after_, change);
+    if (kind->operation != Operation::kInsert) change.before = ReadRow(in, work.before, change);
+    if (kind->operation != Operation::kDelete) change.after = ReadRow(in, work.after, change);
     take(change);
   }
+  if (work.inflated.capacity() > RowBuilder::kMostKeptBytes) std::string().swap(work.inflated);
   return true;
 }
 
@@ -236,7 +251,7 @@ RowView RowDecoder::ReadRow(ByteReader& in, RowBuilder& row, Change& change) {
     } else if (IsSetBit(nulls, i)) {
       row.AddNull();
     } else {
-      ReadCell(in, logged_[i], plans_[i], row);
+      ReadCell(in, logged_[i], plans_[i], workspace_->json_style, row);
       row.Close();
     }
   }

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "common/base/bytes.h"
+#include "worker/source/mysql/decoding/binary_json.h"
 #include "worker/source/mysql/decoding/events.h"
 #include "worker/source/mysql/decoding/row_builder.h"
 
@@ -28,12 +29,26 @@ struct TableMap {
 [[nodiscard]] TableMap ParseTableMap(const Event& event);
 [[nodiscard]] bool IsRowsEvent(EventType type);
 
+// These two are for a rows event.
+[[nodiscard]] Operation OperationOf(const Event& event);
+// Without foreign_key_checks, nothing cascades.
+[[nodiscard]] bool ChecksForeignKeys(const Event& event);
+
+// What the decoders of a stream share, since there can be thousands of them.
+struct RowWorkspace {
+  JsonStyle json_style = JsonStyle::kUsual;
+  Charsets charsets;
+  RowBuilder before;
+  RowBuilder after;
+  std::string inflated;
+};
+
 // Reads the rows of one version of one table.
 class RowDecoder {
  public:
-  // Nothing unless the definition fits the map. The spec and the charsets must outlive it.
+  // Nothing unless the definition fits the map. The spec and the workspace must outlive it.
   [[nodiscard]] static std::optional<RowDecoder> For(TableMap map, const TableSpec& spec,
-                                                     Charsets& charsets);
+                                                     RowWorkspace& workspace);
 
   // The changes have no schema. False, with none of them, if the rows lack columns or parts of
   // them.
@@ -44,9 +59,7 @@ class RowDecoder {
 
   std::vector<TableMap::Column> logged_;
   std::vector<ColumnPlan> plans_;  // Any further columns are hidden.
-  RowBuilder before_;
-  RowBuilder after_;
-  std::string inflated_;
+  RowWorkspace* workspace_ = nullptr;
 };
 
 }  // namespace vastcdc::mysql

@@ -65,13 +65,27 @@ struct IndexSpec {
   friend bool operator==(const IndexSpec&, const IndexSpec&) = default;
 };
 
+// One with an action that changes the child's rows. The others leave no trace to miss.
+struct ForeignKey {
+  enum class Action : std::uint8_t { kNone, kCascade, kSetNull };
+
+  std::string name;                   // Empty if the server has chosen it.
+  std::vector<std::int32_t> columns;  // By their numbers.
+  TableName parent;
+  std::vector<std::string> parent_columns;
+  Action on_delete = Action::kNone;
+  Action on_update = Action::kNone;
+
+  friend bool operator==(const ForeignKey&, const ForeignKey&) = default;
+};
+
 struct TableSpec {
   std::vector<ColumnSpec> columns;
   std::vector<std::int32_t> key;  // By their numbers.
   std::vector<IndexSpec> indexes;
   std::string charset;  // For new columns.
   std::int32_t last_number = 0;
-  bool cascades = false;  // A foreign key changes its rows.
+  std::vector<ForeignKey> foreign_keys;
 
   // Case does not matter. Null if there is none.
   [[nodiscard]] const ColumnSpec* Find(std::string_view name) const;

@@ -9,6 +9,7 @@
 #include "common/spec/names.h"
 #include "common/state/json_fields.h"
 #include "worker/source/mysql/decoding/charsets.h"
+#include "worker/source/mysql/schema/cascades.h"
 
 namespace vastcdc::mysql {
 namespace {
@@ -34,8 +35,7 @@ nlohmann::json WriteTable(const TableName& name, const CatalogTable& table) {
               {"key", spec.key},
               {"indexes", json::array()},
               {"charset", spec.charset},
-              {"lastNumber", spec.last_number},
-              {"cascades", spec.cascades}};
+              {"lastNumber", spec.last_number}};
   for (const ColumnSpec& one : spec.columns) {
     object["columns"].push_back(
         json::array({one.number, one.name, one.type, one.arguments, one.is_unsigned, one.zerofill,
@@ -44,13 +44,17 @@ nlohmann::json WriteTable(const TableName& name, const CatalogTable& table) {
   for (const IndexSpec& one : spec.indexes) {
     object["indexes"].push_back(json::array({one.name, one.columns, one.unique}));
   }
+  for (const ForeignKey& one : spec.foreign_keys) {
+    object["foreignKeys"].push_back(
+        json::array({one.name, one.columns, state::ToJson(one.parent), one.parent_columns,
+                     one.on_delete, one.on_update}));
+  }
   return object;
 }
 
 TableSpec ReadSpec(const nlohmann::json& object) {
   TableSpec spec{.charset = object.at("charset"),
-                 .last_number = state::IntegerAt<std::int32_t>(object, "lastNumber"),
-                 .cascades = object.at("cascades")};
+                 .last_number = state::IntegerAt<std::int32_t>(object, "lastNumber")};
   const auto require = [](bool holds) {
     if (!holds) throw std::invalid_argument("a bad column");
   };
@@ -72,6 +76,15 @@ TableSpec ReadSpec(const nlohmann::json& object) {
   spec.key = read_numbers(object.at("key"));
   for (const nlohmann::json& one : object.at("indexes")) {
     spec.indexes.push_back({one.at(0), read_numbers(one.at(1)), one.at(2)});
+  }
+  const auto read_action = [&](const nlohmann::json& number) {
+    const auto action = ForeignKey::Action{state::IntegerOf<std::uint8_t>(number, "action")};
+    require(action <= ForeignKey::Action::kSetNull);
+    return action;
+  };
+  for (const nlohmann::json& one : object.value("foreignKeys", nlohmann::json::array())) {
+    spec.foreign_keys.push_back({one.at(0), read_numbers(one.at(1)), state::TableNameOf(one.at(2)),
+                                 one.at(3), read_action(one.at(4)), read_action(one.at(5))});
   }
   return spec;
 }
@@ -176,9 +189,14 @@ CapturedTables Catalog::Capture(const Pipeline& pipeline, const Offset& at,
                                                 .definition = table->definition};
     if (table->created_after != 0) one.created_at = {table->created_after + 1};
     one.filled_columns = ColumnsWithDefaults(table->spec);
-    if (table->spec.cascades && !logs_cascades) {
+    if (!table->spec.foreign_keys.empty() && !logs_cascades) {
       captured.warnings.emplace_back(CascadeProblem(name).ToError().what());
     }
+  }
+  for (const TableName& name : logs_cascades ? std::set<TableName>() : AncestorsOf(*this)) {
+    const CatalogTable* table = Find(name);
+    if (table == nullptr || table->known || table->refusal.empty()) continue;
+    captured.warnings.emplace_back(UnreadableParentProblem(name).ToError().what());
   }
   return captured;
 }

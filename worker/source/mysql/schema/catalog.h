@@ -28,9 +28,9 @@ struct CatalogTable {
   [[nodiscard]] bool streamed() const { return admitted && refusal.empty(); }
 };
 
-// It has the selected tables, and those that have been created beside them or renamed away, since
-// tools for online migrations rename such tables into place. Cheap to copy, and copies may be read
-// on any thread.
+// It has the selected tables, and those from which changes cascade to them. It also has those that
+// have been created beside them or renamed away, since tools for online migrations rename such
+// tables into place. Cheap to copy, and copies may be read on any thread.
 class Catalog {
  public:
   using Tables = std::map<TableName, std::shared_ptr<const CatalogTable>>;

@@ -127,13 +127,20 @@ bool ParseAttribute(Tokens& in, ColumnClause& clause) {
     throw NotUnderstood("a column that is compressed or has system versions");
   } else if (in.Skip("as") || in.Skip("auto_increment")) {
     column.generated = true;
-  } else if (SkipCascade(in)) {
-    clause.cascades = true;
+  } else if (in.Skip("references")) {
+    clause.foreign_key = ParseReference(in);
   } else {
     return ParseCharset(in, column.charset) || in.Skip("column_format compressed") ||
-           in.Skip("column_format default") || in.Skip("storage default") || in.Skip("set default");
+           in.Skip("column_format default") || in.Skip("storage default");
   }
   return true;
+}
+
+ForeignKey::Action ParseAction(Tokens& in) {
+  if (in.Skip("cascade")) return ForeignKey::Action::kCascade;
+  if (in.Skip("set null")) return ForeignKey::Action::kSetNull;
+  if (!in.Skip("no action") && !in.Skip("set default")) in.Expect("restrict");
+  return ForeignKey::Action::kNone;
 }
 
 }  // namespace
@@ -184,9 +191,32 @@ bool ParseCharset(Tokens& in, std::string& charset) {
   return true;
 }
 
-bool SkipCascade(Tokens& in) {
-  return in.Skip("on delete cascade") || in.Skip("on update cascade") ||
-         in.Skip("on delete set null") || in.Skip("on update set null");
+std::vector<std::string> ParseNames(Tokens& in) {
+  std::vector<std::string> names;
+  in.Expect("(");
+  do {
+    names.push_back(in.TakeName());
+    in.SkipToSeparator();
+  } while (in.Skip(","));
+  in.Expect(")");
+  return names;
+}
+
+std::optional<ForeignKey> ParseReference(Tokens& in) {
+  const auto take_name = [&] {
+    return in.dialect().lowers_names ? LowerAscii(in.TakeName()) : in.TakeName();
+  };
+  ForeignKey key{.parent = {"", take_name()}};
+  if (in.Skip(".")) key.parent = {key.parent.table, take_name()};
+  if (in.Is("(")) key.parent_columns = ParseNames(in);
+  if (in.Skip("match")) in.Take();
+  for (int i = 0; i < 2; ++i) {
+    if (in.Skip("on delete")) key.on_delete = ParseAction(in);
+    if (in.Skip("on update")) key.on_update = ParseAction(in);
+  }
+  constexpr auto kNone = ForeignKey::Action::kNone;
+  if (key.on_delete == kNone && key.on_update == kNone) return std::nullopt;
+  return key;
 }
 
 void SettleCharset(ColumnSpec& column, const std::string& otherwise) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "common/base/text.h"
+#include "worker/source/mysql/schema/cascades.h"
 #include "worker/source/mysql/schema/spec_changes.h"
 #include "worker/source/mysql/schema/table_editor.h"
 
@@ -19,6 +20,15 @@ bool IsShadowOf(const TableName& shadow, const TableName& table) {
   const std::string stem(bare(table.table));
   return shadow.schema == table.schema && shadow.table.starts_with('_') &&
          (bare(shadow.table) == stem + "_gho" || bare(shadow.table) == stem + "_new");
+}
+
+void FollowRenamedColumns(ForeignKey& key, const TableSpec& before, const TableSpec& after) {
+  for (std::string& name : key.parent_columns) {
+    const ColumnSpec* old = before.Find(name);
+    if (old == nullptr) continue;
+    const auto now = std::ranges::find(after.columns, old->number, &ColumnSpec::number);
+    if (now != after.columns.end()) name = now->name;
+  }
 }
 
 class Interpreter {
@@ -138,9 +148,9 @@ class Interpreter {
       const CatalogTable* model = catalog_.Find(TakeTable());
       if (model == nullptr || !model->known) throw NotUnderstood("the columns of another table");
       table.spec = model->spec;
-      table.spec.cascades = false;
+      table.spec.foreign_keys.clear();
     } else {
-      TableEditor editor({}, CharsetOf(name.schema));
+      TableEditor editor({}, name.schema, CharsetOf(name.schema));
       editor.ParseDefinition(in_);
       table.spec = editor.Finish();
     }
@@ -204,11 +214,32 @@ class Interpreter {
     const CatalogTable* existing = catalog_.Find(name);
     if (existing == nullptr || !existing->known) return;
     CatalogTable table = *existing;
-    TableEditor editor(table.spec, CharsetOf(name.schema));
+    TableEditor editor(table.spec, name.schema, CharsetOf(name.schema));
     parse(editor);
     table.spec = editor.Finish();
     if (!editor.repair().empty()) AddRepair(name, editor.repair());
-    if (table.spec != existing->spec) Put(name, std::move(table));
+    if (table.spec == existing->spec) return;
+    const TableSpec before = existing->spec;
+    const TableSpec after = table.spec;
+    Put(name, std::move(table));
+    EditReferences(name, [&](ForeignKey& key) { FollowRenamedColumns(key, before, after); });
+  }
+
+  // The server keeps the children's foreign keys in step with their parent's names.
+  void EditReferences(const TableName& parent, const std::function<void(ForeignKey&)>& edit) {
+    std::map<TableName, CatalogTable> edited;
+    for (const auto& [name, table] : catalog_.tables()) {
+      std::vector<ForeignKey> keys = table->spec.foreign_keys;
+      for (ForeignKey& key : keys) {
+        if (key.parent == parent) edit(key);
+      }
+      if (keys != table->spec.foreign_keys) (edited[name] = *table).spec.foreign_keys = keys;
+    }
+    for (auto& [name, table] : edited) Put(name, std::move(table));
+  }
+
+  void MoveReferences(const TableName& from, const TableName& to) {
+    EditReferences(from, [&](ForeignKey& key) { key.parent = to; });
   }
 
   void AddRepair(const TableName& name, const Repair& repair) {
@@ -271,11 +302,14 @@ class Interpreter {
     Put(aside, {.spec = old->spec, .known = true, .admitted = AdmitsNew(tables_, aside)});
     Put(name, std::move(table));
     Erase(shadow_name);
+    MoveReferences(name, aside);
+    MoveReferences(shadow_name, name);
     return true;
   }
 
   void Rename(const TableName& from, const TableName& to) {
     if (from == to) return;
+    MoveReferences(from, to);
     const CatalogTable* existing = catalog_.Find(from);
     if (existing == nullptr) {
       Erase(to);
@@ -293,7 +327,7 @@ class Interpreter {
     effects_.truncated.push_back(TakeTable());
   }
 
-  // Triggers and views can lead it to other tables than it names.
+  // Triggers, views and foreign keys can lead it to other tables than it names.
   void MissRows() {
     std::set<std::string> words{Folded(statement_.database)};
     for (; !in_.done(); in_.Take()) {
@@ -301,15 +335,18 @@ class Interpreter {
       const std::string word = Folded(in_.next().text);
       if (catalog_.charsets.contains(word)) words.insert(word);
     }
+    const auto is_named = [&](const TableName& name) { return words.contains(name.schema); };
     bool concerns_any = false;
     for (const auto& [name, table] : catalog_.tables()) {
-      if (!table->streamed() || !words.contains(name.schema)) continue;
-      effects_.AddRepair(table->id,
-                         Repair::Of(kLoss, 0, "may have been changed by a logged statement"));
+      if (!table->streamed()) continue;
+      if (!is_named(name) && std::ranges::none_of(AncestorsOf(catalog_, {name}), is_named))
+        continue;
+      effects_.unlogged[table->id].Merge(
+          Repair::Of(kLoss, 0, "may have been changed by a logged statement"));
       concerns_any = true;
     }
     if (!concerns_any) return;
-    effects_.warnings.emplace_back(
+    effects_.warnings.emplace(
         "RowsNotLogged: a session has logged a statement instead of its rows, so the tables of its "
         "databases are resynced. Let every session use binlog_format = ROW");
   }
@@ -338,7 +375,7 @@ void Forget(const TableName& name, const std::string& cause, const TablesSpec& t
       existing != nullptr ? *existing : CatalogTable{.admitted = AdmitsNew(tables, name)};
   if (table.known && table.streamed()) {
     effects.AddRepair(table.id, Repair::Of(kLoss, 0, cause));
-    effects.warnings.push_back(fmt::format(
+    effects.warnings.insert(fmt::format(
         "DefinitionUnknown: {} {}. Its changes are left out until its definition has been read, "
         "and then it is resynced",
         name.ToString(), cause));
@@ -349,11 +386,11 @@ void Forget(const TableName& name, const std::string& cause, const TablesSpec& t
   effects.changed = true;
 }
 
-TableSpec ParseCreateTable(std::string_view sql, bool is_mariadb) {
+TableSpec ParseCreateTable(std::string_view sql, bool is_mariadb, const std::string& database) {
   Tokens in(sql, {.is_mariadb = is_mariadb});
   in.Expect("create table");
   in.TakeName();
-  TableEditor editor({}, "unknown");
+  TableEditor editor({}, database, "unknown");
   editor.ParseDefinition(in);
   return editor.Finish();
 }

@@ -23,8 +23,10 @@ struct Statement {
 struct Effects {
   std::set<TableName> touched;  // Their definitions may have changed, or they have come or gone.
   std::map<TableId, Repair> repairs;
+  // For rows that the transaction has changed. They are due at its commit, and can recur often.
+  std::map<TableId, Repair> unlogged;
   std::vector<TableName> truncated;
-  std::vector<std::string> warnings;
+  std::set<std::string> warnings;
   bool changed = false;  // The catalog.
 
   void AddRepair(TableId table, const Repair& repair) { repairs[table].Merge(repair); }
@@ -38,6 +40,7 @@ void Forget(const TableName& name, const std::string& cause, const TablesSpec& t
             Catalog& catalog, Effects& effects);
 
 // For the text of SHOW CREATE TABLE. Throws NotUnderstood.
-[[nodiscard]] TableSpec ParseCreateTable(std::string_view sql, bool is_mariadb);
+[[nodiscard]] TableSpec ParseCreateTable(std::string_view sql, bool is_mariadb,
+                                         const std::string& database = "");
 
 }  // namespace vastcdc::mysql

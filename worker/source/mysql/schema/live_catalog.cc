@@ -17,7 +17,7 @@ std::string CharsetName(const std::string& name) { return name == "utf8" ? "utf8
 LiveTable ReadTable(const Database& database, const TableName& name) try {
   const Row row = database.session->Query("SHOW CREATE TABLE " + QuoteName(name)).at(0);
   if (!row.at(1).starts_with("CREATE TABLE")) return {};
-  return {ParseCreateTable(row.at(1), database.server->is_mariadb())};
+  return {ParseCreateTable(row.at(1), database.server->is_mariadb(), name.schema)};
 } catch (const NotUnderstood& why) {
   return {.refusal = Error(kTableNotSupported, "{} has {}", name.ToString(), why.what())};
 } catch (const ServerError& error) {
@@ -25,6 +25,21 @@ LiveTable ReadTable(const Database& database, const TableName& name) try {
   if (error.retryable()) throw;
   return {.refusal =
               Error(error.cause(), "{} cannot be read: {}", name.ToString(), error.detail())};
+}
+
+std::set<TableName> ReadAncestors(const Database& database, const TableSpec& spec,
+                                  std::map<TableName, LiveTable>& read) {
+  std::set<TableName> ancestors;
+  for (std::vector<ForeignKey> open = spec.foreign_keys; !open.empty();) {
+    const TableName name = open.back().parent;
+    open.pop_back();
+    if (!ancestors.insert(name).second) continue;
+    if (!read.contains(name)) read[name] = ReadTable(database, name);
+    if (const std::optional<TableSpec>& parent = read[name].spec) {
+      open.insert(open.end(), parent->foreign_keys.begin(), parent->foreign_keys.end());
+    }
+  }
+  return ancestors;
 }
 
 std::map<std::string, std::string> ReadDatabaseCharsets(Connection& session) {

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 
 #include "common/db/mysql/client/server.h"
@@ -18,6 +19,9 @@ struct LiveTable {
 
 // Throws DatabaseBusy while DDL holds the table.
 [[nodiscard]] LiveTable ReadTable(const Database& database, const TableName& name);
+// The tables from which a change can cascade to that one. `read` gets those that it lacks.
+std::set<TableName> ReadAncestors(const Database& database, const TableSpec& spec,
+                                  std::map<TableName, LiveTable>& read);
 // By database.
 [[nodiscard]] std::map<std::string, std::string> ReadDatabaseCharsets(Connection& session);
 // By the number of each of its collations.

@@ -66,6 +66,9 @@ void Renumber(TableSpec& spec, const TableSpec& earlier) {
   for (IndexSpec& index : spec.indexes) {
     for (std::int32_t& number : index.columns) number = numbers.at(number);
   }
+  for (ForeignKey& key : spec.foreign_keys) {
+    for (std::int32_t& number : key.columns) number = numbers.at(number);
+  }
 }
 
 }  // namespace vastcdc::mysql

@@ -81,9 +81,7 @@ void TableEditor::ParseClause(Tokens& in) {
 void TableEditor::ParseElement(Tokens& in) {
   RequireKnown(edits_.size() + indexes_.size() < kMostEdits);
   if (ParseConstraint(in)) {
-    while (!in.AtSeparator()) {
-      SkipCascade(in) ? void(before_.cascades = true) : in.SkipItem();
-    }
+    in.SkipToSeparator();
   } else if (in.Skip("if not exists") && before_.Find(in.next().text) != nullptr) {
     in.SkipToSeparator();
   } else {
@@ -99,7 +97,11 @@ bool TableEditor::ParseConstraint(Tokens& in) {
     if (!at_kind()) name = in.TakeName();
   }
   if (in.Skip("period for system_time")) throw NotUnderstood("system versions");
-  if (in.IsOneOf({"foreign", "check"}) || in.Skip("period for")) return true;
+  if (in.Is("check") || in.Skip("period for")) return true;
+  if (in.Skip("foreign key")) {
+    ParseForeignKey(in, name);
+    return true;
+  }
   if (in.Skip("primary key")) {
     const bool exists = in.Skip("if not exists") && !before_.key.empty();
     if (exists) return true;
@@ -113,6 +115,22 @@ bool TableEditor::ParseConstraint(Tokens& in) {
   if (!in.Skip("key") && !in.Skip("index") && !unique && !special) return false;
   ParseIndex(in, unique, !special, name);
   return true;
+}
+
+void TableEditor::ParseForeignKey(Tokens& in, const std::string& name) {
+  while (!in.Is("(") && !in.AtSeparator()) in.Take();
+  std::vector<std::string> columns = ParseNames(in);
+  in.Expect("references");
+  std::optional<ForeignKey> key = ParseReference(in);
+  if (!key) return;
+  key->name = name;
+  foreign_keys_.emplace_back(*std::move(key), std::move(columns));
+}
+
+// One whose name is not known stays until the server's catalog has been read.
+void TableEditor::DropForeignKey(const std::string& name) {
+  std::erase_if(before_.foreign_keys,
+                [&](const ForeignKey& one) { return SameName(one.name, name); });
 }
 
 void TableEditor::ParseIndex(Tokens& in, bool unique, bool plain, std::string name) {
@@ -140,7 +158,7 @@ void TableEditor::ParseColumnEdit(Tokens& in, const std::string& old_name) {
   ColumnClause clause = ParseColumn(in);
   const std::string& name = clause.column.name;
   if (clause.primary || clause.unique) indexes_.push_back({name, {name}, true, clause.primary});
-  before_.cascades = before_.cascades || clause.cascades;
+  if (clause.foreign_key) foreign_keys_.emplace_back(*clause.foreign_key, std::vector{name});
   ColumnEdit& edit = edits_.emplace_back(ColumnEdit{old_name, std::move(clause.column)});
   if (in.Skip("after")) edit.after = in.TakeName();
   edit.moves = !edit.after.empty() || in.Skip("first");
@@ -152,11 +170,15 @@ void TableEditor::ParseDrop(Tokens& in) {
     return repair_.Merge({.removed = true, .cause = "has lost a partition"});
   }
   if (in.Skip("system versioning")) throw NotUnderstood("system versions");
-  if (in.IsOneOf({"foreign", "check"}) || in.Skip("period for")) return in.SkipToSeparator();
-  const bool is_index = in.Skip("index") || in.Skip("key") || in.Skip("constraint");
+  if (in.Is("check") || in.Skip("period for")) return in.SkipToSeparator();
+  const bool is_constraint = in.Skip("constraint");
+  const bool is_foreign = in.Skip("foreign key");
+  const bool is_index = is_constraint || in.Skip("index") || in.Skip("key");
   in.Skip("column");
   const bool optional = in.Skip("if exists");
   const std::string name = in.TakeName();
+  if (is_foreign) return DropForeignKey(name);
+  if (is_constraint) DropForeignKey(name);
   if (is_index) return DropIndex(name);
   if (!optional || before_.Find(name) != nullptr) dropped_.insert(OldColumn(name).number);
 }
@@ -203,6 +225,7 @@ TableSpec TableEditor::Finish() {
   if (spec.charset.empty() || spec.charset == "default") spec.charset = database_charset_;
   ApplyColumns(spec);
   ApplyIndexes(spec);
+  ApplyForeignKeys(spec);
   RequireKnown(!spec.columns.empty() && spec.columns.size() < kMostEdits);
   if (const Repair effect = EffectOnRows(before_, spec); !effect.empty()) repair_.Merge(effect);
   return spec;
@@ -264,6 +287,20 @@ void TableEditor::ApplyIndexes(TableSpec& spec) {
   }
   for (ColumnSpec& column : spec.columns) {
     column.not_null = column.not_null || std::ranges::count(spec.key, column.number) > 0;
+  }
+}
+
+void TableEditor::ApplyForeignKeys(TableSpec& spec) {
+  std::erase_if(spec.foreign_keys, [&](const ForeignKey& key) {
+    return std::ranges::any_of(key.columns, [&](auto number) { return dropped_.contains(number); });
+  });
+  for (auto& [key, columns] : foreign_keys_) {
+    if (key.parent.schema.empty()) key.parent.schema = database_;
+    for (const std::string& name : columns) {
+      RequireKnown(spec.Find(name) != nullptr);
+      key.columns.push_back(spec.Find(name)->number);
+    }
+    spec.foreign_keys.push_back(key);
   }
 }
 

@@ -14,9 +14,11 @@ namespace vastcdc::mysql {
 // at once, with the old names for old columns. Each method can throw NotUnderstood.
 class TableEditor {
  public:
-  // `database_charset` is the default of the table's database.
-  TableEditor(TableSpec spec, std::string database_charset)
-      : before_(std::move(spec)), database_charset_(std::move(database_charset)) {}
+  // The table is in `database`, whose default is `database_charset`.
+  TableEditor(TableSpec spec, std::string database, std::string database_charset)
+      : before_(std::move(spec)),
+        database_(std::move(database)),
+        database_charset_(std::move(database_charset)) {}
 
   // What follows the name in CREATE TABLE.
   void ParseDefinition(Tokens& in);
@@ -46,6 +48,8 @@ class TableEditor {
 
   void ParseElement(Tokens& in);
   bool ParseConstraint(Tokens& in);
+  void ParseForeignKey(Tokens& in, const std::string& name);
+  void DropForeignKey(const std::string& name);
   void ParseColumnEdit(Tokens& in, const std::string& old_name);
   void ParseDrop(Tokens& in);
   void ParseChange(Tokens& in, bool has_old_name);
@@ -55,14 +59,17 @@ class TableEditor {
 
   void ApplyColumns(TableSpec& spec);
   void ApplyIndexes(TableSpec& spec);
+  void ApplyForeignKeys(TableSpec& spec);
 
   TableSpec before_;
+  const std::string database_;
   const std::string database_charset_;
   std::string charset_;  // If a clause gives one.
   bool converts_ = false;
   std::set<std::int32_t> dropped_;
   std::vector<ColumnEdit> edits_;
   std::vector<NewIndex> indexes_;
+  std::vector<std::pair<ForeignKey, std::vector<std::string>>> foreign_keys_;  // With its columns.
   Repair repair_;
 };
 

@@ -3,6 +3,7 @@
 #include <re2/re2.h>
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include "common/base/text.h"
@@ -15,27 +16,56 @@ constexpr Duration kLongestCommitWait = 2s;
 constexpr Duration kCommitPause = 2ms;
 constexpr const char* kStartSnapshot = "START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY";
 
+// Each transaction's id with that of its session, which is empty if it has none.
+using PreparedTransactions = std::map<std::string, std::string>;
+
 // InnoDB prepares a transaction before the binlog gets it, and it stays so until it is visible.
 // information_schema.innodb_trx does not tell that, and answers from a cache. Nothing if the list
 // has been cut short.
-std::optional<std::set<std::string>> ListPrepared(Connection& session) {
+std::optional<PreparedTransactions> ListPrepared(Connection& session) {
   static const RE2 prepared(R"(\n---TRANSACTION (\w+), ACTIVE \(PREPARED\))", RE2::Latin1);
+  static const RE2 thread(R"(\nMySQL thread id (\d+))", RE2::Latin1);
   const std::string status = session.Query("SHOW ENGINE INNODB STATUS").at(0).at(2);
   if (Contains(status, "\n... truncated...\n")) return std::nullopt;
-  std::set<std::string> ids;
+  PreparedTransactions found;
   re2::StringPiece rest(status);
-  for (std::string id; RE2::FindAndConsume(&rest, prepared, &id);) ids.insert(id);
+  for (std::string id; RE2::FindAndConsume(&rest, prepared, &id);) {
+    RE2::PartialMatch(rest.substr(0, rest.find("\n---TRANSACTION ")), thread, &found[id]);
+  }
+  return found;
+}
+
+std::set<std::string> ListSessions(Connection& session, const std::string& condition) {
+  std::set<std::string> ids;
+  for (Row& row :
+       session.Query("SELECT id FROM information_schema.processlist WHERE " + condition)) {
+    ids.insert(std::move(row.at(0)));
+  }
   return ids;
 }
 
-bool AwaitPrepared(Connection& session, const WaitContext& wait) {
-  std::optional<std::set<std::string>> awaited;
+// Until the commits that were under way at the call are visible. An XA transaction can stay
+// prepared for days. Then its session is idle or gone, and any other needs XA COMMIT to end it.
+bool AwaitCommits(Connection& session, const WaitContext& wait) {
+  std::optional<PreparedTransactions> awaited;
+  std::optional<std::set<std::string>> committers;
   const auto have_ended = [&] {
-    const std::optional<std::set<std::string>> now = ListPrepared(session);
+    const std::optional<PreparedTransactions> now = ListPrepared(session);
     if (!now) return false;
-    if (!awaited) awaited = now;
-    std::erase_if(*awaited, [&](const std::string& id) { return !now->contains(id); });
-    return awaited->empty();
+    const bool is_first_look = !awaited;
+    if (is_first_look) awaited = now;
+    std::erase_if(*awaited, [&](const auto& one) { return !now->contains(one.first); });
+    // Most commits are over by the second look, and the list of sessions is not cheap.
+    if (awaited->empty() || is_first_look) return awaited->empty();
+    const std::set<std::string> committing =
+        ListSessions(session, "lower(info) LIKE " + TextLiteral("%xa%commit%"));
+    if (!committers) committers = committing;
+    std::erase_if(*committers, [&](const std::string& id) { return !committing.contains(id); });
+    const std::set<std::string> idle = ListSessions(session, "command = 'Sleep'");
+    return committers->empty() && std::ranges::all_of(*awaited, [&](const auto& one) {
+             const std::string& owner = now->at(one.first);
+             return owner.empty() || idle.contains(owner);
+           });
   };
   return WaitUntil(have_ended, kLongestCommitWait, kCommitPause, wait.stop);
 }
@@ -57,7 +87,7 @@ std::optional<SnapshotBounds> BeginSnapshot(Connection& session, const Server& s
                                             FileStarts& starts, const WaitContext& wait) {
   const std::uint64_t logged = starts.ReadEnd(session, server).sequence;
   if (!server.is_mariadb()) {
-    if (!AwaitPrepared(session, wait)) return std::nullopt;
+    if (!AwaitCommits(session, wait)) return std::nullopt;
     session.Query(kStartSnapshot);
     return SnapshotBounds{logged, starts.ReadEnd(session, server).sequence};
   }

@@ -76,8 +76,8 @@ class MysqlView : public ReadView {
       } else {
         refused_.emplace(table->id,
                          Error(kTableBusy,
-                               "the copy of {} waits for a transaction that is prepared, "
-                               "or that waits for a replica",
+                               "the copy of {} waits for a transaction whose commit is not yet "
+                               "visible, as when it waits for a replica",
                                name.ToString()));
       }
     }

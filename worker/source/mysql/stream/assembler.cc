@@ -78,7 +78,7 @@ void Assembler::TakeInGroup(const Event& event, std::uint64_t sequence) {
   } else if (event.type == kTableMap) {
     if (needs_rows) history_.FollowTableMap(event);
   } else if (IsRowsEvent(event.type)) {
-    if (needs_rows) history_.ReadRows(event, sequence, *changes_);
+    if (needs_rows) history_.ReadRows(event, sequence, group.is_xa, *changes_);
   } else if (event.type == kXid) {
     ByteReader in(event.body, "a commit");
     group.xid = ReadLittle(in, 8);
@@ -113,9 +113,9 @@ void Assembler::TakeStatement(Statement statement) {
     return void(group.savepoints.emplace_back(LowerAscii(in.next().text), changes_->size()));
   }
   group.ended = !group.in_transaction;
-  if (is_old()) return;
+  if (is_old() && !group.is_xa) return;
   statement.after = group.start.sequence;
-  for (const SchemaPtr& table : history_.Follow(statement)) {
+  for (const SchemaPtr& table : history_.Follow(statement, group.is_xa)) {
     changes_->Add(table, {.operation = Operation::kTruncate, .log_position = statement.after});
   }
 }
@@ -153,7 +153,10 @@ void Assembler::TakeXa(Tokens& in, std::string_view sql) {
   const auto prepared = std::ranges::find_if(
       prepared_, [&](const Prepared& one) { return text.ends_with(" " + one.xid); });
   if (prepared != prepared_.end()) {
-    if (commits) changes_ = std::move(prepared->changes);
+    if (commits) {
+      changes_ = std::move(prepared->changes);
+      group.unlogged = std::move(prepared->unlogged);
+    }
     prepared_.erase(prepared);
   } else if (commits && !is_old() && !group.is_xa) {
     history_.MissChanges("an XA transaction that was prepared before the stream began");
@@ -165,24 +168,31 @@ void Assembler::Prepare(const XaPrepareEvent& event) {
   Group& group = group_.value();
   group.ended = true;
   if (event.commits) return;
-  prepared_.push_back(
-      {event.xid, group.start, std::exchange(changes_, std::make_unique<Transaction>(limits_))});
+  prepared_.push_back({event.xid, group.start,
+                       std::exchange(changes_, std::make_unique<Transaction>(limits_)),
+                       history_.TakeUnlogged()});
 }
 
 std::optional<Batch> Assembler::EndGroup() {
   const bool was_delivered = is_old();
-  const Group group = *std::exchange(group_, std::nullopt);
+  Group group = *std::exchange(group_, std::nullopt);
+  MergeRepairs(group.unlogged, history_.TakeUnlogged());
   const std::optional<Gtid>& gtid = group.header.gtid;
   if (group.has_header) follower_.PassTransaction(gtid);
   follower_.set_prepared(prepared_.empty() ? std::nullopt : std::optional(prepared_.front().start));
   if (was_delivered) return std::nullopt;
   const bool has_ddl = history_.Settle(follower_.sequence());
-  if (changes_->size() == 0) return has_ddl ? std::optional(BatchHere()) : std::nullopt;
-  gtid_text_ = gtid ? gtid->ToString() : "";
+  if (changes_->size() == 0 && group.unlogged.empty()) {
+    return has_ddl ? std::optional(BatchHere()) : std::nullopt;
+  }
+  unlogged_.assign(group.unlogged.begin(), group.unlogged.end());
+  gtid_text_.clear();
+  if (gtid) gtid->AppendTo(gtid_text_);
   gtid_set_text_.clear();
   if (const auto& gtids = follower_.place().gtids) gtids->AppendTo(gtid_set_text_);
   Batch batch = BatchHere();
   batch.changes = changes_.get();
+  batch.cascades = unlogged_;
   batch.info = {.xid = group.xid,
                 .committed_at = group.header.committed_at.value_or(group.time),
                 .commit_id = batch.end.sequence,

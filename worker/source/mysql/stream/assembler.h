@@ -34,12 +34,14 @@ class Assembler {
     std::uint32_t server_id = 0;
     WallTime time;
     std::optional<FirstStatement> statement;
+    LoggedRepairs unlogged;  // Of the XA transaction that it commits.
     std::vector<std::pair<std::string, std::uint64_t>> savepoints;  // With the changes before each.
   };
   struct Prepared {
     std::string xid;
     Place::Earlier start;
     std::unique_ptr<Transaction> changes;
+    LoggedRepairs unlogged;
   };
 
   void TakeInGroup(const Event& event, std::uint64_t sequence);
@@ -60,6 +62,7 @@ class Assembler {
   std::unique_ptr<Transaction> changes_;
   std::list<Prepared> prepared_;  // The oldest first.
   std::uint64_t last_end_;
+  std::vector<std::pair<TableId, Repair>> unlogged_;  // This and the next two: of the last batch.
   std::string gtid_text_;
   std::string gtid_set_text_;
 };

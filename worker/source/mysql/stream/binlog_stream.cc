@@ -44,7 +44,9 @@ class BinlogStream : public ChangeStream {
   [[nodiscard]] bool HasInput() const override { return receiver_->HasInput(); }
   // The server sends every event by itself, and keeps its files whatever we have read.
   void RequestOffset() override {}
-  void Acknowledge(const Checkpoint& /*stored*/) override {}
+  void Acknowledge(const Checkpoint& stored) override {
+    parts_.shared->stored.Set(stored.progress.value().offset);
+  }
   void AwaitAcknowledgement() override {}
 
  private:

@@ -7,6 +7,9 @@ namespace vastcdc::mysql {
 namespace {
 
 constexpr std::size_t kMostBytesAhead = 2 << 20;
+// A reader that is faster than the server would be woken for each event, so it waits for more.
+constexpr std::size_t kBytesWorthWaking = 128 << 10;
+constexpr std::chrono::microseconds kLinger(500);
 
 }  // namespace
 
@@ -19,7 +22,10 @@ std::string_view Receiver::Next(Duration wait) {
     if (taken_.capacity() > 4 * kMostBytesAhead) std::string().swap(taken_);
     taken_.clear();
     std::unique_lock lock(mutex_);
-    changed_.wait_for(lock, wait, [&] { return !filling_.empty() || failure_; });
+    if (filling_.empty() && wait > Duration::zero() &&
+        changed_.wait_for(lock, wait, [&] { return !filling_.empty() || failure_; })) {
+      changed_.wait_for(lock, kLinger, [&] { return filling_.size() >= kBytesWorthWaking; });
+    }
     if (filling_.empty() && failure_) std::rethrow_exception(failure_);
     taken_.swap(filling_);
     lock.unlock();
@@ -27,9 +33,8 @@ std::string_view Receiver::Next(Duration wait) {
     if (taken_.empty()) return {};
     rest_ = taken_;
   }
-  ByteReader in(rest_, "the received events");
-  const std::string_view event = in.Take(ReadLittle(in, 4));
-  rest_ = in.TakeRest();
+  const std::string_view event = rest_.substr(4, WordAt(rest_, 0));
+  rest_.remove_prefix(4 + event.size());
   return event;
 }
 
@@ -47,11 +52,13 @@ void Receiver::Run() try {
     std::unique_lock lock(mutex_);
     const auto has_room = [&] { return filling_.size() < kMostBytesAhead; };
     if (!has_room() && !changed_.wait(lock, stop, has_room)) return;
-    const bool was_empty = filling_.empty();
+    const std::size_t had = filling_.size();
     AppendLittle(filling_, static_cast<std::uint32_t>(event.size()));
     filling_ += event;
+    const bool wakes =
+        had == 0 || (had < kBytesWorthWaking && filling_.size() >= kBytesWorthWaking);
     lock.unlock();
-    if (was_empty) changed_.notify_all();
+    if (wakes) changed_.notify_all();
   }
 } catch (const std::exception&) {
   const std::scoped_lock lock(mutex_);

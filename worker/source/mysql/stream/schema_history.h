@@ -3,6 +3,7 @@
 #include <unordered_map>
 
 #include "worker/source/mysql/decoding/row_decoder.h"
+#include "worker/source/mysql/schema/cascades.h"
 #include "worker/source/mysql/schema/interpreter.h"
 #include "worker/source/mysql/shared_state.h"
 #include "worker/source/source.h"
@@ -18,11 +19,13 @@ class SchemaHistory {
   // The references must outlive it.
   SchemaHistory(const Pipeline& pipeline, SharedState& shared);
 
-  // Returns the tables that it truncates.
-  [[nodiscard]] std::vector<SchemaPtr> Follow(const Statement& statement);
+  // Returns the tables that it truncates. An XA transaction has no DDL, and can be read again.
+  [[nodiscard]] std::vector<SchemaPtr> Follow(const Statement& statement, bool is_xa);
   void FollowTableMap(const Event& event);
   // It leaves out the rows that are not selected, or cannot be read.
-  void ReadRows(const Event& event, std::uint64_t sequence, Transaction& into);
+  void ReadRows(const Event& event, std::uint64_t sequence, bool is_xa, Transaction& into);
+  // For the rows that have changed since the last call, and that ReadRows has not given.
+  [[nodiscard]] LoggedRepairs TakeUnlogged() { return std::exchange(effects_.unlogged, {}); }
   // For changes that may be of any table.
   void MissChanges(const std::string& cause);
 
@@ -35,12 +38,20 @@ class SchemaHistory {
     std::string bytes;  // Of its table map.
     std::uint64_t revision = 0;
     std::shared_ptr<const CatalogTable> table;
+    bool streamed = false;
     std::optional<RowDecoder> decoder;
+    CascadePlan cascades;
   };
 
   void Map(const Event& event, MappedTable& mapped);
+  void MapStreamed(const TableMap& map, MappedTable& mapped);
+  void NoteUnreadRows(const MappedTable& mapped, bool is_xa);
+  void FindCascades();
+  void CompareAll(const LiveTables& live);
+  void Warn();
   void Miss(const CatalogTable& table, const std::string& cause);
-  void Compare(const TableName& name, const LiveTable& live);
+  // True if the table has a foreign key that was not known.
+  bool Compare(const TableName& name, const LiveTable& live);
   void Adopt(const TableName& name, CatalogTable table);
 
   const Pipeline& pipeline_;
@@ -52,7 +63,8 @@ class SchemaHistory {
   std::optional<LoggedRepairs> settled_;
   std::map<TableName, std::uint64_t> touched_at_;
   std::set<TableName> misfits_;  // A table map has contradicted their definitions.
-  Charsets charsets_;
+  Cascades cascades_;            // Empty if the server logs them.
+  RowWorkspace workspace_;
   std::unordered_map<std::uint64_t, MappedTable> mapped_;
   std::map<std::string, Instant> warned_at_;
 };

@@ -16,7 +16,7 @@ namespace {
 using enum Place::Seek;
 
 // The beginning of the file in which a dump from there begins.
-Place ProbeFile(const Server& server, const Place& from, const WaitContext& wait) {
+Place ProbeDump(const Server& server, const Place& from, const WaitContext& wait) {
   Dump dump(server, from, 0, wait);
   Place file;
   while (const std::optional<Event> event = dump.Next()) {
@@ -27,10 +27,6 @@ Place ProbeFile(const Server& server, const Place& from, const WaitContext& wait
     return file;
   }
   throw Error(db::kDatabaseUnreachable, "the server has ended the stream");
-}
-
-Place ProbeFile(const Server& server, const std::string& file, const WaitContext& wait) {
-  return ProbeFile(server, Place{{file, 4}}, wait);
 }
 
 GtidSet ReadExecuted(const Database& database) {
@@ -45,7 +41,7 @@ Place PlaceAfter(const GtidSet& gtids, const Database& database, const WaitConte
   if (!ReadExecuted(database).Contains(gtids)) {
     throw Error(kSourceRewound, "the server lacks some of the transactions {}", gtids.ToString());
   }
-  Place place = ProbeFile(*database.server, Place{.gtids = gtids, .seek = kByGtids}, wait);
+  Place place = ProbeDump(*database.server, Place{.gtids = gtids, .seek = kByGtids}, wait);
   place.gtids = gtids;
   place.seek = kByGtids;
   return place;
@@ -142,6 +138,10 @@ Place PlaceAtGtids(const std::string& text, const Database& database, const Wait
 
 }  // namespace
 
+Place ProbeFile(const Server& server, const std::string& file, const WaitContext& wait) {
+  return ProbeDump(server, Place{{file, 4}}, wait);
+}
+
 Offset FindStart(const Database& database, const StartAt& start, const WaitContext& wait) {
   const Place place = start.time            ? PlaceAtTime(*start.time, database, wait)
                       : !start.gtid.empty() ? PlaceAtGtids(start.gtid, database, wait)
@@ -208,7 +208,8 @@ std::set<TableName> FindAlteredSince(const Place& place, const Database& databas
     wait.Check();
     follower.Pass(*event);
     if (!StatementReader::HasStatement(*event) || !follower.is_past_start()) continue;
-    Interpret(statements.Read(*event), tables, catalog, effects);
+    const Statement statement = statements.Read(*event);
+    if (statement.sql != "BEGIN") Interpret(statement, tables, catalog, effects);
   }
   return effects.touched;
 }

@@ -12,6 +12,10 @@ namespace vastcdc::mysql {
 [[nodiscard]] Offset FindStart(const Database& database, const StartAt& start,
                                const WaitContext& wait);
 
+// The beginning of that file. Throws SlotLost if it has been purged.
+[[nodiscard]] Place ProbeFile(const Server& server, const std::string& file,
+                              const WaitContext& wait);
+
 struct Resumption {
   Place place;  // On this server.
   std::uint64_t file_start = 0;
