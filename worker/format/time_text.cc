@@ -1,6 +1,7 @@
 #include "worker/format/time_text.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "worker/format/number_text.h"
 #include "worker/model/three_fields.h"
@@ -37,7 +38,8 @@ Timestamp MoveToZone(Timestamp timestamp, const TimeZone& zone) {
   const chrono::sys_days day(chrono::year(timestamp.date.year) / timestamp.date.month /
                              timestamp.date.day);
   const chrono::sys_seconds instant = day + timestamp.time.seconds - *timestamp.time.offset;
-  timestamp.time.offset = zone.OffsetAt(instant);
+  const chrono::seconds offset = zone.OffsetAt(instant);
+  if (std::exchange(timestamp.time.offset, offset) == offset) return timestamp;
   const chrono::sys_seconds local = instant + *timestamp.time.offset;
   const auto midnight = chrono::floor<chrono::days>(local);
   const chrono::year_month_day date(midnight);

@@ -103,6 +103,13 @@ bool RenderTime(std::string& out, const ColumnType& type, std::string_view text,
 
 bool RenderTimestamp(std::string& out, const ColumnType& type, std::string_view text,
                      const TimeZone& zone) {
+  // A DATETIME comes as MySQL prints it, unless the manifest gives it another precision.
+  constexpr int kWholeSize = 19;
+  const int digits = type.precision.value_or(0);
+  if (type.is_mysql && type.kind == TypeKind::kTimestamp &&
+      std::ssize(text) == kWholeSize + (digits > 0 ? digits + 1 : 0)) {
+    return false;
+  }
   auto timestamp =
       ParseTimestamp(text, type.kind == TypeKind::kTimestamp ? Zoned::kNo : Zoned::kYes);
   if (!timestamp) return false;
