@@ -80,6 +80,9 @@ def test_a_server_that_was_restored_from_a_backup(
         db.reconnect()
         db.insert(1)
         pipeline.run_once()
+        now = db.value("SELECT UNIX_TIMESTAMP()")
+        # Files are told apart by the second of their creation, and MariaDB restarts within one.
+        wait_for("the next second", lambda: db.value("SELECT UNIX_TIMESTAMP()") > now)
         with server.stopped():
             shutil.rmtree(data)
             shutil.move(tmp_path / "backup", data)

@@ -116,6 +116,13 @@ class QueryScan : public TableScan {
                                : row_.AppendDouble(number.value_or(0));
     } else if (family == Family::kBit || family == Family::kEnum || family == Family::kSet) {
       row_.AppendNumbered(column, ParseInteger<std::uint64_t>(text).value_or(0));
+    } else if (family == Family::kJson) {
+      // MySQL 5.7 does not escape the line breaks in the base64 of a binary value.
+      for (std::size_t end = 0; (end = text.find('\n')) != std::string_view::npos;
+           text.remove_prefix(end + 1)) {
+        row_.text().append(text.substr(0, end)).append("\\n");
+      }
+      row_.text() += text;
     } else {
       row_.AppendStored(column, text);
       if (family == Family::kTimestamp) row_.text() += "+00";
