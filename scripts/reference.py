@@ -9,6 +9,7 @@ from typing import Any
 import yaml
 
 Schema = dict[str, Any]
+Listed = dict[int, tuple[str, Schema]]  # Paths and records, by the identity of their fields.
 
 CRD = Path(__file__).parent.parent / "crds/cdcpipelines.yaml"
 COLUMNS = "| Field | Type | Default | Meaning |\n|---|---|---|---|"
@@ -62,12 +63,12 @@ def type_of(schema: Schema) -> str:
     return "time" if schema.get("format") == "date-time" else str(schema["type"])
 
 
-def table(record: Schema, path: str) -> str:
+def table(record: Schema, listed: Listed) -> str:
     rows = [COLUMNS]
     for name, field in record["properties"].items():
         label = code(name)
-        if record_of(field):
-            label = f"[{label}](#{(path + name).replace('.', '').lower()})"
+        if inner := record_of(field):
+            label = f"[{label}](#{listed[id(inner['properties'])][0].replace('.', '').lower()})"
         default = "" if field.get("default", {}) == {} else code(field["default"])
         if name in record.get("required", []):
             default = "*required*"
@@ -83,22 +84,32 @@ def records(parent: Schema, path: str) -> Iterator[tuple[str, Schema]]:
             yield from records(record, f"{path}{name}.")
 
 
+def distinct_records(root: Schema) -> Listed:
+    """Fields that a YAML anchor repeats are one object, and are listed where they come first."""
+    listed: Listed = {}
+    for path, record in records(root, ""):
+        listed.setdefault(id(record["properties"]), (path, record))
+    return listed
+
+
 def page(crd: Schema) -> Iterator[str]:
     (version,) = crd["spec"]["versions"]
     root = version["schema"]["openAPIV3Schema"]
     yield INTRODUCTION.format(
         description=root["description"], api_version=f"{crd['spec']['group']}/{version['name']}"
     )
-    for path, record in records(root, ""):
+    listed = distinct_records(root)
+    for path, record in listed.values():
         yield f"{'###' if '.' in path else '##'} {path}"
-        yield table(record, path)
+        yield table(record, listed)
     secret = root["properties"]["spec"]["properties"]["source"]["properties"]["password"]
     yield "## Secrets"
     yield "A secret has exactly one of these fields."
-    yield table(secret, "")
-    for path, record in records(secret, ""):
+    listed = distinct_records(secret)
+    yield table(secret, listed)
+    for path, record in listed.values():
         yield f"### {path}"
-        yield table(record, path)
+        yield table(record, listed)
 
 
 if __name__ == "__main__":

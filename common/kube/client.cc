@@ -120,6 +120,13 @@ Json Client::MergePatch(const Kind& kind, const ObjectKey& key, const Json& patc
       call));
 }
 
+Json Client::MergePatchStatus(const Kind& kind, const ObjectKey& key, const Json& patch,
+                              const Call& call) {
+  const std::string target = ObjectTarget(kind, key) + "/status";
+  return ParseObject(
+      Send(kind, {"PATCH", target, "application/merge-patch+json", Serialize(patch)}, call));
+}
+
 Json Client::Apply(const Kind& kind, Json object, std::string_view manager, const Call& call) {
   http::Request request = ApplyRequest(ObjectTarget(kind, KeyOf(object)), manager);
   return Write(kind, std::move(request), std::move(object), call);

@@ -54,6 +54,8 @@ class Client {
   Json Replace(const Kind& kind, Json object, const Call& call = {});
   // A metadata.resourceVersion in the patch makes it a compare-and-swap.
   Json MergePatch(const Kind& kind, const ObjectKey& key, const Json& patch, const Call& call = {});
+  Json MergePatchStatus(const Kind& kind, const ObjectKey& key, const Json& patch,
+                        const Call& call = {});
   // Server-side apply, forced. Fields that `manager` set before and now omits are removed.
   // A metadata.uid keeps it from creating the object anew.
   Json Apply(const Kind& kind, Json object, std::string_view manager, const Call& call = {});

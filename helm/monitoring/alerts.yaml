@@ -55,6 +55,16 @@ groups:
         annotations:
           summary: 'Some topics of {{ $labels.pipeline }} differ from their tables, and need a person.'
           runbook: docs/runbook.md#vastcdctablesdiverged
+      # The window bridges each try, and each restart of the worker.
+      - alert: VastCdcSubscriptionDown
+        expr: >-
+          max by (pipeline, subscription)
+          (max_over_time(vastcdc_subscription_state{state=~"Suspended|Stalled"}[2m])) == 1
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: 'The subscription {{ $labels.subscription }} of {{ $labels.pipeline }} gets no changes.'
+          runbook: docs/runbook.md#vastcdcsubscriptiondown
       # Not `for`, which each restart of the worker would reset.
       - alert: VastCdcRepairSlow
         expr: >-

@@ -58,6 +58,12 @@ void Applier::WriteStatus(const Json& status) {
                                     {{"metadata", metadata}, {"status", status}}, kManager, call_));
 }
 
+void Applier::ClearSubscriptions() {
+  const Json patch{{"metadata", {{"resourceVersion", kube::VersionOf(observed_.resource())}}},
+                   {"status", {{"subscriptions", nullptr}}}};
+  StorePipeline(client_.MergePatchStatus(kube::kCdcPipeline, key_, patch, call_));
+}
+
 void Applier::RecordEvent(const kube::Event& event) {
   log::Write(event.severity == kube::Severity::kWarning ? log::Level::kWarn : log::Level::kInfo,
              fmt::format("{}: {}: {}", key_.ToString(), event.reason, event.message));

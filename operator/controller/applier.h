@@ -18,6 +18,8 @@ class Applier {
   void Take(Step step);
   // Throws ObjectChanged if the resource is no longer as it was seen.
   void WriteStatus(const Json& status);
+  // Removes the worker's status.subscriptions. It throws as WriteStatus does.
+  void ClearSubscriptions();
   // Logs it too.
   void RecordEvent(const kube::Event& event);
 

@@ -53,6 +53,7 @@ std::vector<kube::Event> StatusEvents::Unrecorded(const Json& resource, const Js
       (diverged.reason == "NotRepaired" || diverged.reason == "NotStreamed")) {
     events.push_back(diverged);
   }
+  std::ranges::move(suspensions_.Unrecorded(resource), std::back_inserter(events));
 
   // These can come and go between two reconciles, so they are recorded whatever the conditions say.
   const Json report = ValueAt(resource, {"status", "worker"});

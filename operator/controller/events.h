@@ -6,6 +6,7 @@
 
 #include "common/kube/events.h"
 #include "operator/controller/ready_condition.h"
+#include "operator/controller/subscription_status.h"
 
 namespace vastcdc::op {
 
@@ -18,6 +19,7 @@ class StatusEvents {
 
  private:
   std::map<std::string, std::string> recorded_;  // The digest of the last incident of each kind.
+  SuspensionEvents suspensions_;
 };
 
 }  // namespace vastcdc::op

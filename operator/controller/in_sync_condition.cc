@@ -6,6 +6,7 @@
 #include "common/base/printable.h"
 #include "common/db/causes.h"
 #include "common/kube/encoding.h"
+#include "operator/controller/subscription_status.h"
 #include "operator/controller/verify_status.h"
 
 namespace vastcdc::op {
@@ -64,14 +65,26 @@ Condition DivergedCondition(const Json& report, std::int64_t count) {
   // A newer worker may have more reasons.
   Condition condition = known == worst_first.end() ? worst_first.front() : *known;
   for (const Json& table : tables) {
+    const std::string subscription = kube::TextAt(table, {"subscription"});
     condition.message += fmt::format(
-        "\n{} ({}): {}", EscapeControls(kube::TextAt(table, {"table"})),
+        "\n{}{} ({}): {}", EscapeControls(kube::TextAt(table, {"table"})),
+        subscription.empty() ? "" : " in the subscription " + subscription,
         kube::TextAt(table, {"reason"}), EscapeControls(kube::TextAt(table, {"message"})));
   }
   if (const std::int64_t more = count - std::ssize(tables); more > 0) {
     condition.message += fmt::format("\nAnd {} more.", more);
   }
   return condition;
+}
+
+// One that is starting may turn out to be suspended still.
+bool HasJudgedSubscriptions(const Json& resource) {
+  if (ValueAt(resource, {"spec", "subscriptions"}).empty()) return true;
+  const Json reports = ValueAt(resource, {"status", "subscriptions"});
+  const auto is_starting = [](const Json& one) {
+    return kube::TextAt(one, {"state"}) == "Starting";
+  };
+  return !reports.empty() && std::none_of(reports.begin(), reports.end(), is_starting);
 }
 
 }  // namespace
@@ -82,10 +95,15 @@ Condition InSyncCondition(const ObservedState& observed, const ReconcileState& s
   const Json report = ValueAt(status, {"worker"});
   if (const std::optional<Condition> gap = GapCondition(observed, state, report)) return *gap;
   const std::optional<std::int64_t> diverged = kube::IntegerAt(report, {"divergedTableCount"});
+  if (std::string suspended = DescribeSuspended(observed.resource()); !suspended.empty()) {
+    if (diverged > 0) suspended += "\n" + DivergedCondition(report, *diverged).message;
+    return {kInSync, "False", "SubscriptionSuspended", suspended};
+  }
   if (diverged && *diverged > 0) return DivergedCondition(report, *diverged);
 
   // A worker that has stopped or restarted has repaired nothing by that.
-  const bool can_tell = diverged && IsStreamingNow(observed, state, report);
+  const bool can_tell = diverged && IsStreamingNow(observed, state, report) &&
+                        HasJudgedSubscriptions(observed.resource());
   Condition before = ReadCondition(FindCondition(status, kInSync));
   if (!can_tell && before.status == "False" && before.reason != "VerifyDiffers") return before;
 

@@ -4,6 +4,7 @@
 #include "common/kube/causes.h"
 #include "operator/controller/applier.h"
 #include "operator/controller/status.h"
+#include "operator/controller/subscription_status.h"
 #include "operator/source/credentials.h"
 
 namespace vastcdc::op {
@@ -129,6 +130,8 @@ void Reconciler::Advance(ObservedState& observed, Tracked& tracked, bool live,
        tracked.events.Unrecorded(*before, status, ready, observed.wall)) {
     applier.RecordEvent(event);
   }
+  // Only now, so that InSync has taken in the last suspensions.
+  if (HasStaleSubscriptions(observed, state)) applier.ClearSubscriptions();
   if (failure) throw Error(*failure);
 }
 

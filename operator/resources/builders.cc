@@ -91,7 +91,8 @@ std::string RenderManifest(const Json& resource, const Pipeline& pipeline,
   std::string text = manifest.dump();
   if (text.size() > kMaxManifestBytes) {
     throw Error(kInvalidManifest,
-                "the spec is larger than {} bytes. Use * in tables.include, or split the pipeline",
+                "the spec is larger than {} bytes. Use * in patterns, or split the pipeline by "
+                "tables or by subscriptions",
                 kMaxManifestBytes);
   }
   return text;

@@ -420,3 +420,79 @@ def test_a_slot_that_is_not_ours_to_drop_is_reported(
         assert moved.ids() == [1, 2]
         old.drop_slots()
         assert "SlotLeftBehind" not in moved.run_once().log
+
+
+@ANY_DIALECT
+def test_subscriptions_keep_their_rows_though_one_is_paused(
+    db: MysqlDatabase, source: Source, new: Database, pipeline: MysqlPipeline
+) -> None:
+    def partner(name: str, tenant: str, **fields: object) -> Fields:
+        where = [{"column": "tenant", "operator": "In", "values": [tenant]}]
+        rule = {"match": f"{db.name}.t", "where": where, "dropColumns": ["tenant"]}
+        return {"name": name, "tables": {"rules": [rule]}, **fields}
+
+    def messages(name: str) -> list[tuple[str, Any]]:
+        records = pipeline.records(schema=f"{name}.{db.name}")
+        assert len({json.dumps(record.value["mysqlType"]) for record in records}) == 1
+        return [(record.value["type"], record.row) for record in records]
+
+    rows = "INSERT INTO t VALUES (1, 1, 'a'), (2, 2, 'b'), (3, 3, 'c')"
+    db.create_table("t", "id int PRIMARY KEY, tenant int, Note varchar(9)")
+    db.execute(rows)
+    partners = [partner("a", "1"), partner("b", "2", kafka={"canal": {"truncate": False}})]
+    pipeline.configure({"defaultSubscription": False, "subscriptions": partners})
+    pipeline.run_once()
+    partners[1]["paused"] = True
+    new.create_table("t", "id int PRIMARY KEY, tenant date, note text")
+    next_source = fields_of(source, new, pipeline) | {"schemas": {db.name: "public"}}
+    pipeline.configure({"nextSource": next_source})
+    found = check(pipeline)
+    assert set(found) == {f"handover of {db.name}.t in the subscription {name}" for name in "ab"}
+    assert all('filters by "tenant", of the type date' in text for (text,) in found.values())
+
+    new.execute("ALTER TABLE t ALTER tenant TYPE bigint USING NULL", rows)
+    fix(pipeline)
+    assert check(pipeline) == {}
+    new.execute("UPDATE t SET note = '?' WHERE id > 1")
+    tables = json.loads(verify(pipeline, "--next-source", "--json")[1])["tables"]
+    verdicts = [(one["subscription"], one["rows"], one["differing"]["keys"]) for one in tables]
+    assert verdicts == [("a", 1, []), ("b", 1, [{"id": "2"}])]
+
+    new.execute("UPDATE t SET note = 'b' WHERE id = 2")
+    for database in (db, new):
+        database.execute("INSERT INTO t VALUES (4, 1, 'd'), (5, 2, 'e')")
+    stop_writes(db)
+    request(pipeline)
+    assert "handed over" in pipeline.run_once().log
+    new.execute("INSERT INTO t VALUES (6, 1, 'f'), (7, 3, 'g')", "DELETE FROM t WHERE id = 2")
+    pipeline.run_once()
+    assert messages("b") == [("INSERT", {"id": "2", "Note": "b"})]
+    pipeline.spec["subscriptions"][1]["paused"] = False
+    pipeline.configure({})
+    pipeline.run_once()
+    assert messages("a") == [
+        ("INSERT", {"id": id_, "Note": note}) for id_, note in ("1a", "4d", "6f")
+    ]
+    assert sorted(messages("b")[1:]) == [
+        ("DELETE", {"id": "2", "Note": "b"}),
+        ("INSERT", {"id": "5", "Note": "e"}),
+    ]
+    assert verify(pipeline)[0] == 0
+
+
+@ANY_DIALECT
+def test_no_rows_that_a_filter_withholds_come_from_the_next_source(
+    db: MysqlDatabase, moving: MysqlPipeline, new: Database
+) -> None:
+    where = [{"column": "id", "operator": "Lt", "values": ["2"]}]
+    tables = {"rules": [{"match": f"{db.name}.t", "where": where}]}
+    partners = [{"name": "a", "tables": tables}]
+    moving.configure({"defaultSubscription": False, "subscriptions": partners})
+    moving.run_once()
+    for database in (db, new):
+        database.execute("ALTER TABLE t RENAME TO u")
+        database.create_table("backup")
+    moving.run_once()
+    found = {subject.split(".", 1)[1]: text for subject, (text,) in check(moving).items()}
+    assert "former name" in found["u in the subscription a"]
+    assert "is not streamed today" in found["backup in the subscription a"]

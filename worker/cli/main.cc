@@ -173,10 +173,10 @@ void AddDrop(CLI::App& app, Arguments& arguments) {
 
 CLI::App* AddImport(CLI::App& app, ImportArguments& arguments) {
   CLI::App* command =
-      app.add_subcommand("import-canal", "Print a manifest that behaves as a Canal instance did");
+      app.add_subcommand("import-canal", "Print a manifest that behaves as Canal's instances did");
   command
       ->add_option("files", arguments.files,
-                   "canal.properties, one instance.properties and its meta.dat")
+                   "canal.properties, and each instance's instance.properties and meta.dat")
       ->type_name("FILE")
       ->required();
   command
@@ -191,7 +191,9 @@ CLI::App* AddImport(CLI::App& app, ImportArguments& arguments) {
   vastcdc import-canal conf/canal.properties conf/shop/instance.properties \
     --time-zone Asia/Shanghai > shop.yaml
   vastcdc import-canal conf/canal.properties conf/shop/instance.properties \
-    conf/shop/meta.dat --engine mysql --time-zone Asia/Shanghai > shop.yaml)");
+    conf/shop/meta.dat --engine mysql --time-zone Asia/Shanghai > shop.yaml
+  vastcdc import-canal conf/canal.properties conf/*/instance.properties \
+    --time-zone Asia/Shanghai > partners.yaml    # a subscription for each instance)");
   return command;
 }
 

@@ -66,8 +66,6 @@ TypesByColumn Wal2jsonTypes(Pipeline pipeline, const TablePlan& plan) {
   return types;
 }
 
-}  // namespace
-
 std::vector<handover::ShownType> MessageTypesOf(const Pipeline& pipeline, const TablePlan& plan) {
   const MessageFormat format = pipeline.kafka.format;
   TypesByColumn by_column = format == MessageFormat::kCanal      ? CanalTypes(pipeline, plan)
@@ -77,6 +75,14 @@ std::vector<handover::ShownType> MessageTypesOf(const Pipeline& pipeline, const 
   types.reserve(plan.schema->columns.size());
   for (const Column& column : plan.schema->columns) types.push_back(by_column[column.name]);
   return types;
+}
+
+}  // namespace
+
+handover::TypeFinder MessageTypesFor(const Pipeline& subscription) {
+  Pipeline alone = subscription;
+  alone.subscriptions.clear();  // It is copied for each table.
+  return std::bind_front(MessageTypesOf, std::move(alone));
 }
 
 }  // namespace vastcdc::cli

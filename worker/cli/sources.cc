@@ -9,8 +9,7 @@ OneSource::OneSource(const Pipeline& whole, const SecretReader& secrets, bool to
     : pipeline(WithOneSource(whole)), connectors(pipeline, secrets, to_stdout) {}
 
 handover::Side OneSource::AsSide() {
-  return {pipeline, connectors, connectors.Probes().inspect_tables,
-          [this](const TablePlan& plan) { return MessageTypesOf(pipeline, plan); }};
+  return {pipeline, connectors, connectors.Probes().inspect_tables, MessageTypesFor};
 }
 
 Sources::Sources(const Pipeline& manifest, const SecretReader& secrets, bool to_stdout)

@@ -20,7 +20,10 @@ std::string KeyText(const ShownTable& table) {
 class PairComparison {
  public:
   PairComparison(const TablePair& pair, std::vector<Difference>& found)
-      : pair_(pair), table_(pair.name().ToString()), found_(found) {}
+      : pair_(pair),
+        owner_(pair.subscription().empty() ? "" : " in the subscription " + pair.subscription()),
+        table_(pair.name().ToString() + owner_),
+        found_(found) {}
 
   void Run() {
     if (!pair_.next) {
@@ -33,9 +36,21 @@ class PairComparison {
                  "tables.exclude");
     }
     if (pair_.today->follows_former_names) {
-      Add(kHandoverRefused, table_,
+      return Add(
+          kHandoverRefused, table_,
           "has a rule that goes by a former name, which the next source never had. Write today's "
           "names in tables.rules");
+    }
+    if (const std::optional<Error>& misfit = pair_.today->misfit) {
+      // One that cannot start disturbs no other.
+      return Add(pair_.has_consumers ? kHandoverRefused : kMinorDifference, table_,
+                 fmt::format("cannot be compared until this is corrected: {}", misfit->detail()));
+    }
+    if (const std::optional<Error>& misfit = pair_.next->misfit) {
+      return Add(kHandoverRefused, table_,
+                 fmt::format("could not be sent from the next source: {}. Alter the table there, "
+                             "or change the manifest so that it fits both",
+                             misfit->detail()));
     }
     const ShownTable& today = *pair_.today;
     const ShownTable& next = *pair_.next;
@@ -43,10 +58,32 @@ class PairComparison {
     Expect(table_, "topic", today.plan.topic, next.plan.topic);
     // A partition follows from the names, the key and the values alone.
     Expect(table_, "key, which decides the partition,", KeyText(today), KeyText(next));
+    CompareFilters(today.filter.tests(), next.filter.tests());
     CompareColumns(today, next);
   }
 
  private:
+  // A filter's column may be hidden, or have its type given, so that no message shows the change.
+  void CompareFilters(const std::vector<RowFilter::Test>& today,
+                      const std::vector<RowFilter::Test>& next) {
+    if (today.size() != next.size()) {
+      return Add(kHandoverRefused, table_,
+                 "would have another row filter on the next source. Write the `match` of its rules "
+                 "so that it fits the table's name on both");
+    }
+    for (std::size_t i = 0; i < today.size(); ++i) {
+      if (today[i].keys == next[i].keys) continue;
+      // As text, 9 comes after 10. Equal values mostly stay equal.
+      const bool orders =
+          today[i].op == Condition::Operator::kGt || today[i].op == Condition::Operator::kLt;
+      Add(orders ? kHandoverRefused : kMinorDifference, table_,
+          fmt::format("has a `where` that compares values as {} today, and would as {}, so other "
+                      "rows may pass{}",
+                      today[i].type.declared, next[i].type.declared,
+                      orders ? ". Alter the column there" : ""));
+    }
+  }
+
   void CompareColumns(const ShownTable& today, const ShownTable& next) {
     std::vector<std::size_t> order;
     for (std::size_t i = 0; i < today.columns().size(); ++i) {
@@ -83,7 +120,7 @@ class PairComparison {
   }
 
   [[nodiscard]] std::string SubjectOf(const Column& column) const {
-    return table_ + "." + column.name;
+    return pair_.name().ToString() + "." + column.name + owner_;
   }
 
   void Expect(const std::string& subject, std::string_view part, const std::string& today,
@@ -99,6 +136,7 @@ class PairComparison {
   }
 
   const TablePair& pair_;
+  const std::string owner_;
   const std::string table_;
   std::vector<Difference>& found_;
 };

@@ -10,7 +10,7 @@
 namespace vastcdc::handover {
 
 struct Difference {
-  std::string subject;  // A table, or one of its columns.
+  std::string subject;  // A table, or one of its columns, with any subscription but `default`.
   Problem problem;
 
   // It concerns a name, a type, a key or a partition.

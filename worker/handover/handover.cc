@@ -188,12 +188,15 @@ class Request {
     log::Info("handed over from {} to {}", from(), to());
   }
 
-  // A subscription that is set aside must still be resynced on its return.
+  // A subscription that is set aside must still be resynced on its return. A table that its stored
+  // selection has is one that nobody asked for, so a copy that was made meanwhile gets judged.
   void KeepMissedChanges(const Progress& old, Progress& next) const {
-    for (const Pipeline& one : context_.pipeline.subscriptions) {
+    for (const Pipeline& one : sides_.next.pipeline.subscriptions) {
       const SharedTables tables = old.TablesOf(one.subscription.name);
       if (tables && !tables->state.missed_since) continue;
-      next.SetTables(one.subscription.name, SharedTables({.state = {.missed_since = 0}}));
+      TrackedTables kept{.state = {.missed_since = 0}};
+      if (tables) kept.state.selection = readiness_.LaterTablesOf(one);
+      next.SetTables(one.subscription.name, SharedTables(std::move(kept)));
     }
   }
 

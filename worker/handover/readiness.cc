@@ -22,7 +22,12 @@ Progress Readiness::FindStart(const WaitContext& wait) const {
 }
 
 void Readiness::RequireSameMessages(const Checkpoint& stored, const WaitContext& wait) {
-  std::vector<Difference> differences = FindDifferences(PairTables(sides_, stored, wait));
+  const std::vector<TablePair> pairs = PairTables(sides_, stored, wait);
+  compared_.clear();
+  for (const TablePair& pair : pairs) {
+    if (pair.is_comparable()) compared_[pair.subscription()].push_back(pair.next->plan.source_name);
+  }
+  std::vector<Difference> differences = FindDifferences(pairs);
   for (const Difference& difference : differences) {
     const Error error = difference.problem.ToError();
     if (!difference.blocks() && logged_.insert(error.what()).second) log::Warn("{}", error.what());
@@ -31,6 +36,17 @@ void Readiness::RequireSameMessages(const Checkpoint& stored, const WaitContext&
   if (differences.empty()) return;
   throw Error(kHandoverRefused, "{} `vastcdc check` lists all {} difference(s)",
               differences.front().problem.ToError().message(), differences.size());
+}
+
+TableSelection Readiness::LaterTablesOf(const Pipeline& subscription) const {
+  TableSelection later = subscription.tables.selection;
+  const auto compared = compared_.find(subscription.subscription.name);
+  if (compared == compared_.end()) return later;
+  for (const TableName& table : compared->second) {
+    later.exclude.push_back(
+        TablePattern::Parse(Quote(table.schema, '"') + "." + Quote(table.table, '"')).value());
+  }
+  return later;
 }
 
 void Readiness::RequireNoWriters(const WaitContext& wait) {

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <set>
 #include <string>
+#include <vector>
 
 #include "worker/handover/side.h"
 
@@ -21,9 +23,14 @@ class Readiness {
   void RequireSameMessages(const Checkpoint& stored, const WaitContext& wait);
   void RequireNoWriters(const WaitContext& wait);
 
+  // What a listed subscription of the next side selects, without the tables that were compared last.
+  // It asks no server.
+  [[nodiscard]] TableSelection LaterTablesOf(const Pipeline& subscription) const;
+
  private:
   const Sides& sides_;
   std::set<std::string> logged_;
+  std::map<std::string, std::vector<TableName>> compared_;  // Of the next source, by subscription.
   // The sessions that were there when the source was first seen read-only, and still are.
   std::optional<std::set<std::string>> older_sessions_;
 };

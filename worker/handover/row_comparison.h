@@ -5,7 +5,8 @@
 
 namespace vastcdc::handover {
 
-// Compares the rows of the two sources as their messages would show them, and changes nothing.
+// Compares the rows of the two sources as each subscription's messages would show them, and changes
+// nothing.
 [[nodiscard]] Verdict CompareSources(const Sides& sides, const Checkpoint& stored);
 
 }  // namespace vastcdc::handover

@@ -21,13 +21,15 @@ struct ShownType {
   }
 };
 
+// Gives one for each of the plan's columns.
+using TypeFinder = std::function<std::vector<ShownType>(const TablePlan&)>;
+
 // The pipeline on one of a manifest's two sources. Any thread may use it.
 struct Side {
   const Pipeline& pipeline;
   Connectors& connectors;
   std::function<InspectedTables(const std::map<TableId, TableName>&)> inspect_tables;
-  // One for each of the plan's columns.
-  std::function<std::vector<ShownType>(const TablePlan&)> types_of;
+  std::function<TypeFinder(const Pipeline& subscription)> types_for;
 };
 
 struct Sides {

@@ -2,20 +2,52 @@
 
 #include <re2/re2.h>
 
+#include <map>
 #include <set>
 
 #include "common/base/file.h"
 #include "common/base/printable.h"
 #include "common/spec/manifest.h"
 #include "worker/import/causes.h"
-#include "worker/import/cursor.h"
+#include "worker/import/instances.h"
 #include "worker/import/kafka_section.h"
 #include "worker/import/pipeline_name.h"
+#include "worker/import/shared_topics.h"
 #include "worker/import/source_section.h"
+#include "worker/import/subscriptions_section.h"
 #include "worker/import/tables_section.h"
 #include "worker/import/yaml_writer.h"
 
 namespace vastcdc::import {
+namespace {
+
+constexpr const char* kFilledIn = "filled_in";
+
+// Each once. One that does not hold for all instances begins with its instance's file.
+std::vector<std::string> NotesOnAll(const std::vector<Instance>& instances) {
+  std::map<std::string, std::set<const Instance*>> concerned;
+  for (const Instance& one : instances) {
+    for (const std::string& note : one.settings.Notes()) concerned[note].insert(&one);
+  }
+  std::vector<std::string> notes;
+  std::set<std::string> said;
+  for (const Instance& one : instances) {
+    for (std::string note : one.settings.Notes()) {
+      if (concerned[note].size() < instances.size()) note = fmt::format("{}: {}", one.path(), note);
+      if (said.insert(note).second) notes.push_back(EscapeControls(note));
+    }
+  }
+  return notes;
+}
+
+Pipeline LoadFilledIn(std::string manifest) try {
+  RE2::GlobalReplace(&manifest, kPlaceholder, kFilledIn);
+  return ParseManifest(manifest, "manifest");
+} catch (const Error& error) {
+  throw Error(kBadCanalSetting, "a setting makes no valid field: {}", error.message());
+}
+
+}  // namespace
 
 CanalFile ReadCanalFile(const std::string& path) {
   std::optional<std::string> text = ReadFile(path, kMaxPropertiesBytes, kCanalFileUnusable);
@@ -25,47 +57,32 @@ CanalFile ReadCanalFile(const std::string& path) {
 
 Imported ImportCanal(const std::vector<CanalFile>& files,
                      const std::function<std::string()>& time_zone, Engine engine) {
-  std::vector<CanalFile> properties;
-  std::optional<CanalFile> cursor;
-  for (const CanalFile& file : files) {
-    if (!IsCursorFile(file)) {
-      properties.push_back(file);
-    } else if (cursor) {
-      throw Error(kCanalFileUnusable, "{} and {} are two cursors", cursor->path, file.path);
-    } else {
-      cursor = file;
-    }
-  }
-  Settings settings(properties);
-  const std::string name = PipelineName(settings);
+  std::vector<Instance> instances = GatherInstances(files);
+  const std::string name = PipelineName(instances);
   Comments comments;
   Fields manifest{{"apiVersion", kApiVersion}, {"kind", kPipelineKind}};
   manifest["metadata"]["name"] = name;
   Fields& spec = manifest["spec"];
-  spec["source"] = SourceSection(settings, name, engine, cursor, comments);
-  spec["tables"] = TablesSection(settings, engine, comments);
+  spec["source"] = SourceSection(instances, name, engine, comments);
+  spec["tables"] = nullptr;  // For the order of the fields.
   spec["snapshot"]["mode"] = "Never";
   spec["snapshot"]["repair"] = Fields::array();  // Canal sends no rows after DDL.
-  spec["kafka"] = KafkaSection(settings, name);
+  if (instances.size() == 1) {
+    spec["tables"] = TablesSection(instances.front().settings, engine, comments);
+    spec["kafka"] = KafkaSection(instances.front().settings, name);
+  } else {
+    AddSubscriptions(spec, instances, name, engine, comments);
+    RefuseSharedTopics(LoadFilledIn(WriteYaml(manifest, {})), instances, kFilledIn);
+  }
   spec["timeZone"] = time_zone();
 
-  Imported imported;
+  Imported imported{.notes = NotesOnAll(instances)};
   std::string& header = comments[""];
   header = "From Canal's settings. Fill in each REPLACE_ME, and make the Secrets.";
-  std::set<std::string> said;
-  for (const std::string& note : settings.Notes()) {
-    if (!said.insert(note).second) continue;
-    if (imported.notes.empty()) header += "\nNot carried over, or not exactly:";
-    header += "\n- " + imported.notes.emplace_back(EscapeControls(note));
-  }
+  if (!imported.notes.empty()) header += "\nNot carried over, or not exactly:";
+  for (const std::string& note : imported.notes) header += "\n- " + note;
   imported.manifest = WriteYaml(manifest, comments);
-  std::string filled_in = imported.manifest;
-  RE2::GlobalReplace(&filled_in, kPlaceholder, "filled_in");
-  try {
-    std::ignore = ParseManifest(filled_in, "manifest");
-  } catch (const Error& error) {
-    throw Error(kBadCanalSetting, "a setting makes no valid field: {}", error.message());
-  }
+  std::ignore = LoadFilledIn(imported.manifest);
   return imported;
 }
 

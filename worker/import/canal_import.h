@@ -20,9 +20,9 @@ struct Imported {
 // Throws CanalFileUnusable.
 [[nodiscard]] CanalFile ReadCanalFile(const std::string& path);
 
-// The manifest that behaves as the instance of these files did, on a source of this engine.
-// `time_zone` is asked last, once the files have proved sound. Throws CanalFileUnusable and
-// BadCanalSetting.
+// The manifest that behaves as the instances of these files did, on a source of this engine. Of
+// several instances, each becomes a subscription. `time_zone` is asked last, once the files have
+// proved sound. Throws CanalFileUnusable and BadCanalSetting.
 [[nodiscard]] Imported ImportCanal(const std::vector<CanalFile>& files,
                                    const std::function<std::string()>& time_zone,
                                    Engine engine = Engine::kPostgres);

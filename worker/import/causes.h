@@ -6,7 +6,7 @@ namespace vastcdc {
 
 inline constexpr Cause kCanalFileUnusable{
     "CanalFileUnusable", Recovery::kNeedsPerson,
-    "Name Canal's canal.properties and the instance.properties of one instance."};
+    "Name Canal's canal.properties and the instance.properties of instances of one server."};
 inline constexpr Cause kBadCanalSetting{"BadCanalSetting", Recovery::kNeedsPerson,
                                         "Correct it in a copy of the file, and import that."};
 inline constexpr Cause kTimeZoneNeeded{

@@ -18,13 +18,21 @@ T MemberOrEmpty(const nlohmann::json& object, const char* name) {
 
 CanalPosition PositionOfCursor(const nlohmann::json& cursor) {
   const nlohmann::json& place = cursor.at("postion");  // Canal's spelling.
+  const nlohmann::json::json_pointer server("/identity/sourceAddress");
   return {MemberOrEmpty<std::string>(place, "journalName"),
           MemberOrEmpty<std::int64_t>(place, "position"),
           MemberOrEmpty<std::int64_t>(place, "timestamp"),
-          MemberOrEmpty<std::string>(place, "gtid")};
+          MemberOrEmpty<std::string>(place, "gtid"),
+          cursor.contains(server) ? cursor[server].dump() : ""};
 }
 
 }  // namespace
+
+bool IsEarlierInBinlog(const CanalPosition& a, const CanalPosition& b) {
+  // The number in a file's name can outgrow its six digits.
+  return std::tuple(a.file.size(), a.file, a.position) <
+         std::tuple(b.file.size(), b.file, b.position);
+}
 
 bool IsCursorFile(const CanalFile& file) {
   return file.path.ends_with("meta.dat") || Trim(file.text).starts_with('{');
@@ -44,10 +52,7 @@ CanalPosition ReadCursor(const CanalFile& file) try {
     throw Error(kCanalFileUnusable, "{} has no cursor, so Canal has sent nothing. Leave it out",
                 file.path);
   }
-  // The number in a file's name can outgrow its six digits.
-  return std::ranges::min(cursors, {}, [](const CanalPosition& at) {
-    return std::tuple(at.file.size(), at.file, at.position);
-  });
+  return std::ranges::min(cursors, IsEarlierInBinlog);
 } catch (const nlohmann::json::exception&) {
   throw Error(kCanalFileUnusable, "{} is not a whole meta.dat of Canal's", file.path);
 }

@@ -13,7 +13,11 @@ struct CanalPosition {
   std::int64_t position = 0;
   std::int64_t milliseconds = 0;
   std::string gtid;
+  std::string server;  // Whose binlog it is. After a switch to its standby, not master.address.
 };
+
+// For two places that have a file of the same binlog.
+[[nodiscard]] bool IsEarlierInBinlog(const CanalPosition& a, const CanalPosition& b);
 
 // Whether it is a meta.dat, or a cursor that was saved from ZooKeeper.
 [[nodiscard]] bool IsCursorFile(const CanalFile& file);

@@ -63,23 +63,23 @@ bool IsQuoted(std::string_view value) {
 
 }  // namespace
 
-Settings::Settings(const std::vector<CanalFile>& files) {
-  for (const CanalFile& file : files) {
-    Properties read = ParseProperties(file.text, file.path);
-    if (!HasKeyAmong(read, "canal. kafka.")) {
-      throw Error(kCanalFileUnusable, "{} has none of Canal's settings", file.path);
-    }
-    if (HasKeyAmong(read, kServerMarks) && !file.path.ends_with("instance.properties")) {
-      read.merge(server_);
-      server_ = std::move(read);
-    } else if (instance_path_.empty()) {
-      instance_ = std::move(read);
-      instance_path_ = file.path;
-    } else {
-      throw Error(kCanalFileUnusable, "{} and {} are two instances, which make two manifests",
-                  instance_path_, file.path);
-    }
+bool IsServerFile(const CanalFile& file) {
+  const Properties read = ParseProperties(file.text, file.path);
+  if (!HasKeyAmong(read, "canal. kafka.")) {
+    throw Error(kCanalFileUnusable, "{} has none of Canal's settings", file.path);
   }
+  return HasKeyAmong(read, kServerMarks) && !file.path.ends_with("instance.properties");
+}
+
+Settings::Settings(const std::vector<CanalFile>& of_server, const CanalFile* instance) {
+  for (const CanalFile& file : of_server) {
+    Properties read = ParseProperties(file.text, file.path);
+    read.merge(server_);
+    server_ = std::move(read);
+  }
+  if (instance == nullptr) return;
+  instance_ = ParseProperties(instance->text, instance->path);
+  instance_path_ = instance->path;
 }
 
 std::optional<std::string> Settings::Text(const std::string& key) {

@@ -16,12 +16,15 @@ struct CanalFile {
   std::string text;
 };
 
+// Whether it is a canal.properties, and not an instance's. Throws CanalFileUnusable.
+[[nodiscard]] bool IsServerFile(const CanalFile& file);
+
 // What one Canal instance runs with, and what has to be said about it. A getter throws
 // BadCanalSetting, and takes an empty value for none.
 class Settings {
  public:
-  // Throws CanalFileUnusable.
-  explicit Settings(const std::vector<CanalFile>& files);
+  // `instance` may be null. Throws CanalFileUnusable.
+  Settings(const std::vector<CanalFile>& of_server, const CanalFile* instance);
 
   [[nodiscard]] std::optional<std::string> Text(const std::string& key);
   [[nodiscard]] bool Flag(const std::string& key, bool otherwise);

@@ -1,22 +1,16 @@
 #include "worker/import/source_section.h"
 
-#include <fmt/chrono.h>
 #include <re2/re2.h>
-
-#include <algorithm>
-#include <ctime>
 
 #include "common/base/text.h"
 #include "common/spec/manifest.h"
 #include "worker/import/causes.h"
-#include "worker/import/cursor.h"
+#include "worker/import/stream_start.h"
 
 namespace vastcdc::import {
 namespace {
 
 constexpr int kMysqlPort = 3306;
-constexpr std::int64_t kFirstEvent = 4;
-constexpr std::int64_t kLastMillisecond = 253'402'300'799'999;  // Of the year 9999.
 
 std::string MasterKey(std::string_view name) {
   return fmt::format("canal.instance.master.{}", name);
@@ -56,52 +50,49 @@ Fields CanalsServer(Settings& settings, Comments& comments) {
           {"user", settings.Text("canal.instance.dbUsername").value_or(std::string(kPlaceholder))}};
 }
 
-CanalPosition ConfiguredPosition(Settings& settings) {
-  return {settings.Text(MasterKey("journal.name")).value_or(""),
-          settings.LongNumber(MasterKey("position")).value_or(0),
-          settings.LongNumber(MasterKey("timestamp")).value_or(0),
-          settings.Text(MasterKey("gtid")).value_or("")};
-}
-
-// With Canal's order of preference. Null if it names no place.
-Fields StartAtOf(const CanalPosition& at, bool by_gtids) {
-  if (by_gtids && !at.gtid.empty()) return {{"gtid", at.gtid}};
-  if (!at.file.empty() && (at.position > 0 || at.milliseconds <= 0)) {
-    return {{"file", at.file}, {"position", std::max(at.position, kFirstEvent)}};
+void RequireOneServer(std::vector<Instance>& instances) {
+  const Instance* first = nullptr;
+  std::string server;
+  for (Instance& one : instances) {
+    std::string address = LowerAscii(one.settings.Text(MasterKey("address")).value_or(""));
+    if (address.empty()) continue;
+    if (!RE2::PartialMatch(address, R"(:\d+$)")) address += fmt::format(":{}", kMysqlPort);
+    if (first == nullptr) {
+      first = &one;
+      server = address;
+    }
+    if (address == server) continue;
+    throw Error(kCanalFileUnusable,
+                "{} reads {} and {} reads {}, and a pipeline has one source. Import the instances "
+                "of each server by themselves",
+                first->path(), server, one.path(), address);
   }
-  if (at.milliseconds <= 0) return nullptr;
-  const std::time_t seconds = std::min(at.milliseconds, kLastMillisecond) / 1000;
-  return {{"time", fmt::format("{:%Y-%m-%dT%H:%M:%S}Z", fmt::gmtime(seconds))}};
-}
-
-void AddStart(Fields& source, Settings& settings, const std::optional<CanalFile>& cursor) {
-  const Fields start = StartAtOf(cursor ? ReadCursor(*cursor) : ConfiguredPosition(settings),
-                                 settings.Flag("canal.instance.gtidon", false));
-  if (!start.is_null()) source["startAt"] = start;
-  if (cursor && start.is_null()) {
-    throw Error(kCanalFileUnusable, "the cursor in {} names no place in the binlog", cursor->path);
-  }
-  if (cursor) return;
-  settings.Note("meta.dat",
-                start.is_null()
-                    ? "was not named, so the stream begins at the end of the binlog. What is "
-                      "written between Canal's stop and that moment is not sent"
-                    : "was not named, so source.startAt is where Canal first began. What Canal "
-                      "has sent since then is sent again");
 }
 
 }  // namespace
 
-Fields SourceSection(Settings& settings, const std::string& name, Engine engine,
-                     const std::optional<CanalFile>& cursor, Comments& comments) {
+Fields SourceSection(std::vector<Instance>& instances, const std::string& name, Engine engine,
+                     Comments& comments) {
+  if (instances.size() > 1) RequireOneServer(instances);
   const bool keeps_mysql = engine == Engine::kMysql;
-  if (cursor && !keeps_mysql) {
-    throw Error(kCanalFileUnusable, "{} is a place in MySQL's binlog, and needs --engine mysql",
-                cursor->path);
+  Fields source;
+  for (auto& [settings, cursor] : instances) {
+    if (cursor && !keeps_mysql) {
+      throw Error(kCanalFileUnusable, "{} is a place in MySQL's binlog, and needs --engine mysql",
+                  cursor->path);
+    }
+    const Fields own =
+        keeps_mysql ? CanalsServer(settings, comments) : NewDatabase(settings, comments);
+    if (source.is_null()) source = own;
+    if (own["user"] == source["user"]) continue;
+    settings.Note(
+        "canal.instance.dbUsername",
+        fmt::format("is not source.user. {} now needs the rights to this instance's tables too",
+                    source["user"].get<std::string>()));
   }
-  Fields source = keeps_mysql ? CanalsServer(settings, comments) : NewDatabase(settings, comments);
   source["password"]["secretKeyRef"] = {{"name", name + "-db"}, {"key", "password"}};
-  if (keeps_mysql) AddStart(source, settings, cursor);
+  if (!keeps_mysql) return source;
+  if (Fields start = StreamStart(instances); !start.is_null()) source["startAt"] = std::move(start);
   return source;
 }
 

@@ -1,17 +1,17 @@
 #pragma once
 
-#include <optional>
 #include <string>
+#include <vector>
 
 #include "common/spec/pipeline.h"
-#include "worker/import/settings.h"
+#include "worker/import/instances.h"
 #include "worker/import/yaml_writer.h"
 
 namespace vastcdc::import {
 
 // spec.source, for the pipeline of this name. With Engine::kMysql it is Canal's own server, from
-// where Canal would go on. `cursor` is its meta.dat. Throws CanalFileUnusable and BadCanalSetting.
-[[nodiscard]] Fields SourceSection(Settings& settings, const std::string& name, Engine engine,
-                                   const std::optional<CanalFile>& cursor, Comments& comments);
+// where Canal would go on. Throws CanalFileUnusable and BadCanalSetting.
+[[nodiscard]] Fields SourceSection(std::vector<Instance>& instances, const std::string& name,
+                                   Engine engine, Comments& comments);
 
 }  // namespace vastcdc::import

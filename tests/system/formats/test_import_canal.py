@@ -61,6 +61,55 @@ def test_the_manifest_streams_as_canal_did(
     assert [(r.value["table"], r.row["id"], r.partition) for r in logs] == [("log_new", "1001", 0)]
 
 
+@ANY_DIALECT
+def test_several_instances_stream_from_one_slot(
+    db: Database, pipeline: Pipeline, tmp_path: Path
+) -> None:
+    own_lines = {
+        "shop": "",
+        "partner_a": """
+            canal.instance.filter.regex=shop.users,shop.log_old
+            canal.instance.filter.black.regex=
+            canal.instance.filter.field=shop.users:id/salt
+            canal.mq.partitionHash=
+            canal.mq.partition=2""",
+    }
+    for name, lines in own_lines.items():
+        (tmp_path / name).mkdir()
+        text = INSTANCE.read_text().replace("opic=shop", f"opic={pipeline.name}-{name}")
+        (tmp_path / name / INSTANCE.name).write_text(text + lines)
+    instances = [tmp_path / name / INSTANCE.name for name in own_lines]
+    done = import_canal(SERVER, *instances, "--time-zone", "UTC")
+    assert done.returncode == 0, done.stderr
+    spec = yaml.safe_load(done.stdout)["spec"]
+    assert [one["name"] for one in spec["subscriptions"]] == ["shop", "partner-a"]
+    del spec["source"]
+    pipeline.configure(spec | {"kafka.brokers": [pipeline.kafka.address]})
+
+    db.execute("CREATE SCHEMA shop")
+    for table in ("orders", "log_new", "log_old"):
+        db.create_table(f"shop.{table}", "id int PRIMARY KEY, user_id int")
+    db.create_table("shop.users", 'id int PRIMARY KEY, "password" text, salt text')
+    pipeline.run_once()
+    db.execute(
+        "INSERT INTO shop.log_new VALUES (1)",
+        "INSERT INTO shop.log_old VALUES (2)",
+        "INSERT INTO shop.users VALUES (1002, 'p', 's')",
+    )
+    pipeline.run_once()
+    sent = {
+        topic: [(r.row, r.partition) for r in pipeline.kafka.read(f"{pipeline.name}-{topic}")]
+        for topic in ("shop", "shop_logs", "partner_a", "partner_a_logs")
+    }
+    assert sent == {
+        "shop": [({"id": "1002"}, 1)],
+        "shop_logs": [({"id": "1", "user_id": None}, 5)],
+        "partner_a": [({"id": "1002", "salt": "s"}, 2)],
+        "partner_a_logs": [({"id": "2", "user_id": None}, 2)],
+    }
+    assert (len(db.slots()), pipeline.topics()) == (1, set())
+
+
 def test_a_terminal_is_asked_until_it_names_a_zone() -> None:
     keyboard, terminal = os.openpty()
     try:

@@ -230,3 +230,24 @@ tests:
             exp_annotations:
               summary: The scheduled verify of shop/a is 6 hours overdue.
               runbook: docs/runbook.md#vastcdcverifyoverdue
+  - interval: 1m
+    input_series:
+      - series: 'vastcdc_subscription_state{pipeline="shop/a",subscription="x",state="Suspended"}'
+        values: 1 1 0 1x7
+      - series: 'vastcdc_subscription_state{pipeline="shop/a",subscription="y",state="Stalled"}'
+        values: 1x10
+      - series: 'vastcdc_subscription_state{pipeline="shop/a",subscription="z",state="Paused"}'
+        values: 1x10
+    alert_rule_test:
+      - {alertname: VastCdcSubscriptionDown, eval_time: 4m}
+      - alertname: VastCdcSubscriptionDown
+        eval_time: 5m
+        exp_alerts:
+          - exp_labels: {severity: warning, pipeline: shop/a, subscription: x}
+            exp_annotations:
+              summary: The subscription x of shop/a gets no changes.
+              runbook: docs/runbook.md#vastcdcsubscriptiondown
+          - exp_labels: {severity: warning, pipeline: shop/a, subscription: y}
+            exp_annotations:
+              summary: The subscription y of shop/a gets no changes.
+              runbook: docs/runbook.md#vastcdcsubscriptiondown

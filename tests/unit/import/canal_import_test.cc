@@ -181,8 +181,8 @@ TEST(CanalImportTest, RefusesWhatItCannotBeSureOf) {
   const auto error_of = [](const std::vector<CanalFile>& files) {
     return ErrorOf([&] { return ImportCanal(files, [] { return "UTC"; }); });
   };
-  EXPECT_THAT(error_of({{"a", "canal.mq.topic=a"}, {"b", "canal.mq.topic=b"}}),
-              HasSubstr("a and b are two instances"));
+  EXPECT_THAT(error_of({{"a", "canal.mq.topic=a"}, {"b", "kafka.compression.type=lz4"}}),
+              HasSubstr("a and b differ in their brokers or their producer's settings"));
   EXPECT_THAT(error_of({{"a", "kind: Pod"}}), HasSubstr("none of Canal's settings"));
 }
 

@@ -102,6 +102,28 @@ TEST(BuildersTest, RefusesTheOperatorsOwnFilesAndEnvironment) {
   }
 }
 
+TEST(BuildersTest, TheWorkerAndVerifyGetEachSubscriptionAndEachChangeOfOne) {
+  Json spec{{"verify", {{"schedule", "@daily"}}}, {"defaultSubscription", false}};
+  Json one = Json::parse(R"({"onError": "Suspend", "paused": false, "tables": {"rules": [{
+      "match": "public.orders", "maskColumns": {"phone": "Redact"},
+      "where": [{"column": "tenant_id", "operator": "In", "values": ["2", "7"]}]}]}})");
+  for (int i = 0; i < 200; ++i) {
+    one["name"] = fmt::format("partner-{}", i);
+    spec["subscriptions"].push_back(one);
+  }
+  const DesiredState before = BuildDesiredState(SampleResource(spec), SampleSettings());
+  spec["subscriptions"][7]["paused"] = true;
+  const DesiredState after = BuildDesiredState(SampleResource(spec), SampleSettings());
+  EXPECT_NE(after.pod_template, before.pod_template);
+  for (const Json& owner : {after.resources.at(OwnedResource::kDeployment),
+                            after.resources.at(OwnedResource::kCronJob)["spec"]["jobTemplate"]}) {
+    const Json& annotations = owner["spec"]["template"]["metadata"]["annotations"];
+    const Json rendered = Json::parse(annotations[kManifestAnnotation].get<std::string>())["spec"];
+    EXPECT_EQ(rendered["subscriptions"], spec["subscriptions"]);
+    EXPECT_EQ(rendered["defaultSubscription"], false);
+  }
+}
+
 TEST(BuildersTest, RefusesASpecThatAPodCannotCarry) {
   const std::vector<std::string> patterns(2000, "public." + std::string(200, 'x'));
   const DesiredState desired =
