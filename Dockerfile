@@ -32,9 +32,10 @@ FROM $BASE
 ARG DEBIAN_FRONTEND=noninteractive
 COPY --from=build /libraries /tmp/libraries
 # tzdata-legacy has zone names such as PRC. iconv shows that the modules for GBK are there.
+# ldd cannot see the module for Kerberos, which is loaded later.
 RUN apt-get -qq update \
     && xargs apt-get -qq install --no-install-recommends ca-certificates tzdata tzdata-legacy \
-       </tmp/libraries >/dev/null \
+       libsasl2-modules-gssapi-mit </tmp/libraries >/dev/null \
     && apt-get distclean \
     && rm /tmp/libraries \
     && iconv --from-code GBK --to-code UTF-8 /dev/null \

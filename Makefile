@@ -1,7 +1,7 @@
 BUILD_PACKAGES := g++ make cmake ninja-build ccache pkgconf libpq-dev librdkafka-dev libssl-dev \
 	libyaml-cpp-dev nlohmann-json3-dev libspdlog-dev libcli11-dev libcctz-dev libcpprest-dev tzdata \
 	libsimdjson-dev libprotozero-dev libre2-dev prometheus-cpp-dev libevent-dev libzstd-dev \
-	libmariadb-dev zlib1g-dev
+	libmariadb-dev zlib1g-dev libkrb5-dev libsasl2-modules-gssapi-mit
 # clang-tidy passes over the libraries' headers from version 22 on, which makes it 4 times as fast.
 TEST_PACKAGES := libgtest-dev libgmock-dev librapidcheck-dev libbenchmark-dev \
 	clang-22 libclang-rt-22-dev clang-format-22 clang-tidy-22 shellcheck

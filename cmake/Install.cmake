@@ -37,7 +37,8 @@ which also runs alone, and the Kubernetes operator.")
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION database)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-set(CPACK_DEBIAN_PACKAGE_DEPENDS tzdata)
+# librdkafka loads the module for Kerberos only when it is used, so nothing finds that one.
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "tzdata, libsasl2-modules-gssapi-mit")
 # From Debian 13 on, zone names such as PRC have a package of their own.
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "ca-certificates, tzdata-legacy")
 include(CPack)

@@ -513,12 +513,17 @@ spec:
                     sasl:
                       description: The login to the brokers.
                       type: object
-                      required: [mechanism, user, password]
+                      required: [mechanism]
+                      x-kubernetes-validations:
+                        - rule: has(self.user) == has(self.password) && has(self.user) != (self.mechanism in ['GSSAPI', 'OAUTHBEARER'])
+                          message: PLAIN and SCRAM need user and password, and the other mechanisms take neither
+                        - rule: has(self.kerberos) == (self.mechanism == 'GSSAPI') && has(self.oauth) == (self.mechanism == 'OAUTHBEARER')
+                          message: GSSAPI needs kerberos and OAUTHBEARER needs oauth, and the other mechanisms take neither
                       properties:
                         mechanism:
-                          description: The SASL mechanism.
+                          description: The SASL mechanism. PLAIN and SCRAM need `user` and `password`, GSSAPI needs `kerberos`, and OAUTHBEARER needs `oauth`.
                           type: string
-                          enum: [PLAIN, SCRAM-SHA-256, SCRAM-SHA-512]
+                          enum: [PLAIN, SCRAM-SHA-256, SCRAM-SHA-512, GSSAPI, OAUTHBEARER]
                         user:
                           description: The user's name.
                           type: string
@@ -529,7 +534,7 @@ spec:
                           type: object
                           minProperties: 1
                           maxProperties: 1
-                          properties:
+                          properties: &loginSecret
                             secretKeyRef:
                               description: A key of a Secret in this namespace. Without a cluster, the file NAME/KEY under --secrets-dir.
                               type: object
@@ -539,6 +544,68 @@ spec:
                                 key: {type: string, maxLength: 253, pattern: '^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$'}
                             env: {type: string, minLength: 1, maxLength: 253, description: An environment variable. The operator refuses it.}
                             file: {type: string, minLength: 1, maxLength: 4096, description: A file. The operator refuses it.}
+                        kerberos:
+                          description: The login with GSSAPI. The worker gets and renews its own tickets.
+                          type: object
+                          required: [principal, keytab]
+                          properties:
+                            principal:
+                              description: The worker's principal, such as cdc@EXAMPLE.COM.
+                              type: string
+                              maxLength: 256
+                              pattern: '^[-._$a-zA-Z0-9]+(/[-._a-zA-Z0-9]+)*(@[-._a-zA-Z0-9]+)?$'
+                            serviceName:
+                              description: The first part of the brokers' principals. If unset, kafka.
+                              type: string
+                              maxLength: 64
+                              pattern: '^[-._a-zA-Z0-9]+$'
+                            keytab:
+                              description: The principal's keytab, as the binary file that it is.
+                              type: object
+                              minProperties: 1
+                              maxProperties: 1
+                              properties: *loginSecret
+                            config:
+                              description: A krb5.conf that names the realm's KDC. Includes, modules and plugins are refused. If unset, the machine's own, or else DNS.
+                              type: object
+                              minProperties: 1
+                              maxProperties: 1
+                              properties: *loginSecret
+                        oauth:
+                          description: The login with OAUTHBEARER. The worker gets and renews its own tokens, with the grant client_credentials.
+                          type: object
+                          required: [tokenUrl, clientId, clientSecret]
+                          properties:
+                            tokenUrl:
+                              description: The token endpoint, such as https://login.example.com/oauth2/token. With http, the secret travels in the clear.
+                              type: string
+                              maxLength: 2048
+                              pattern: '^https?://([-a-zA-Z0-9._]+|\[[0-9a-fA-F:.]+\])(:[0-9]{1,5})?(/([-a-zA-Z0-9._~/?=&:@+,]|%[0-9a-fA-F]{2})*)?$'
+                            clientId:
+                              description: The client's id.
+                              type: string
+                              minLength: 1
+                              maxLength: 256
+                            clientSecret:
+                              description: The client's secret. A line end after it is ignored.
+                              type: object
+                              minProperties: 1
+                              maxProperties: 1
+                              properties: *loginSecret
+                            scope:
+                              description: The scopes to ask for, with spaces between them. If unset, the server's default.
+                              type: string
+                              maxLength: 1024
+                            tls:
+                              description: For an https endpoint. Without `ca`, the system's certificates are trusted.
+                              type: object
+                              properties:
+                                ca:
+                                  description: PEM certificates that the endpoint's certificate must be signed by.
+                                  type: object
+                                  minProperties: 1
+                                  maxProperties: 1
+                                  properties: *loginSecret
                     topic:
                       description: The name of each table's topic. It may hold {namespace}, {pipeline}, {subscription}, {database}, {schema} and {table}.
                       type: string

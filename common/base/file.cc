@@ -71,7 +71,7 @@ MemoryFile::MemoryFile(std::string_view content) : file_(memfd_create("secret", 
 std::string MemoryFile::path() const { return fmt::format("/proc/self/fd/{}", file_.get()); }
 
 std::optional<std::string> GetEnv(const std::string& name) {
-  const char* value = std::getenv(name.c_str());  // NOLINT(concurrency-mt-unsafe): never set.
+  const char* value = std::getenv(name.c_str());  // NOLINT(concurrency-mt-unsafe): none is added.
   return value == nullptr ? std::nullopt : std::optional<std::string>(value);
 }
 

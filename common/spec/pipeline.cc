@@ -12,6 +12,12 @@ std::vector<SecretRef> SecretRefs(const Pipeline& pipeline) {
         pipeline.tables.mask_key}) {
     if (ref) refs.push_back(*ref);
   }
+  const SaslSpec sasl = pipeline.kafka.sasl.value_or(SaslSpec());
+  const KerberosSpec kerberos = sasl.kerberos.value_or(KerberosSpec());
+  const OauthSpec oauth = sasl.oauth.value_or(OauthSpec());
+  for (const auto& ref : {kerberos.keytab, kerberos.config, oauth.client_secret, oauth.ca}) {
+    if (ref) refs.push_back(*ref);
+  }
   if (!pipeline.next) return refs;
   const SourceSpec& next = pipeline.next->source;
   for (const auto& ref : {next.password, next.tls.ca, next.tls.cert, next.tls.key}) {

@@ -10,6 +10,7 @@
 #include "common/base/clock.h"
 #include "common/spec/canal_spec.h"
 #include "common/spec/debezium_spec.h"
+#include "common/spec/sasl_spec.h"
 #include "common/spec/secret.h"
 #include "common/spec/table_pattern.h"
 #include "common/spec/table_rule.h"
@@ -81,12 +82,6 @@ struct TablesSpec {
   IdentityPolicy identity = IdentityPolicy::kCheck;
   std::vector<TableRule> rules;
   std::optional<SecretRef> mask_key;
-};
-
-struct SaslSpec {
-  std::string mechanism;
-  std::string user;
-  std::optional<SecretRef> password;
 };
 
 enum class MessageFormat { kCanal, kDebezium, kWal2json };

@@ -36,6 +36,7 @@ SecretReader LocalSecrets(std::string folder) {
 
 std::string ReadSecret(const SecretReader& reader, const std::optional<SecretRef>& ref) {
   if (!ref) return "";
+  if (ref->binary) return reader(*ref);
   std::string value(WithoutByteOrderMark(reader(*ref)));
   if (value.ends_with('\n')) value.resize(value.size() - (value.ends_with("\r\n") ? 2 : 1));
   if (value.empty()) throw Error(kSecretUnreadable, "{}: the secret is empty", ref->field);

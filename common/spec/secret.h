@@ -14,6 +14,7 @@ struct SecretRef {
   std::string name;   // Of the Secret, variable or file.
   std::string key;    // For kSecretKey.
   std::string field;  // Where the manifest names it, such as "spec.source.password".
+  bool binary = false;
 };
 
 // Gives a secret's present value, or throws SecretUnreadable.
@@ -22,7 +23,7 @@ using SecretReader = std::function<std::string(const SecretRef&)>;
 // Reads this process's environment and files. A Secret's key is the file `folder`/NAME/KEY.
 [[nodiscard]] SecretReader LocalSecrets(std::string folder);
 
-// Empty if there is no `ref`. The line end that editors and `echo` add is removed.
+// Empty if there is no `ref`. The line end that editors and `echo` add is removed from text.
 [[nodiscard]] std::string ReadSecret(const SecretReader& reader,
                                      const std::optional<SecretRef>& ref);
 

@@ -11,7 +11,9 @@
 #include "common/spec/format_reader.h"
 #include "common/spec/names.h"
 #include "common/spec/rule_reader.h"
+#include "common/spec/sasl_reader.h"
 #include "common/spec/schema_map.h"
+#include "common/spec/secret_reader.h"
 #include "common/spec/subscription_fields.h"
 #include "common/spec/subscriptions.h"
 
@@ -50,17 +52,6 @@ std::vector<std::string> ReadBrokers(const std::vector<std::string>& items) {
   brokers.reserve(parts.size());
   for (const std::string_view part : parts) brokers.emplace_back(Trim(part));
   return brokers;
-}
-
-std::optional<SecretRef> ReadSecretRef(const json& parent, const std::string& path,
-                                       const char* name) {
-  if (!parent.contains(name)) return std::nullopt;
-  const json& ref = parent[name];
-  const std::string field = path + "." + name;
-  if (ref.contains("env")) return SecretRef{SecretRef::Kind::kEnv, ref["env"], "", field};
-  if (ref.contains("file")) return SecretRef{SecretRef::Kind::kFile, ref["file"], "", field};
-  const json& key = ref["secretKeyRef"];
-  return SecretRef{SecretRef::Kind::kSecretKey, key["name"], key["key"], field};
 }
 
 class SpecReader {
@@ -268,11 +259,7 @@ class SpecReader {
         .compression = kafka["compression"],
         .max_message_bytes = kafka["maxMessageBytes"]};
     if (kafka.contains("tls")) read.tls = ReadTls(kafka["tls"], "spec.kafka.tls");
-    if (kafka.contains("sasl")) {
-      const json& sasl = kafka["sasl"];
-      read.sasl = {sasl["mechanism"], sasl["user"],
-                   ReadSecretRef(sasl, "spec.kafka.sasl", "password")};
-    }
+    if (kafka.contains("sasl")) read.sasl = ReadSasl(kafka["sasl"], problems_);
     if (kafka.contains("replicationFactor")) {
       read.replication_factor = kafka["replicationFactor"].get<int>();
     }

@@ -161,6 +161,13 @@ def all_seeds() -> Seeds:
         if packed := json.loads(path.read_bytes()).get("definitions"):
             yield "definitions", base64.b64decode(packed)
     yield "definitions", DEFINITIONS
+    yield (
+        "krb5-conf",
+        b'[libdefaults]*\nrdns = "no"\n[realms]\nR =\n{\nkdc = [::1]:88\n}\n[plugins]',
+    )
+    claims = base64.urlsafe_b64encode(b'{"sub":"cdc","aud":["a"],"exp":1e9}').rstrip(b"=")
+    yield "token", b'{"access_token":"a.%s.b","expires_in":"60"}' % claims
+    yield "token", b'{"error":"invalid_client","error_description":"s3cret is wrong"}'
     for folder in ("deploy/examples", "tests/data/manifests"):
         for path in (ROOT / folder).glob("*.yaml"):
             yield "manifest", path.read_bytes()

@@ -73,11 +73,11 @@ class Manifest:
         }
         self.file.write_text(yaml.safe_dump(document, allow_unicode=True, sort_keys=False))
 
-    def secret(self, key: str, value: str) -> dict[str, object]:
+    def secret(self, key: str, value: str | bytes) -> dict[str, object]:
         """Stores a secret, and returns the reference to put in a field."""
         file = self.folder / "secrets/db" / key
         file.parent.mkdir(parents=True, exist_ok=True)
-        file.write_text(value)
+        file.write_bytes(value.encode() if isinstance(value, str) else value)
         return {"secretKeyRef": {"name": "db", "key": key}}
 
     def connect_to(self, endpoint: Endpoint) -> None:

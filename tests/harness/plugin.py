@@ -21,7 +21,7 @@ from harness.kafka_relay import KafkaRelay
 from harness.pipeline import Pipeline
 from harness.relay import Relay
 from harness.secure_kafka import SecureKafka
-from harness.servers import KafkaServer, MysqlServer, PostgresServer
+from harness.servers import KafkaServer, Kdc, MysqlServer, PostgresServer
 from harness.source import ExternalSource, PostgresSource, Source, StandInSource
 
 EXTERNAL = os.environ.get("VASTCDC_TEST_SOURCE", "")
@@ -46,7 +46,7 @@ def pytest_configure(config: pytest.Config) -> None:
 
 def _remove_servers(folder: Path) -> None:
     """Done by the first process, so that a test process that dies leaves no server behind."""
-    for kind in (KafkaServer, MysqlServer, PostgresServer):
+    for kind in (KafkaServer, Kdc, MysqlServer, PostgresServer):
         for server in folder.glob(f"{kind.script}.*/"):
             kind(server).down()
     shutil.rmtree(folder)

@@ -73,6 +73,30 @@ class KafkaServer(Server):
             os.kill(pid, signal.SIGCONT)
 
 
+class Kdc(Server):
+    script = "kdc"
+    realm = "VASTCDC.TEST"
+    port: int
+
+    def up(self, *settings: str) -> str:
+        self.port = int(super().up(*settings))
+        return str(self.port)
+
+    @property
+    def config(self) -> Path:
+        return self.folder / "krb5.conf"
+
+    def admit(self, principal: str, seconds: int = 3600) -> bytes:
+        """Gives it a new key, and tickets of that life. Returns its keytab."""
+        return Path(self._run("keytab", principal, str(seconds))).read_bytes()
+
+    def issued(self, principal: str) -> int:
+        """How many tickets it has got with its keytab."""
+        lines = (self.folder / "kdc.log").read_text().splitlines()
+        ending = f" {principal}@{self.realm} for krbtgt/{self.realm}@{self.realm}"
+        return sum("ISSUE" in line and line.endswith(ending) for line in lines)
+
+
 class MysqlServer(Server):
     script = "mysql"
     port: int

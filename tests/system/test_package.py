@@ -91,7 +91,7 @@ def test_the_deb_names_what_it_needs(deb: Path, version: str) -> None:
     assert output_of("dpkg-deb", "--field", deb, "Version").strip() == version
     depends = output_of("dpkg-deb", "--field", deb, "Depends")
     names = {item.split()[0] for item in depends.split(",")}
-    assert {"libc6", "libpq5", "librdkafka1", "tzdata"} <= names
+    assert {"libc6", "libpq5", "librdkafka1", "libsasl2-modules-gssapi-mit", "tzdata"} <= names
 
 
 @pytest.mark.skipif(

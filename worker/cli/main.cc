@@ -9,6 +9,7 @@
 #include "worker/cli/commands.h"
 #include "worker/cli/completion.h"
 #include "worker/cli/import_command.h"
+#include "worker/sink/kafka/login/kerberos.h"
 #include "worker/tail/since.h"
 
 namespace vastcdc::cli {
@@ -266,6 +267,7 @@ int main(int argc, char** argv) {
   std::signal(SIGPIPE, SIG_IGN);  // NOLINT(concurrency-mt-unsafe): there is one thread yet.
   cli::TuneAllocator();
   try {
+    kafka::PrepareForKerberos();
     return cli::Main(argc, argv);
   } catch (const std::exception& error) {
     log::Write(log::Level::kError, Error(kInternalError, "{}", error.what()).what());

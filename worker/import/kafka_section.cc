@@ -62,7 +62,8 @@ class KafkaImporter {
 
   void AddSecurity(const std::string& name) {
     for (const char* key : {"kafka.kerberos.enable", "canal.mq.kafka.kerberos.enable"}) {
-      if (settings_.Flag(key, false)) settings_.Note(key, "has no counterpart; use SCRAM or TLS");
+      // Canal then uses SASL_PLAINTEXT, whatever the protocol is set to.
+      if (settings_.Flag(key, false)) return AddKerberos(key, name);
     }
     const std::string protocol_key = ProducerKey("security.protocol");
     const std::string protocol = LowerAscii(settings_.Text(protocol_key).value_or(""));
@@ -73,12 +74,39 @@ class KafkaImporter {
     if (!protocol.starts_with("sasl")) return;
     const std::string key = ProducerKey("sasl.mechanism");
     const std::string mechanism = settings_.Text(key).value_or("GSSAPI");
+    if (mechanism == "GSSAPI") return AddKerberos(protocol_key, name);
+    if (mechanism == "OAUTHBEARER") return AddOauth(key, name);
     if (mechanism != "PLAIN" && mechanism != "SCRAM-SHA-256" && mechanism != "SCRAM-SHA-512") {
-      return settings_.Note(key, "is none of PLAIN, SCRAM-SHA-256 and SCRAM-SHA-512");
+      return settings_.Note(key, "is not a mechanism that kafka.sasl has");
     }
     // The user stands in one text with the password, and that is never read.
     kafka_["sasl"] = {{"mechanism", mechanism}, {"user", "REPLACE_ME"}};
-    kafka_["sasl"]["password"]["secretKeyRef"] = {{"name", name + "-kafka"}, {"key", "password"}};
+    kafka_["sasl"]["password"] = KafkaSecret(name, "password");
+  }
+
+  void AddKerberos(const std::string& key, const std::string& name) {
+    const auto service = settings_.Text(ProducerKey("sasl.kerberos.service.name"));
+    kafka_["sasl"] = {{"mechanism", "GSSAPI"},
+                      {"kerberos",
+                       {{"principal", "REPLACE_ME"},
+                        {"serviceName", service.value_or("kafka")},
+                        {"keytab", KafkaSecret(name, "keytab")},
+                        {"config", KafkaSecret(name, "krb5.conf")}}}};
+    settings_.Note(key, "needs the JAAS file's principal and keytab, in kafka.sasl.kerberos");
+  }
+
+  void AddOauth(const std::string& key, const std::string& name) {
+    const auto url = settings_.Text(ProducerKey("sasl.oauthbearer.token.endpoint.url"));
+    kafka_["sasl"] = {{"mechanism", "OAUTHBEARER"},
+                      {"oauth",
+                       {{"tokenUrl", url.value_or("https://REPLACE_ME")},
+                        {"clientId", "REPLACE_ME"},
+                        {"clientSecret", KafkaSecret(name, "client-secret")}}}};
+    settings_.Note(key, "needs the client's id, secret and scope, in kafka.sasl.oauth");
+  }
+
+  static Fields KafkaSecret(const std::string& name, const char* key) {
+    return {{"secretKeyRef", {{"name", name + "-kafka"}, {"key", key}}}};
   }
 
   void AddProducer() {

@@ -166,6 +166,22 @@ kafka.ssl.truststore.password = secret-of-store)");
   EXPECT_EQ(kafka.sasl.value().mechanism, "SCRAM-SHA-512");
 }
 
+TEST(CanalImportTest, TakesOverKerberosAndOauth) {
+  const auto sasl_of = [](const char* settings) {
+    return Loaded(Import("", settings)).kafka.sasl.value();
+  };
+  EXPECT_EQ(sasl_of("\nkafka.kerberos.enable = true").kerberos.value().service_name, "kafka");
+  EXPECT_EQ(sasl_of("\nkafka.security.protocol = SASL_SSL\nkafka.sasl.kerberos.service.name = mq")
+                .kerberos.value()
+                .service_name,
+            "mq");
+  EXPECT_EQ(sasl_of("\nkafka.security.protocol = SASL_SSL\nkafka.sasl.mechanism = OAUTHBEARER\n"
+                    "kafka.sasl.oauthbearer.token.endpoint.url = https://login.example.com/token")
+                .oauth.value()
+                .token_url,
+            "https://login.example.com/token");
+}
+
 TEST(CanalImportTest, RefusesWhatItCannotBeSureOf) {
   const std::pair<const char*, const char*> cases[] = {
       {"canal.mq.partitionsNum=3 # three", "instance.properties:16: canal.mq.partitionsNum must"},

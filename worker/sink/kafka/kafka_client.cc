@@ -17,7 +17,7 @@ using Text = std::array<char, 512>;
 
 Client::Client(rd_kafka_type_t type, const Access& access, const Settings& more,
                const WaitContext& wait, const std::function<void(rd_kafka_conf_t*)>& configure)
-    : wait_(wait) {
+    : wait_(wait), login_(access.login()) {
   Owned<rd_kafka_conf_t, rd_kafka_conf_destroy> conf(rd_kafka_conf_new());
   Text why{};
   for (const Settings* settings : {&access.settings(), &more}) {
@@ -32,9 +32,14 @@ Client::Client(rd_kafka_type_t type, const Access& access, const Settings& more,
   rd_kafka_conf_set_error_cb(conf.get(), OnError);
   rd_kafka_conf_set_log_cb(conf.get(), OnLog);
   if (configure) configure(conf.get());
+  if (login_) {
+    login_->Start(wait);
+    login_->Configure(conf.get());
+  }
   handle_.reset(rd_kafka_new(type, conf.get(), why.data(), why.size()));
   if (!handle_) throw Error(kInvalidKafkaSetting, "{}", why.data());
   std::ignore = conf.release();  // The handle owns it now.
+  if (login_) attachment_.emplace(*login_, get());
 }
 
 TopicHandle Client::OpenTopic(const std::string& name) const {
@@ -119,6 +124,9 @@ void Client::OnError(rd_kafka_t* handle, int code, const char* text, void* opaqu
     Text why{};
     const rd_kafka_resp_err_t original = rd_kafka_fatal_error(handle, why.data(), why.size());
     client.Fail(Error(CauseOf(original), "{}", why.data()));
+  } else if (const auto refusal =
+                 client.login_ ? client.login_->Explain(error, text) : std::nullopt) {
+    client.Fail(*refusal);
   } else if (const Cause* cause = LastingCauseOf(error, text)) {
     client.Fail(Error(*cause, "{}", text));
   } else if (error != RD_KAFKA_RESP_ERR__ALL_BROKERS_DOWN) {

@@ -11,6 +11,7 @@
 #include "common/base/wait_context.h"
 #include "worker/sink/causes.h"
 #include "worker/sink/kafka/kafka_settings.h"
+#include "worker/sink/kafka/login/login.h"
 
 namespace vastcdc::kafka {
 
@@ -77,7 +78,9 @@ class Client {
   bool reported_ = false;
   mutable std::mutex log_mutex_;  // The log comes from librdkafka's threads.
   std::string refused_partition_;
+  std::shared_ptr<Login> login_;
   Owned<rd_kafka_t, rd_kafka_destroy> handle_;
+  std::optional<Login::Attachment> attachment_;
 };
 
 }  // namespace vastcdc::kafka

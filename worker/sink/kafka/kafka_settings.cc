@@ -6,6 +6,7 @@
 
 #include "common/base/text.h"
 #include "worker/sink/causes.h"
+#include "worker/sink/kafka/login/login.h"
 
 namespace vastcdc::kafka {
 namespace {
@@ -53,8 +54,15 @@ Access::Access(const KafkaSpec& spec, const SecretReader& secrets)
   }
   if (spec.sasl) {
     settings_["sasl.mechanism"] = spec.sasl->mechanism;
-    settings_["sasl.username"] = spec.sasl->user;
-    settings_["sasl.password"] = ReadSecret(secrets, spec.sasl->password);
+    if (spec.sasl->kerberos) {
+      settings_["sasl.kerberos.service.name"] = spec.sasl->kerberos->service_name;
+      settings_["sasl.kerberos.min.time.before.relogin"] = "0";  // Never run kinit.
+    } else if (!spec.sasl->oauth) {
+      settings_["sasl.username"] = spec.sasl->user;
+      settings_["sasl.password"] = ReadSecret(secrets, spec.sasl->password);
+    }
+    login_ = MakeLogin(*spec.sasl, secrets);
+    if (spec.brokers.empty()) login_.reset();  // Its secrets were only to be checked.
   }
   for (const auto& [name, value] : spec.properties) {
     if (IsConnectionProperty(name)) settings_[name] = value;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -15,15 +16,20 @@ using Settings = std::map<std::string, std::string>;
 [[nodiscard]] std::optional<std::size_t> NumberIn(const Settings& settings,
                                                   const std::string& name);
 
-// How to reach the brokers and log in. It holds the secrets as they were when it was made.
+class Login;
+
+// How to reach the brokers and log in. It holds passwords and keys as they were when it was made.
 class Access {
  public:
   Access(const KafkaSpec& spec, const SecretReader& secrets);
 
   [[nodiscard]] const Settings& settings() const { return settings_; }
+  // Null unless there is a ticket or a token to get.
+  [[nodiscard]] const std::shared_ptr<Login>& login() const { return login_; }
 
  private:
   Settings settings_;
+  std::shared_ptr<Login> login_;
   std::vector<MemoryFile> files_;
 };
 

@@ -257,12 +257,24 @@ class KafkaCheck {
   Settings broker_settings_;  // Empty if we may not read them.
 };
 
+// Apart from the brokers, so that a failure is put down to the right server.
+bool CheckLogin(Checklist& list, const KafkaSpec& spec, const SecretReader& secrets,
+                const WaitContext& wait) {
+  return list.Guard("login", [&] {
+    const auto login = spec.sasl ? MakeLogin(*spec.sasl, secrets) : nullptr;
+    if (!login) return;
+    login->Start(wait);
+    list.Pass("login", "got " + login->Describe());
+  });
+}
+
 }  // namespace
 
 void CheckKafka(Checklist& list, const Pipeline& pipeline, const SecretReader& secrets,
                 TopicOwners topics, const WaitContext& wait) {
   const KafkaSpec& spec = pipeline.kafka;
   if (spec.exactly_once) topics[spec.state_topic] = &pipeline;
+  if (!CheckLogin(list, spec, secrets, wait)) return list.Skip("brokers", "there is no login");
   if (!list.Guard("brokers", [&] { KafkaCheck(list, spec, secrets, wait).Run(topics); })) {
     list.Skip("topics", "no broker answers");
   }

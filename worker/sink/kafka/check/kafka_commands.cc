@@ -25,6 +25,12 @@ Fix Command(const char* tool, const KafkaSpec& spec, const Words& arguments) {
 }
 
 std::string Principal(const KafkaSpec& spec) {
+  if (spec.sasl && spec.sasl->oauth) return "User:<SUBJECT OF THE TOKEN>";
+  if (spec.sasl && spec.sasl->kerberos) {
+    // As the brokers' default rule shortens it.
+    const std::string& principal = spec.sasl->kerberos->principal;
+    return "User:" + principal.substr(0, principal.find_first_of("/@"));
+  }
   if (spec.sasl) return "User:" + spec.sasl->user;
   return spec.tls && spec.tls->cert ? "User:<SUBJECT OF THE CERTIFICATE>" : "User:ANONYMOUS";
 }

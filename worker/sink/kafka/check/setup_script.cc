@@ -59,6 +59,11 @@ void AskForTopicsOf(const KafkaSpec& spec, const std::set<TopicScope>& scopes,
   }
 }
 
+std::string LoginNameOf(const SaslSpec& sasl) {
+  if (sasl.kerberos) return sasl.kerberos->principal;
+  return sasl.oauth ? "the client " + sasl.oauth->client_id : sasl.user;
+}
+
 }  // namespace
 
 SetupScript WriteSetupScript(const Pipeline& pipeline, const TopicOwners& side_topics) {
@@ -80,8 +85,9 @@ SetupScript WriteSetupScript(const Pipeline& pipeline, const TopicOwners& side_t
   requests.push_back({fmt::format(
       "Let the worker reach the address that each broker advertises, {} TLS{}.",
       spec.tls ? "with" : "without",
-      spec.sasl ? fmt::format(", and log in as {} by {}", spec.sasl->user, spec.sasl->mechanism)
-                : "")});
+      spec.sasl
+          ? fmt::format(", and log in as {} by {}", LoginNameOf(*spec.sasl), spec.sasl->mechanism)
+          : "")});
   if (!topics.fixes.empty()) requests.push_back(std::move(topics));
 
   SetupScript::Request rights{
