@@ -113,11 +113,10 @@ class Exchange {
   bool whole_ = false;
 };
 
-web::http::client::http_client_config ClientSettings(const Server& server, bool system_roots) {
+web::http::client::http_client_config ClientSettings(const Server& server) {
   web::http::client::http_client_config settings;
   settings.set_timeout(1h);       // Longer than a streamed reply is ever silent.
   settings.set_max_redirects(0);  // The credentials would go along.
-  if (system_roots) return settings;
   settings.set_ssl_context_callback(
       [credentials = TlsCredentials(server.tls, server.misconfigured)](
           boost::asio::ssl::context& context) { credentials.InstallIn(context.native_handle()); });
@@ -126,8 +125,8 @@ web::http::client::http_client_config ClientSettings(const Server& server, bool 
 
 class HttpsTransport final : public Transport {
  public:
-  HttpsTransport(const Server& server, bool system_roots)
-      : server_(server), client_(server.url, ClientSettings(server, system_roots)) {}
+  explicit HttpsTransport(const Server& server)
+      : server_(server), client_(server.url, ClientSettings(server)) {}
 
   Response Send(const Request& request, Instant deadline, const std::stop_token& stop) override {
     if (stop.stop_requested()) throw Error(kInterrupted, "a request was given up");
@@ -157,20 +156,13 @@ class HttpsTransport final : public Transport {
 }  // namespace
 
 std::unique_ptr<Transport> MakeHttpsTransport(const Server& server) {
-  if (!server.url.starts_with("https://") || !web::uri::validate(server.url) ||
+  const bool is_plain = server.allows_http && server.url.starts_with("http://");
+  if (!(is_plain || server.url.starts_with("https://")) || !web::uri::validate(server.url) ||
       web::uri(server.url).host().empty()) {
     throw Error(server.misconfigured, "{}'s address is not an https URL", server.name);
   }
   StartThreadPool();
-  return std::make_unique<HttpsTransport>(server, /*system_roots=*/false);
-}
-
-std::unique_ptr<Transport> MakeTransport(const Server& server) {
-  if (!web::uri::validate(server.url) || web::uri(server.url).host().empty()) {
-    throw Error(server.misconfigured, "{}'s address is not a URL", server.name);
-  }
-  StartThreadPool();
-  return std::make_unique<HttpsTransport>(server, server.tls.ca_pem.empty());
+  return std::make_unique<HttpsTransport>(server);
 }
 
 }  // namespace vastcdc::http

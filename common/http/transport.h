@@ -21,6 +21,7 @@ struct Server {
   Cause misconfigured;
   Cause unreachable;
   Cause bad_reply;
+  bool allows_http = false;
 };
 
 struct Request {
@@ -50,7 +51,5 @@ class Transport {
 
 // The first call starts two threads, which last as long as the process and take no signals.
 [[nodiscard]] std::unique_ptr<Transport> MakeHttpsTransport(const Server& server);
-// The same, but it also takes an http URL, and trusts the system's roots if it is given no CA.
-[[nodiscard]] std::unique_ptr<Transport> MakeTransport(const Server& server);
 
 }  // namespace vastcdc::http

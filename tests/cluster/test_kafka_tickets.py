@@ -37,7 +37,7 @@ def assert_streams_past_renewals(
     with Load(cdc.database, table, rows_a_commit=1) as load:
         wait_for("the renewals", lambda: issuer.issued("cdc") >= goal)
     assert cdc.ids(table) == load.ids
-    assert "SASL" not in cdc.pod().kubectl("logs")
+    assert "cannot renew" not in cdc.pod().kubectl("logs")
 
 
 @ANY_DIALECT

@@ -62,6 +62,8 @@ def login_kafka(folder: Path, host: str, *arguments: str) -> Iterator[LoginKafka
             f"ssl.keystore.location={keystore}",
             "sasl.enabled.mechanisms=GSSAPI,OAUTHBEARER",
             "sasl.kerberos.service.name=kafka",
+            # The default of Kafka 4.1.1 accepts any token.
+            f"sasl.oauthbearer.jwt.validator.class={_LOGINS}.BrokerJwtValidator",
             f"sasl.oauthbearer.jwks.endpoint.url={keys}",
             f"sasl.oauthbearer.expected.audience={AUDIENCE}",
             f"sasl.oauthbearer.expected.issuer={ISSUER}",

@@ -90,6 +90,9 @@ class Kdc(Server):
         """Gives it a new key, and tickets of that life. Returns its keytab."""
         return Path(self._run("keytab", principal, str(seconds))).read_bytes()
 
+    def remove(self, principal: str) -> None:
+        self._run("remove", principal)
+
     def issued(self, principal: str) -> int:
         """How many tickets it has got with its keytab."""
         lines = (self.folder / "kdc.log").read_text().splitlines()

@@ -31,7 +31,7 @@ def _encode(data: bytes) -> str:
 
 
 class TokenEndpoint:
-    """Every token's subject is `cdc`. It answers at /token, on `port` and with TLS on `tls_port`."""
+    """Every token's subject is `cdc`. It answers at /token, on `port` and on `tls_port`."""
 
     def __init__(self, folder: Path, certificates: Certificates, address: str = "127.0.0.1"):
         self.tokens: list[str] = []

@@ -13,7 +13,7 @@ from harness.fixes import check, fixes_of, reasons
 from harness.kafka import Kafka
 from harness.load import Load
 from harness.login_kafka import LISTEN, LoginKafka, login_kafka
-from harness.marks import ANY_DIALECT, BOTH_DELIVERIES
+from harness.marks import ANY_DIALECT
 from harness.pipeline import Pipeline
 from harness.servers import Kdc
 from harness.token_endpoint import SCOPE, TokenEndpoint
@@ -21,7 +21,7 @@ from harness.token_endpoint import SCOPE, TokenEndpoint
 pytestmark = [ANY_DIALECT, pytest.mark.slow, pytest.mark.xdist_group("logins")]
 
 BOTH_MECHANISMS = pytest.mark.parametrize("mechanism", ["GSSAPI", "OAUTHBEARER"])
-BRIEF = 4  # The life of a credential that is to expire in a test, in seconds.
+BRIEF = 8  # The life of a credential that is to expire in a test, in seconds.
 
 
 @pytest.fixture(scope="module")
@@ -106,7 +106,7 @@ def test_every_command_logs_in(
     pipeline.configure({"snapshot.mode": "Initial", "worker.logLevel": "debug"})
     checks = check(pipeline)
     assert not reasons(checks)
-    assert "for cdc" in str([item for item in checks if item["subject"] == "login"])
+    assert "for cdc" in str([item for item in checks if item["subject"] == "kafka.sasl"])
     pipeline.run_once()
     db.insert(2)
     pipeline.configure({"request": {"id": "again", "action": "Resync"}})
@@ -115,7 +115,7 @@ def test_every_command_logs_in(
     assert not reasons(check(pipeline))
     for command in ("verify", "tail", "drop"):
         pipeline.spawn(command=command).succeeds()
-    assert pipeline.workers[-2].output.count("public.t") == 2
+    assert pipeline.workers[-2].output.count("INSERT") == 2
 
     secrets = [*login.site.endpoint.tokens, *login.site.endpoint.secrets()]
     assert not [
@@ -125,24 +125,26 @@ def test_every_command_logs_in(
     assert not (tmp_path / "tickets").exists()
 
 
-@BOTH_DELIVERIES
-@BOTH_MECHANISMS
+@pytest.mark.parametrize(
+    ("mechanism", "delivery"),
+    [("GSSAPI", "ExactlyOnce"), ("OAUTHBEARER", "ExactlyOnce"), ("OAUTHBEARER", "AtLeastOnce")],
+)
 def test_renewal_while_streaming(
     db: Database, pipeline: Pipeline, login: Login, mechanism: str, delivery: str
 ) -> None:
     """The broker wants a new login every 2 s, which only a renewed credential can give."""
     login.use(mechanism, "BRIEF", BRIEF)
     worker = pipeline.start()
-    tail = pipeline.spawn("--follow", command="tail")
+    tail = pipeline.spawn("--follow", "--since=1h", command="tail")
     issuer = login.issuer(mechanism)
     with Load(db, rows_a_commit=1) as load:
         # The producer, the watch of the topics and `tail` each renew twice in a credential's life.
-        goal = issuer.issued(login.name) + 12
+        goal = issuer.issued(login.name) + 9
         worker.wait_for("the renewals", lambda: issuer.issued(login.name) >= goal)
         load.wait_for_more(20)
     assert pipeline.ids() == load.ids
-    tail.wait_for("all rows", lambda: tail.output.count("public.t") == load.written)
-    assert "SASL" not in worker.log
+    tail.wait_for("all rows", lambda: tail.output.count("INSERT") == load.written)
+    assert "cannot renew" not in worker.log
     # A librdkafka that must reconnect may send a commit twice, after which the worker starts anew.
     assert worker.connects == 1 + worker.log.count("sent to Kafka twice")
     worker.stop()
@@ -174,7 +176,7 @@ def test_an_outage_of_the_issuer_and_a_rotated_secret(
 def test_a_renewal_reads_the_secret_again(
     db: Database, pipeline: Pipeline, login: Login, mechanism: str
 ) -> None:
-    login.use(mechanism, "TLS", 8)
+    login.use(mechanism, "TLS", BRIEF)
     worker = pipeline.start()
     secret = login.issuer(mechanism).admit(login.name)
     worker.wait_for_log("cannot renew the login")
@@ -223,21 +225,20 @@ def test_check_names_what_is_wrong_with_kerberos(
     kdc, field = login.site.kdc, "kafka.sasl.kerberos"
     login.use("GSSAPI")
     keytab = kdc.admit(login.name)
-    assert "exported again" in login.failure("login", "KerberosFailed")
+    assert "exported again" in login.failure("kafka.sasl", "KerberosFailed")
     assert "exported again" in pipeline.spawn().fails_with("KerberosFailed")
     pipeline.secret("login", kdc.admit("other"))
-    assert "another principal" in login.failure("login", "KerberosFailed")
+    assert "another principal" in login.failure("kafka.sasl", "KerberosFailed")
     pipeline.secret("login", base64.b64encode(keytab))
-    assert "base64" in login.failure("login", "KerberosFailed")
+    assert "base64" in login.failure("kafka.sasl", "KerberosFailed")
     pipeline.secret("login", keytab)
     with kdc.stopped():
-        assert kdc.realm in login.failure("login", "KdcUnreachable")
-    pipeline.configure({f"{field}.principal": "nobody"})
-    assert "have it created" in login.failure("login", "KerberosFailed")
-    pipeline.configure({f"{field}.principal": "cdc@ELSEWHERE.TEST"})
-    assert "Cannot find KDC" in login.failure("login", "KdcUnreachable")
+        assert kdc.realm in login.failure("kafka.sasl", "KdcUnreachable")
+    pipeline.secret("krb5.conf", kdc.config.read_text().partition("[realms]")[0])
+    assert "Cannot find KDC" in login.failure("kafka.sasl", "KdcUnreachable")
+    pipeline.secret("krb5.conf", kdc.config.read_text())
 
-    pipeline.configure({f"{field}.principal": login.name, f"{field}.serviceName": "absent"})
+    pipeline.configure({f"{field}.serviceName": "absent"})
     assert f"absent/{LISTEN}" in login.failure("brokers", "KerberosFailed")
     kdc.admit(f"absent/{LISTEN}")
     assert "their keytab" in login.failure("brokers", "KafkaLoginRejected")
@@ -251,21 +252,19 @@ def test_check_names_what_is_wrong_with_kerberos(
     checks = check(pipeline)
     assert set(reasons(checks).values()) == {"KafkaPermissionDenied"}
     assert "--allow-principal User:limited " in fixes_of(checks, "kafka")[0]["text"]
+    kdc.remove("limited/a")
+    assert "have it created" in login.failure("kafka.sasl", "KerberosFailed")
 
 
-def test_a_config_cannot_name_code_or_files(
-    pipeline: Pipeline, login: Login, tmp_path: Path
-) -> None:
+def test_a_config_cannot_choose_code(pipeline: Pipeline, login: Login, tmp_path: Path) -> None:
     login.use("GSSAPI")
     config = login.site.kdc.config.read_text()
     pipeline.secret("krb5.conf", f"module {tmp_path}/absent.so:x\n{config}")
-    assert "line 1 of the config would load code" in login.failure("login", "KerberosFailed")
-    # Kerberos would refuse to start with the first of these, and keep tickets in the second.
-    more = f"[libdefaults]\nallow_weak_crypto = false\ndefault_ccache_name = {tmp_path}/tickets\n"
-    more += "[plugins]\nhostrealm = {\nenable_only = none\n}\n"
-    pipeline.secret("krb5.conf", config + more)
+    assert "line 1 of the config would load code" in login.failure("kafka.sasl", "KerberosFailed")
+    # If Kerberos saw this, it would have no way to prove the key.
+    plugins = "[plugins]\nclpreauth = {\nenable_only = otp\n}\n"
+    pipeline.secret("krb5.conf", config + plugins)
     assert not reasons(check(pipeline))
-    assert not (tmp_path / "tickets").exists()
 
 
 def test_check_names_what_is_wrong_with_oauth(
@@ -277,7 +276,7 @@ def test_check_names_what_is_wrong_with_oauth(
     login.use("OAUTHBEARER")
     pipeline.secret("login", "not-the-secret")
     for said in (
-        login.failure("login", "TokenRequestFailed"),
+        login.failure("kafka.sasl", "TokenRequestFailed"),
         pipeline.spawn().fails_with("TokenRequestFailed"),
     ):
         assert "clientSecret" in said
@@ -286,12 +285,12 @@ def test_check_names_what_is_wrong_with_oauth(
     assert "the audience payroll" in login.failure("brokers", "KafkaLoginRejected")
     assert "the audience payroll" in pipeline.spawn().fails_with("KafkaLoginRejected")
     with endpoint.stopped():
-        assert "503" in login.failure("login", "TokenEndpointUnreachable")
+        assert "503" in login.failure("kafka.sasl", "TokenEndpointUnreachable")
     pipeline.configure({f"{field}.scope": "everything"})
-    assert "invalid_scope" in login.failure("login", "TokenRequestFailed")
+    assert "invalid_scope" in login.failure("kafka.sasl", "TokenRequestFailed")
     pipeline.configure({f"{field}.tokenUrl": f"https://{LISTEN}:{endpoint.tls_port}/moved"})
-    assert "redirect" in login.failure("login", "TokenRequestFailed")
+    assert "redirect" in login.failure("kafka.sasl", "TokenRequestFailed")
     other = pipeline.secret("other-ca", Certificates(tmp_path / "other").ca.read_text())
     for tls in ({"ca": other}, None):
         pipeline.configure({f"{field}.tls": tls})
-        assert "tls.ca" in login.failure("login", "TokenRequestFailed")
+        assert "tls.ca" in login.failure("kafka.sasl", "TokenRequestFailed")

@@ -124,9 +124,9 @@ void Client::OnError(rd_kafka_t* handle, int code, const char* text, void* opaqu
     Text why{};
     const rd_kafka_resp_err_t original = rd_kafka_fatal_error(handle, why.data(), why.size());
     client.Fail(Error(CauseOf(original), "{}", why.data()));
-  } else if (const auto refusal =
-                 client.login_ ? client.login_->Explain(error, text) : std::nullopt) {
-    client.Fail(*refusal);
+  } else if (client.login_ && error == RD_KAFKA_RESP_ERR__AUTHENTICATION) {
+    client.last_complaint_ = text;
+    if (const auto refusal = client.login_->Explain(text)) client.Fail(*refusal);
   } else if (const Cause* cause = LastingCauseOf(error, text)) {
     client.Fail(Error(*cause, "{}", text));
   } else if (error != RD_KAFKA_RESP_ERR__ALL_BROKERS_DOWN) {

@@ -260,11 +260,11 @@ class KafkaCheck {
 // Apart from the brokers, so that a failure is put down to the right server.
 bool CheckLogin(Checklist& list, const KafkaSpec& spec, const SecretReader& secrets,
                 const WaitContext& wait) {
-  return list.Guard("login", [&] {
+  return list.Guard("kafka.sasl", [&] {
     const auto login = spec.sasl ? MakeLogin(*spec.sasl, secrets) : nullptr;
     if (!login) return;
     login->Start(wait);
-    list.Pass("login", "got " + login->Describe());
+    list.Pass("kafka.sasl", "got " + login->Describe());
   });
 }
 

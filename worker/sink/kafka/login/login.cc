@@ -5,7 +5,6 @@
 
 #include "common/base/backoff.h"
 #include "common/base/log.h"
-#include "worker/sink/causes.h"
 #include "worker/sink/kafka/login/kerberos.h"
 #include "worker/sink/kafka/login/refusals.h"
 #include "worker/sink/kafka/login/token_endpoint.h"
@@ -47,31 +46,31 @@ std::string Login::Describe() const {
                      Seconds(credential_.lifetime));
 }
 
-std::optional<Error> Login::Explain(rd_kafka_resp_err_t code, std::string_view text) const {
-  if (code != RD_KAFKA_RESP_ERR__AUTHENTICATION) return std::nullopt;
+std::optional<Error> Login::Explain(std::string_view text) const {
   const std::scoped_lock lock(mutex_);
-  const WallTime now = WallNow();
-  if (failure_ && now + kExpiryMargin >= expires_at_) return failure_;
+  const WallTime latest = WallNow() + kExpiryMargin;
+  if (failure_ && latest >= expires_at_) return failure_;
   std::optional<Error> refusal = FindLoginRefusal(text, credential_.description);
-  if (!refusal || now < first_renewal_at_) return refusal;
-  // A client hears of a refusal only when it is polled, so this one may concern a credential that
-  // had expired. The next attempt starts with a new one, and finds out.
-  return Error(kKafkaFailed, "{}", refusal->detail());
+  if (!refusal || latest < first_renewal_at_) return refusal;
+  // This one may concern a credential that had expired, since a client hears of it only when it is
+  // polled. If it lasts, the client stalls, and the next attempt finds out with a new credential.
+  log::Warn("a login to Kafka failed, and will be tried again: {}", refusal->detail());
+  return std::nullopt;
 }
 
 // Returns the time until the next renewal.
 Duration Login::Renew(Instant deadline, const std::stop_token& stop) {
   const WallTime asked_at = WallNow();
   Credential credential = issuer_->Issue(deadline, stop);
-  const Duration pause = std::max<Duration>(credential.lifetime / 2, 1s);
+  const WallTime renewal_at = asked_at + credential.lifetime / 2;
   const std::scoped_lock lock(mutex_);
   credential_ = std::move(credential);
   expires_at_ = asked_at + credential_.lifetime;
-  if (!first_renewal_at_) first_renewal_at_ = WallNow() + pause;
+  if (!first_renewal_at_) first_renewal_at_ = renewal_at;
   for (rd_kafka_t* client : clients_) GiveToken(client);
   log::Write(failure_ ? log::Level::kInfo : log::Level::kDebug, "got " + credential_.description);
   failure_.reset();
-  return pause;
+  return std::max<Duration>(std::chrono::floor<Duration>(renewal_at - WallNow()), 1s);
 }
 
 // A failure ends nothing here, since open connections may outlast the credential.

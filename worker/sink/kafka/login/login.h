@@ -37,8 +37,8 @@ class Login {
   void Configure(rd_kafka_conf_t* conf) { issuer_->Configure(conf); }
 
   [[nodiscard]] std::string Describe() const;
-  // For an error of a connection. Nothing unless it is a failure to log in that will not pass.
-  [[nodiscard]] std::optional<Error> Explain(rd_kafka_resp_err_t code, std::string_view text) const;
+  // For a connection's failure to log in. Nothing if librdkafka's own reconnecting may cure it.
+  [[nodiscard]] std::optional<Error> Explain(std::string_view text) const;
 
  private:
   Duration Renew(Instant deadline, const std::stop_token& stop);

@@ -32,12 +32,13 @@ class TokenIssuer final : public Issuer {
 
  private:
   [[nodiscard]] std::unique_ptr<http::Transport> OpenTransport() const {
-    return http::MakeTransport({.url = OriginOf(spec_.token_url),
-                                .name = "the token endpoint",
-                                .tls = {.ca_pem = ReadSecret(secrets_, spec_.ca)},
-                                .misconfigured = kTokenRequestFailed,
-                                .unreachable = kTokenEndpointUnreachable,
-                                .bad_reply = kTokenRequestFailed});
+    return http::MakeHttpsTransport({.url = OriginOf(spec_.token_url),
+                                     .name = "the token endpoint",
+                                     .tls = {.ca_pem = ReadSecret(secrets_, spec_.ca)},
+                                     .misconfigured = kTokenRequestFailed,
+                                     .unreachable = kTokenEndpointUnreachable,
+                                     .bad_reply = kTokenRequestFailed,
+                                     .allows_http = true});
   }
 
   const OauthSpec spec_;
