@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <bit>
 #include <concepts>
 #include <cstdint>
@@ -30,6 +31,7 @@ class ByteReader {
   T Read() {
     const std::string_view bytes = Take(sizeof(T));
     std::uint64_t value = 0;
+#pragma GCC unroll 8  // Only then does g++ make one load of it.
     for (std::size_t i = 0; i < sizeof(T); ++i) {
       const std::size_t index = Order == std::endian::big ? i : sizeof(T) - 1 - i;
       value = (value << 8U) | static_cast<std::uint8_t>(bytes[index]);
@@ -49,10 +51,13 @@ class ByteReader {
 
 template <std::unsigned_integral T, std::endian Order = std::endian::big>
 void AppendInteger(std::string& out, T value) {
+  std::array<char, sizeof(T)> bytes{};
+#pragma GCC unroll 8
   for (std::size_t i = 0; i < sizeof(T); ++i) {
     const std::size_t byte = Order == std::endian::big ? sizeof(T) - 1 - i : i;
-    out.push_back(static_cast<char>(static_cast<std::uint64_t>(value) >> (8 * byte)));
+    bytes[i] = static_cast<char>(static_cast<std::uint64_t>(value) >> (8 * byte));
   }
+  out.append(bytes.data(), bytes.size());
 }
 
 }  // namespace vastcdc

@@ -86,7 +86,8 @@ Progress ReadProgress(const json& object, std::string_view definitions, std::str
 
 Checkpoint ReadCheckpoint(const json& object, std::string_view where) {
   Checkpoint checkpoint{.epoch = IntegerAt<std::uint64_t>(object, "epoch"),
-                        .lost = object.value("lost", false), .drained = object.value("drained", false)};
+                        .lost = object.value("lost", false),
+                        .drained = object.value("drained", false)};
   // Always written, so that a damaged name cannot pass for a stream that has not begun.
   if (!object.at("progress").is_null()) {
     checkpoint.progress = ReadProgress(object["progress"], object.value("definitions", ""), where);

@@ -79,15 +79,18 @@ struct SubscriptionState {
   std::set<TableId> renamed;  // Consumers have rows of these whose records bear a former name.
 
   std::map<TableId, std::uint32_t> filters;  // A digest of each row filter that is in effect.
-  // Their changes are dropped until their snapshots begin. After a crash they would come again under
-  // another filter, at positions that a consumer has passed and therefore skips.
+  // Their changes are dropped until their snapshots begin. After a crash they would come again
+  // under another filter, at positions that a consumer has passed and therefore skips.
   std::set<TableId> refiltered;
+  std::set<TableId> filtered;  // By its own rules, not the top level's.
+  std::set<TableId> redacted;  // Likewise: these have columns that are dropped or masked.
   // Set while the subscription is paused or suspended: it has all changes from before this.
   std::optional<Horizon> missed_since;
-  // These two are not for `default`. The first is the SubscriptionSpec::digest with which it has
-  // finished its snapshots, and the second is as in Checkpoint.
+  // These are not for `default`: the SubscriptionSpec::digest with which it has finished its
+  // snapshots, what Checkpoint has of that name, and the topics that it had at its last start.
   std::uint32_t started_as = 0;
   std::optional<TableSelection> selection;
+  std::set<std::string> topics;
 
   // Null unless one is under way or unrepaired.
   [[nodiscard]] const Repair* FindRepair(TableId table) const;

@@ -138,7 +138,10 @@ json WriteSubscription(const SubscriptionState& subscription) {
   for (const auto& [id, digest] : subscription.filters)
     object["filters"][std::to_string(id)] = digest;
   if (!subscription.refiltered.empty()) object["refiltered"] = subscription.refiltered;
- if (subscription.missed_since) object["missedSince"] = *subscription.missed_since;
+  if (!subscription.filtered.empty()) object["filtered"] = subscription.filtered;
+  if (!subscription.redacted.empty()) object["redacted"] = subscription.redacted;
+  if (!subscription.topics.empty()) object["topics"] = subscription.topics;
+  if (subscription.missed_since) object["missedSince"] = *subscription.missed_since;
   if (subscription.started_as != 0) object["startedAs"] = subscription.started_as;
   if (subscription.selection) object["selection"] = ToJson(*subscription.selection);
   // After a gap, thousands of tables share one repair.
@@ -182,10 +185,14 @@ SubscriptionState ReadSubscription(const json& object) {
   for (const auto& [id, digest] : object.value("filters", json::object_t())) {
     subscription.filters[IdOf(id)] = IntegerOf<std::uint32_t>(digest, "filter");
   }
-  for (const json& id : object.value("refiltered", json::array_t())) {
- subscription.refiltered.insert(IntegerOf<TableId>(id, "table"));
-}
- if (object.contains("missedSince"))
+  for (const auto& [key, ids] : {std::pair{"refiltered", &subscription.refiltered},
+                                 {"filtered", &subscription.filtered},
+                                 {"redacted", &subscription.redacted}}) {
+    for (const json& id : object.value(key, json::array_t()))
+      ids->insert(IntegerOf<TableId>(id, "table"));
+  }
+  subscription.topics = object.value("topics", std::set<std::string>());
+  if (object.contains("missedSince"))
     subscription.missed_since = IntegerAt<Horizon>(object, "missedSince");
   subscription.started_as = IntegerOrZeroAt<std::uint32_t>(object, "startedAs");
   if (object.contains("selection")) subscription.selection = ReadSelection(object["selection"]);

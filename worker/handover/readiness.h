@@ -23,8 +23,8 @@ class Readiness {
   void RequireSameMessages(const Checkpoint& stored, const WaitContext& wait);
   void RequireNoWriters(const WaitContext& wait);
 
-  // What a listed subscription of the next side selects, without the tables that were compared last.
-  // It asks no server.
+  // What a listed subscription of the next side selects, without the tables that were compared
+  // last. It asks no server.
   [[nodiscard]] TableSelection LaterTablesOf(const Pipeline& subscription) const;
 
  private:

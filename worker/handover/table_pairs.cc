@@ -58,7 +58,8 @@ std::map<TableName, TableId> StreamedTables(const SharedTables& tracked) {
 }
 
 // Those that the source streams, or would.
-std::map<TableId, TableSchema> ListTables(const Side& side, Source& source, const Checkpoint& stored) {
+std::map<TableId, TableSchema> ListTables(const Side& side, Source& source,
+                                          const Checkpoint& stored) {
   // While `default` is off, nothing keeps the top level's definitions up to date.
   const bool can_tell = stored.progress && stored.selection && !side.pipeline.subscription.paused;
   const std::map<TableName, TableId> streamed =

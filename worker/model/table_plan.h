@@ -20,6 +20,7 @@ struct TablePlan {
   // For a format that sends a change of key as these two.
   bool sends_deletes = true;
   bool sends_inserts = true;
+  std::vector<std::size_t> masked;
 
   // Whether the records of different rows can have the same key.
   [[nodiscard]] bool shares_keys() const { return !schema->key.empty() && schema->key != identity; }
@@ -27,7 +28,7 @@ struct TablePlan {
   friend bool operator==(const TablePlan& a, const TablePlan& b) {
     return *a.schema == *b.schema && a.topic == b.topic && a.identity == b.identity &&
            a.source_name == b.source_name && a.sends_deletes == b.sends_deletes &&
-           a.sends_inserts == b.sends_inserts;
+           a.sends_inserts == b.sends_inserts && a.masked == b.masked;
   }
 };
 

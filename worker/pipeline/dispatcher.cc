@@ -238,7 +238,8 @@ void Dispatcher::FollowView(const SnapshotTurns::ReachedView& view, Instant now)
       [&](Subscriber& one) -> std::optional<schema::Outcome> {
         if (!view.tables.contains(&one.own)) return std::nullopt;
         return one.schemas.Compare(view.tables.at(&one.own), view.end, one.present());
-  }, now);
+      },
+      now);
   // The view ends past all that an earlier worker can have sent.
   for (Subscriber* one : senders_) {
     if (one->own.tables().state.refiltered.empty() || !view.tables.contains(&one->own)) continue;

@@ -131,7 +131,8 @@ Checkpoint TakeOver(WorkerContext& context, const Roster& roster, Source& source
   const bool handed_over = checkpoint.handover && checkpoint.handover->switched();
   checkpoint.progress =
       PlanStart(context.pipeline, roster,
-                {decision, captured, ends, lost, sink.atomic(), handed_over, checkpoint.drained}, context.tracker);
+                {decision, captured, ends, lost, sink.atomic(), handed_over, checkpoint.drained},
+                context.tracker);
   checkpoint.lost = checkpoint.drained = false;
   if (checkpoint.gap) checkpoint.gap->open = false;
   checkpoint.selection = captured.selection;

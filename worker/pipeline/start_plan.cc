@@ -96,8 +96,9 @@ class StartPlanner {
                             snapshot::RefillTopics(tracked, one, captured, facts_.lost_topics)}) {
       if (gap) tracker_.NoteRepairedGap(*gap);
     }
-    if (continues() && StoredOf(one) && !facts_.atomic && !facts_.drained) snapshot::DropReplayOfRefiltered(tracked, *StoredOf(one));
- const auto repair_all = [&](Horizon since, const char* cause) {
+    if (continues() && StoredOf(one) && !facts_.atomic && !facts_.drained)
+      snapshot::DropReplayOfRefiltered(tracked, *StoredOf(one));
+    const auto repair_all = [&](Horizon since, const char* cause) {
       snapshot::RepairAll(tracked, Repair::Of(Repair::Trigger::kLoss, since, cause), captured,
                           in_use);
     };
@@ -110,7 +111,10 @@ class StartPlanner {
     tracked.state.missed_since =
         one.subscription.paused ? MissedSince(tracked.state.missed_since.value_or(next_.horizon))
                                 : std::nullopt;
-    if (!one.subscription.is_default()) tracked.state.selection = one.tables.selection;
+    if (!one.subscription.is_default()) {
+      tracked.state.selection = one.tables.selection;
+      tracked.state.topics = roster_.Find(one.subscription.name)->topics;
+    }
     Store(one, std::move(tracked));
   }
 

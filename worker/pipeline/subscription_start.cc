@@ -40,7 +40,7 @@ void CheckTablesOf(const ActiveSubscription& active, const CapturedTables& table
   }
 }
 
-// Those that have run come first, so that no newcomer takes their topics.
+// Those that have run come first, so that no newcomer takes their room.
 std::vector<const Pipeline*> BySeniority(const Pipeline& pipeline,
                                          const std::optional<Progress>& stored) {
   std::vector<const Pipeline*> listed;
@@ -63,6 +63,7 @@ class RosterBuilder {
   Roster Build(const WaitContext& wait) && {
     const Pipeline& pipeline = context_.pipeline;
     if (!pipeline.subscriptions.empty()) roster_.claimed[pipeline.kafka.state_topic] = &pipeline;
+    for (const Pipeline& one : pipeline.subscriptions) ReserveEarlierTopics(one);
     Start(pipeline);
     for (const Pipeline* one : BySeniority(pipeline, stored_)) {
       if (!one->subscription.paused && context_.suspensions.MayTry(one->subscription.name, now_)) {
@@ -95,6 +96,17 @@ class RosterBuilder {
                              kMostSubscribedTables));
     }
     subscribed_tables_ += count;
+  }
+
+  // Its consumers read them, so no edit may send them the rows of another subscription.
+  void ReserveEarlierTopics(const Pipeline& one) {
+    const SharedTables tables = stored_ ? stored_->TablesOf(one.subscription.name) : SharedTables();
+    if (!tables) return;
+    std::set<std::string> wanted = TableTopicsOf(one, captured_);
+    wanted.insert({one.kafka.dead_letter_topic, one.kafka.schema_change_topic});
+    for (const std::string& topic : tables->state.topics) {
+      if (wanted.contains(topic)) roster_.claimed.try_emplace(topic, &one);
+    }
   }
 
   void ReserveTopics(const Pipeline& one) {

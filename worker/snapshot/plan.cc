@@ -50,7 +50,8 @@ void ForgetTables(TrackedTables& tracked, const std::predicate<TableId> auto& is
   };
   std::erase_if(state.filters, [&](const auto& one) { return is_gone_for_good(one.first); });
   std::erase_if(state.changes_only, [&](const auto& one) { return is_gone_for_good(one.first); });
-  std::erase_if(state.renamed, is_gone_for_good);
+  for (auto* ids : {&state.renamed, &state.filtered, &state.redacted})
+    std::erase_if(*ids, is_gone_for_good);
 }
 
 // In a topic that several tables share, records say nothing of any one of them.
@@ -89,7 +90,13 @@ void TakeInTable(TrackedTables& tracked, const Pipeline& pipeline, TableId id,
 void FollowFilter(TrackedTables& tracked, const Pipeline& pipeline, TableId id,
                   const TableName& name, bool is_new) {
   const NameHistory* history = tracked.names.contains(id) ? &tracked.names.at(id) : nullptr;
-  const std::uint32_t digest = TableRules(pipeline, name, history).FilterDigest();
+  const TableRules rules(pipeline, name, history);
+  const auto note = [&](std::set<TableId>& ids, bool holds) {
+    holds ? void(ids.insert(id)) : void(ids.erase(id));
+  };
+  note(tracked.state.filtered, FiltersRows(rules.own_hiding()));
+  note(tracked.state.redacted, HidesColumns(rules.own_hiding()));
+  const std::uint32_t digest = rules.FilterDigest();
   auto& filters = tracked.state.filters;
   if (digest == (filters.contains(id) ? filters.at(id) : 0)) return;
   digest == 0 ? void(filters.erase(id)) : void(filters[id] = digest);
@@ -156,9 +163,12 @@ std::optional<Error> FollowTables(TrackedTables& tracked, const Pipeline& pipeli
     tracked.definitions = Shared(std::move(definitions));
   }
   ForgetTables(tracked, [&](TableId id) { return !captured.tables.contains(id); });
+  const std::optional<TableSelection>& earlier = tracked.state.selection;
   for (const auto& [id, table] : captured.tables) {
-    // Under rules that hide columns, a table that nobody asked for must be admitted first.
-    if (!tracked.knows(id) && !table.asked_for && captured.names.contains(id)) {
+    if (tracked.knows(id) || !captured.names.contains(id)) continue;
+    // Under rules that hide values, a table that nobody asked for must be admitted first. An edit
+    // of the top level asks for nothing on a subscription's behalf.
+    if (!table.asked_for || (earlier && earlier->Selects(table.name))) {
       tracked.names.try_emplace(id);
     }
   }
@@ -231,7 +241,8 @@ void DropReplayOfRefiltered(TrackedTables& tracked, const TrackedTables& before)
     return tables.state.filters.contains(id) ? tables.state.filters.at(id) : 0;
   };
   for (const auto& [id, snapshot] : tracked.state.snapshots) {
-    if (before.knows(id) && snapshot.repair && filter_in(before, id) != filter_in(tracked, id)) tracked.state.refiltered.insert(id);
+    if (before.knows(id) && snapshot.repair && filter_in(before, id) != filter_in(tracked, id))
+      tracked.state.refiltered.insert(id);
   }
 }
 

@@ -46,7 +46,7 @@ std::string_view ObjectionTo(std::size_t column, const Pipeline& subscription,
 RowFilter PlanFilter(const Pipeline& subscription, const TableRules& rules,
                      const TableSchema& table, const NameHistory* history) {
   RowFilter filter;
-  if (std::ranges::all_of(rules.hiding, &Where::empty, &TableRule::where)) return filter;
+  if (!FiltersRows(rules.hiding)) return filter;
   const ColumnFinder finder(table, history);
   for (std::size_t i = 0; i < rules.hiding.size(); ++i) {
     const TableRule& rule = *rules.hiding[i];

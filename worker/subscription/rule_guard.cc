@@ -4,6 +4,7 @@
 
 #include "worker/subscription/causes.h"
 #include "worker/subscription/hiding.h"
+#include "worker/subscription/table_rules.h"
 
 namespace vastcdc {
 namespace {
@@ -20,7 +21,7 @@ bool IsRenamed(const TrackedTables& tracked, TableId id, const CapturedTable& ta
 void GuardHiddenValues(const std::vector<TableRule>& rules, const CapturedTables& captured,
                        const SharedTables& tracked) {
   std::set<const TableRule*> used;
-  const TableName* newcomer = nullptr;
+  const TableName* exposed = nullptr;
   for (const auto& [id, table] : captured.tables) {
     const bool has_history = tracked && tracked->names.contains(id);
     const auto hiding =
@@ -30,15 +31,18 @@ void GuardHiddenValues(const std::vector<TableRule>& rules, const CapturedTables
     const bool is_renamed =
         tracked && tracked->names.empty() && tracked->knows(id) && IsRenamed(*tracked, id, table);
     const bool is_new = !tracked || is_renamed || (table.asked_for && !tracked->knows(id));
-    if (is_new && hiding.empty()) newcomer = &table.name;
+    const bool shows_more =
+        tracked && ((tracked->state.filtered.contains(id) && !FiltersRows(hiding)) ||
+                    (tracked->state.redacted.contains(id) && !HidesColumns(hiding)));
+    if ((is_new && hiding.empty()) || shows_more) exposed = &table.name;
   }
-  if (newcomer == nullptr) return;
+  if (exposed == nullptr) return;
   for (const TableRule& rule : rules) {
     if (!rule.hides_values() || used.contains(&rule)) continue;
     throw Error(
         kRuleUnused,
         "the rule {} hides {}, but is the first to fit no table, and {} would now be sent in full",
-        rule.match.text(), rule.where.empty() ? "columns" : "rows", newcomer->ToString());
+        rule.match.text(), rule.where.empty() ? "columns" : "rows", exposed->ToString());
   }
 }
 

@@ -6,7 +6,8 @@
 namespace vastcdc {
 
 // A rule that hides values and fits no table may be misspelt. So while there is one, this throws
-// RuleUnused for a table that the manifest has just come to cover, as all are without `tracked`.
+// RuleUnused for a table that the manifest has just come to cover, as all are without `tracked`,
+// and for one that has just lost its filter or its hidden columns.
 void GuardHiddenValues(const std::vector<TableRule>& rules, const CapturedTables& captured,
                        const SharedTables& tracked);
 

@@ -189,6 +189,9 @@ Route Subscription::Plan(const TableSchema& schema) const {
                  schema.name,
                  route.Sends(Operation::kDelete),
                  route.Sends(Operation::kInsert)};
+  for (std::size_t i = 0; i < route.sources_.size(); ++i) {
+    if (route.sources_[i].mask) route.plan_.masked.push_back(i);
+  }
   return route;
 }
 

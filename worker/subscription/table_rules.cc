@@ -20,4 +20,14 @@ std::uint32_t TableRules::FilterDigest() const {
   return digest;
 }
 
+bool FiltersRows(std::span<const TableRule* const> rules) {
+  return !std::ranges::all_of(rules, &Where::empty, &TableRule::where);
+}
+
+bool HidesColumns(std::span<const TableRule* const> rules) {
+  return std::ranges::any_of(rules, [](const TableRule* rule) {
+    return !rule->columns.empty() || !rule->drop_columns.empty() || !rule->masks.empty();
+  });
+}
+
 }  // namespace vastcdc

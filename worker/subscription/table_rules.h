@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <vector>
 
 #include "common/spec/subscriptions.h"
@@ -20,8 +21,15 @@ struct TableRules {
   std::vector<const TableRule*> hiding;
   std::size_t of_top = 0;  // How many those are.
 
+  [[nodiscard]] std::span<const TableRule* const> own_hiding() const {
+    return std::span(hiding).subspan(of_top);
+  }
+
   // It changes with the rows that the filters pass. Zero without any.
   [[nodiscard]] std::uint32_t FilterDigest() const;
 };
+
+[[nodiscard]] bool FiltersRows(std::span<const TableRule* const> rules);
+[[nodiscard]] bool HidesColumns(std::span<const TableRule* const> rules);
 
 }  // namespace vastcdc

@@ -201,7 +201,8 @@ def test_a_read_that_is_given_up_is_cancelled_on_the_server(
         }
     )
     reading = (
-        "SELECT 1 FROM pg_stat_activity WHERE datname = current_database() AND query ~ '^FETCH'"
+        "SELECT 1 FROM pg_stat_activity WHERE datname = current_database() AND state = 'active'"
+        " AND query ~ '^(DECLARE|FETCH)'"
     )
     worker = pipeline.spawn()
     worker.wait_for("the read", lambda: db.rows(reading))

@@ -134,6 +134,12 @@ std::vector<CanalColumn> CanalColumnsOf(const TablePlan& plan, const CanalSpec& 
                 Quote(rule.column, '"'), plan.source_name.ToString());
     }
   }
+  // A mask is text, and an enum's labels would give the values away.
+  for (const std::size_t i : plan.masked) {
+    using enum MysqlType::Family;
+    if (given[i] != nullptr && given[i]->family != kChar && given[i]->family != kText)
+      given[i] = nullptr;
+  }
   std::vector<CanalColumn> columns;
   columns.reserve(source.size());
   for (std::size_t i = 0; i < source.size(); ++i) {

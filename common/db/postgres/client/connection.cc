@@ -3,6 +3,7 @@
 #include "common/db/causes.h"
 #include "common/db/postgres/client/copy_stream.h"
 #include "common/db/postgres/client/dial.h"
+#include "common/db/postgres/client/row_reader.h"
 
 namespace vastcdc::db {
 namespace {
@@ -24,14 +25,6 @@ Rows RowsOf(const PGresult* result) {
   return rows;
 }
 
-void ReadSingleRow(const PGresult* result, std::vector<std::optional<std::string_view>>& values) {
-  values.assign(PQnfields(result), std::nullopt);
-  for (int c = 0; c < PQnfields(result); ++c) {
-    if (PQgetisnull(result, 0, c) != 0) continue;
-    values[c].emplace(PQgetvalue(result, 0, c), PQgetlength(result, 0, c));
-  }
-}
-
 bool IsCopy(ExecStatusType status) {
   return status == PGRES_COPY_IN || status == PGRES_COPY_OUT || status == PGRES_COPY_BOTH;
 }
@@ -42,8 +35,31 @@ struct Connection::State {
   State(const ConnectRequest& request, const WaitContext& wait)
       : stop(wait), link(Dial(request, stop)) {}
 
-  void Send(const std::string& sql, const std::vector<std::string>& parameters) const {
+  void RequireIdle() const {
     stop.Check(Instant::max(), kAwaited);
+    if (!busy()) return;
+    if (link->broken()) throw link->Failure();
+    throw Error(kDatabaseError, "the answer to an earlier statement was given up");
+  }
+
+  [[nodiscard]] bool busy() const {
+    return (row_reader && row_reader->busy()) || PQtransactionStatus(link->get()) == PQTRANS_ACTIVE;
+  }
+
+  RowReader& IdleRowReader() {
+    RequireIdle();
+    return row_reader ? *row_reader : row_reader.emplace(*link);
+  }
+
+  void ReadRows(Instant deadline, const RowHandler& handler) {
+    while (!row_reader->Take(handler)) {
+      stop.Check(deadline, kAwaited);
+      stop.Watch(deadline, [&] { return row_reader->Receive(deadline, stop.waker()); });
+    }
+  }
+
+  void Send(const std::string& sql, const std::vector<std::string>& parameters) const {
+    RequireIdle();
     std::vector<const char*> values;
     values.reserve(parameters.size());
     for (const std::string& parameter : parameters) values.push_back(parameter.c_str());
@@ -70,21 +86,15 @@ struct Connection::State {
   }
 
   // Reads to the end of the answer even after an error, so that the connection stays usable.
-  Rows Collect(Instant deadline, const RowHandler& handler = {}) const {
+  [[nodiscard]] Rows Collect(Instant deadline) const {
     Rows rows;
-    std::vector<std::optional<std::string_view>> values;
     std::optional<Error> failure;
     while (!failure || !link->broken()) {
       const Result result = NextResultAfter(failure, deadline);
       if (!result) break;
       const ExecStatusType status = PQresultStatus(result.get());
       if (IsCopy(status)) throw Error(kInternalError, "COPY cannot be run as a query");
-      if (status == PGRES_SINGLE_TUPLE) {
-        ReadSingleRow(result.get(), values);
-        handler(values);
-      } else if (PQntuples(result.get()) > 0) {
-        rows = RowsOf(result.get());
-      }
+      if (PQntuples(result.get()) > 0) rows = RowsOf(result.get());
       if ((status == PGRES_FATAL_ERROR || status == PGRES_BAD_RESPONSE) && !failure) {
         failure = link->Failure(result.get());
       }
@@ -106,6 +116,7 @@ struct Connection::State {
 
   StopSignal stop;
   std::unique_ptr<LibpqLink> link;
+  std::optional<RowReader> row_reader;
   std::optional<CopyStream> stream;
 };
 
@@ -121,14 +132,19 @@ Rows Connection::Query(const std::string& sql, const std::vector<std::string>& p
 }
 
 void Connection::ForEachRow(const std::string& sql, Duration timeout, const RowHandler& handler) {
-  state_->Send(sql, {});
-  if (PQsetSingleRowMode(state_->link->get()) == 0) {
-    throw Error(kInternalError, "the rows of a query cannot be read one by one");
-  }
-  state_->Collect(Now() + timeout, handler);
+  state_->IdleRowReader().Query(sql);
+  state_->ReadRows(Now() + timeout, handler);
 }
 
-bool Connection::busy() const { return PQtransactionStatus(state_->link->get()) == PQTRANS_ACTIVE; }
+void Connection::Execute(const std::string& cursor, std::uint32_t count, Duration timeout,
+                         const RowHandler& handler) {
+  state_->IdleRowReader().Execute(cursor, count);
+  state_->ReadRows(Now() + timeout, handler);
+}
+
+bool Connection::busy() const { return state_->busy(); }
+
+bool Connection::LimitWindow() { return LimitWindowIfNear(state_->link->server_socket()); }
 
 void Connection::StartStream(const std::string& command) {
   const Instant deadline = Now() + kStartStreamTimeout;

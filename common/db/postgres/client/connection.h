@@ -40,8 +40,14 @@ class Connection {
   // Holds one row at a time. If `handler` throws, discard the connection.
   void ForEachRow(const std::string& sql, Duration timeout, const RowHandler& handler);
 
+  // The same for the next rows of a cursor. `count` is not zero.
+  void Execute(const std::string& cursor, std::uint32_t count, Duration timeout,
+               const RowHandler& handler);
   // Whether the server may still be working on a statement whose answer was given up.
   [[nodiscard]] bool busy() const;
+
+  // As LimitWindowIfNear.
+  bool LimitWindow();
 
   // Runs START_REPLICATION. The calls below are valid from then on, and ignore a stop, so that a
   // last position can be confirmed during shutdown.

@@ -122,6 +122,17 @@ void Database::ForEachRawRow(const std::string& sql, Duration timeout, const Row
   connection_->ForEachRow(sql, timeout, handler);
 }
 
+void Database::Fetch(const std::string& cursor, std::size_t count, Duration timeout,
+                     const RowHandler& handler) {
+  if (count == 0) return;  // To the server, zero means the current row, or all.
+  if (FamilyOf(server_) == Family::kGauss) {
+    return ForEachRawRow(fmt::format("FETCH {} FROM {}", count, cursor), timeout, handler);
+  }
+  // FETCH would store all its rows, in a file past work_mem, before it sent the first.
+  SetStatementTimeout(timeout);
+  connection_->Execute(cursor, static_cast<std::uint32_t>(count), timeout, handler);
+}
+
 void Database::UseStreamForms() { Set(ValueSettings(server_)); }
 
 void Database::SetStatementTimeout(Duration timeout) {

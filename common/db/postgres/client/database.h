@@ -41,6 +41,9 @@ class Database {
   std::string QueryValue(const std::string& sql, const std::vector<std::string>& parameters = {});
   // For the users' own rows. Neither `sql` nor the values are converted; see raw_encoding.
   void ForEachRawRow(const std::string& sql, Duration timeout, const RowHandler& handler);
+  // The same for the next rows of a cursor.
+  void Fetch(const std::string& cursor, std::size_t count, Duration timeout,
+             const RowHandler& handler);
   // From now on, values come in the forms that a replication connection gives.
   void UseStreamForms();
   // Within a transaction: runs quick statements that wait for locks, and soon gives up with

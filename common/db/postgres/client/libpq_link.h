@@ -49,6 +49,9 @@ class LibpqLink {
   // The error that a result reports, or without one, why the connection broke.
   [[nodiscard]] Error Failure(const PGresult* result = nullptr) const;
   [[nodiscard]] PGconn* get() const { return connection_.get(); }
+  [[nodiscard]] int server_socket() const {
+    return relay_ ? relay_->server_socket() : PQsocket(get());
+  }
 
  private:
   static void OnNotice(void* link, const PGresult* notice);

@@ -1,8 +1,8 @@
 #include "common/db/postgres/client/network.h"
 
+#include <linux/tcp.h>
 #include <netdb.h>
 #include <netinet/in.h>
-#include <netinet/tcp.h>
 #include <sys/socket.h>
 
 #include <algorithm>
@@ -116,6 +116,17 @@ UniqueFd ConnectTcp(const std::string& address, std::uint16_t port, Instant dead
   }
   if (error != 0) throw Error(kDatabaseUnreachable, "{}", ErrnoText(error));
   return fd;
+}
+
+bool LimitWindowIfNear(int socket) {
+  constexpr std::uint32_t kNearMicros = 250;  // With that buffer, 250 MB a second.
+  constexpr int kBufferBytes =
+      64 << 10;  // Linux doubles it, which gives the size that it starts with.
+  tcp_info info{};
+  socklen_t size = sizeof info;
+  return getsockopt(socket, IPPROTO_TCP, TCP_INFO, &info, &size) == 0 &&
+         info.tcpi_min_rtt < kNearMicros &&
+         setsockopt(socket, SOL_SOCKET, SO_RCVBUF, &kBufferBytes, sizeof kBufferBytes) == 0;
 }
 
 }  // namespace vastcdc::db

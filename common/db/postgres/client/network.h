@@ -68,4 +68,8 @@ class StopSignal {
 [[nodiscard]] UniqueFd ConnectTcp(const std::string& address, std::uint16_t port, Instant deadline,
                                   const StopSignal& stop);
 
+// Keeps the receive buffer from growing, if the peer is so near that a small one does not limit the
+// rate. A pause in reading then soon closes TCP's window. True if it did.
+bool LimitWindowIfNear(int socket);
+
 }  // namespace vastcdc::db

@@ -52,6 +52,8 @@ class Relay {
   void Pump();
   // Pump() has more to do once either is ready.
   [[nodiscard]] std::array<pollfd, 2> Interests() const { return {down_.blocked, up_.blocked}; }
+  [[nodiscard]] int server_socket() const { return server_.fd(); }
+
   // Why the server's side ended, if it has.
   [[nodiscard]] const std::string& failure() const { return down_.failure; }
 

@@ -56,7 +56,7 @@ class CursorScan : public TableScan {
       take(change);
       ++rows;
     };
-    database_.ForEachRawRow(fmt::format("FETCH {} FROM {}", count, cursor_), kFetchTimeout, on_row);
+    database_.Fetch(cursor_, count, kFetchTimeout, on_row);
     return rows;
   }
 

@@ -10,15 +10,12 @@ namespace {
 constexpr std::size_t kQueueBytes = 2 << 20;
 // A larger frame is never copied, and is read only when those before it have been dealt with.
 constexpr std::size_t kLargeFrameBytes = 4 << 20;
-// The server sends each message by itself, and waking us for each one slows it by a third.
-constexpr auto kGatherPause = 1ms;
-// A read of this much means that more is waiting already.
-constexpr std::size_t kGatheredBytes = 64 << 10;
 
 }  // namespace
 
 Receiver::Receiver(std::unique_ptr<db::Connection> connection, const HeartbeatOptions& options)
     : connection_(std::move(connection)),
+      pacer_(connection_->LimitWindow()),
       heartbeat_(options, Now()),
       queue_(kQueueBytes, waker_),
       thread_([this](const std::stop_token& stop) { Run(stop); }) {}
@@ -59,7 +56,7 @@ void Receiver::Step() {
   if (!std::exchange(frames_left_, false) && !connection_->Receive(wait, waker_)) return;
   heartbeat_.Heard(Now());
   const std::size_t bytes = QueueFrames();
-  if (bytes > 0 && bytes < kGatheredBytes) std::this_thread::sleep_for(kGatherPause);
+  std::this_thread::sleep_for(pacer_.PauseAfter(bytes, Now()));
 }
 
 bool Receiver::HasRoom() {

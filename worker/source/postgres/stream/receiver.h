@@ -8,6 +8,7 @@
 #include "common/db/postgres/client/connection.h"
 #include "worker/source/postgres/stream/frame_queue.h"
 #include "worker/source/postgres/stream/heartbeat.h"
+#include "worker/source/postgres/stream/read_pacer.h"
 
 namespace vastcdc::postgres {
 
@@ -32,6 +33,7 @@ class Receiver {
   std::size_t QueueFrames();
 
   std::unique_ptr<db::Connection> connection_;
+  ReadPacer pacer_;
   Heartbeat heartbeat_;
   Waker waker_;
   FrameQueue queue_;
