@@ -22,8 +22,9 @@ class ReadPacer {
     if (bytes >= kBacklogBytes || bytes == 0) return 0ms;
     // One short read may only have been quicker than the network.
     if (!std::exchange(was_short_, true)) return kShortest;
+    const std::chrono::duration<double> passed = now - std::exchange(since_, now);
     const double rate = static_cast<double>(std::exchange(gathered_, 0)) /
-                        std::max(Seconds(now - std::exchange(since_, now)), Seconds(kShortest));
+                        std::max(passed.count(), Seconds(kShortest));
     const Duration pause(static_cast<Duration::rep>(rate / kRatePerMillisecond));
     was_short_ = pause <= kShortest;
     return std::clamp(pause, kShortest, longest_);
