@@ -127,9 +127,8 @@ std::map<std::string, Settings> AdminClient::ReadSettings(rd_kafka_ResourceType_
   rd_kafka_DescribeConfigs(client_.get(), requests.data(), requests.size(), nullptr,
                            results_.get());
 
-  const Event event = AwaitResult(type == RD_KAFKA_RESOURCE_TOPIC ? "the settings of topics" : "a broker to answer", RD_KAFKA_RESP_ERR__UNSUPPORTED_FEATURE);
-  // Not every service that speaks Kafka's protocol has the request.
-  if (rd_kafka_event_error(event.get()) != RD_KAFKA_RESP_ERR_NO_ERROR) return {};
+  const Event event = AwaitResult(type == RD_KAFKA_RESOURCE_TOPIC ? "the settings of topics"
+                                                                  : "a broker to answer");
   std::size_t count = 0;
   const rd_kafka_ConfigResource_t** resources = rd_kafka_DescribeConfigs_result_resources(
       rd_kafka_event_DescribeConfigs_result(event.get()), &count);
@@ -141,13 +140,13 @@ std::map<std::string, Settings> AdminClient::ReadSettings(rd_kafka_ResourceType_
   return found;
 }
 
-AdminClient::Event AdminClient::AwaitResult(std::string_view what, rd_kafka_resp_err_t tolerated) {
+AdminClient::Event AdminClient::AwaitResult(std::string_view what) {
   Event event;
   client_.Await(what, [&] {
     event.reset(rd_kafka_queue_poll(results_.get(), 200));
     return event != nullptr;
   });
-  if (const auto code = rd_kafka_event_error(event.get()); code != RD_KAFKA_RESP_ERR_NO_ERROR && code != tolerated) {
+  if (const rd_kafka_resp_err_t code = rd_kafka_event_error(event.get())) {
     throw Error(CauseOf(code), "waiting for {}: {}", what,
                 rd_kafka_event_error_string(event.get()));
   }

@@ -42,7 +42,7 @@ class AdminClient {
   std::map<std::string, Error> RequestTopics(std::span<const TopicShape> topics, bool rehearse);
   std::map<std::string, Settings> ReadSettings(rd_kafka_ResourceType_t type,
                                                const std::set<std::string>& names);
-  Event AwaitResult(std::string_view what, rd_kafka_resp_err_t tolerated = RD_KAFKA_RESP_ERR_NO_ERROR);
+  Event AwaitResult(std::string_view what);
 
   Client client_;
   Owned<rd_kafka_queue_t, rd_kafka_queue_destroy> results_;
