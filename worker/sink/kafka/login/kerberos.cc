@@ -69,6 +69,11 @@ bool IsKdcOutage(krb5_error_code code) {
          code == KRB5_REALM_CANT_RESOLVE || code == KRB5KDC_ERR_SVC_UNAVAILABLE || code == EAGAIN;
 }
 
+std::string NewTicketCacheName() {
+  static std::atomic<std::uint64_t> count = 0;
+  return fmt::format("MEMORY:vastcdc-{}", ++count);
+}
+
 // What one request for a ticket holds.
 struct TicketRequest {
   TicketRequest() = default;
@@ -184,11 +189,9 @@ class KerberosIssuer final : public Issuer {
     throw Error(kKerberosFailed, "{}. {}", seen, AdviceOnKerberos(code));
   }
 
-  static inline std::atomic<std::uint64_t> caches_made_ = 0;
-
   const KerberosSpec spec_;
   const SecretReader secrets_;
-  const std::string cache_name_ = fmt::format("MEMORY:vastcdc-{}", ++caches_made_);
+  const std::string cache_name_ = NewTicketCacheName();
   bool has_cache_ = false;
 };
 
