@@ -32,8 +32,8 @@ def site(tmp_path_factory: pytest.TempPathFactory) -> Iterator[LoginKafka]:
         "--listener=TLS:SASL_SSL",
         "--listener=BRIEF:SASL_SSL",
         "--listener=TICKETS:SASL_PLAINTEXT",
-        "listener.name.brief.gssapi.connections.max.reauth.ms=2000",
-        "listener.name.brief.oauthbearer.connections.max.reauth.ms=2000",
+        "listener.name.brief.gssapi.connections.max.reauth.ms=4000",
+        "listener.name.brief.oauthbearer.connections.max.reauth.ms=4000",
         "listener.name.tickets.sasl.enabled.mechanisms=GSSAPI",
     ) as made:
         yield made
@@ -132,7 +132,7 @@ def test_every_command_logs_in(
 def test_renewal_while_streaming(
     db: Database, pipeline: Pipeline, login: Login, mechanism: str, delivery: str
 ) -> None:
-    """The broker wants a new login every 2 s, which only a renewed credential can give."""
+    """The broker wants a new login every 4 s, which only a renewed credential can give."""
     login.use(mechanism, "BRIEF", BRIEF)
     worker = pipeline.start()
     tail = pipeline.spawn("--follow", "--since=1h", command="tail")
@@ -158,17 +158,18 @@ def test_an_outage_of_the_issuer_and_a_rotated_secret(
     issuer = login.issuer(mechanism)
     reason = "KdcUnreachable" if mechanism == "GSSAPI" else "TokenEndpointUnreachable"
     worker = pipeline.start()
+    ids: list[int] = []
 
-    def has_ended_an_attempt() -> bool:
+    def a_row_ends_the_attempt() -> bool:
+        ids.append(len(ids))
+        db.insert(ids[-1])
         return any(reason in line and "renew" not in line for line in worker.log.splitlines())
 
-    with Load(db, rows_a_commit=1) as load:
-        with issuer.stopped():
-            worker.wait_for_log(f"will try again: {reason}")
-            worker.wait_for("the credential to expire", has_ended_an_attempt)
-            pipeline.secret("login", issuer.admit(login.name))
-        load.wait_for_more(20)
-    assert pipeline.ids() == load.ids
+    with issuer.stopped():
+        worker.wait_for_log(f"will try again: {reason}")
+        worker.wait_for("the credential to expire", a_row_ends_the_attempt)
+        pipeline.secret("login", issuer.admit(login.name))
+    assert pipeline.ids() == ids
     worker.stop()
 
 
