@@ -8,7 +8,7 @@
 namespace vastcdc::fuzz {
 
 void Krb5Conf(std::string_view input) {
-  const std::string rewritten = RewriteKrb5Conf(input);
+  const std::string rewritten = kafka::RewriteKrb5Conf(input);
   for (const std::string_view line : Split(rewritten, '\n')) {
     Require(line.empty() || line.starts_with('[') || line.starts_with(' '),
             "no line is a directive");
@@ -23,8 +23,8 @@ void TokenResponse(std::string_view input) {
   for (const int status : {400, 200}) {
     std::string said;
     try {
-      const Credential got =
-          ReadTokenResponse({status, std::string(input)}, spec, "s3cret", WallTime(1s));
+      const kafka::Credential got =
+          kafka::ReadTokenResponse({status, std::string(input)}, spec, "s3cret", WallTime(1s));
       Require(!got.token.empty() && got.lifetime >= 1s, "a token has a life");
       said = got.description;
     } catch (const Error& error) {
