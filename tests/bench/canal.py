@@ -13,12 +13,10 @@ from confluent_kafka import Consumer
 from bench.contenders import (
     LONGEST_RUN,
     PARTITIONS,
-    Cost,
-    peak_bytes,
-    processor_seconds,
     records_in,
 )
 from bench.stage import CONNECT_JAVA, Stage
+from bench.usage import Cost, peak_bytes, processor_seconds
 from harness.servers import ROOT
 
 LAUNCHER = ROOT / "tests/env/canal"

@@ -1,25 +1,23 @@
 """What is raced. Each makes its slot first, so that all of them read the very same WAL."""
 
-import os
 import secrets
-import subprocess
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Protocol
 
 from confluent_kafka import Consumer, TopicPartition
 
 from bench.stage import Stage
+from bench.usage import Cost, peak_bytes, processor_seconds
 from bench.workloads import Totals, Workload
 from harness.connect import Connect, debezium_config
 from harness.database import Database
 from harness.pipeline import NAMESPACE, Manifest, Pipeline
 from harness.source import Endpoint
 from harness.wait import PATIENCE, wait_for
-from harness.worker import BIN_DIR
 
 LONGEST_RUN = 3000
 PARTITIONS = 3
@@ -43,21 +41,8 @@ OURS_LIKE_DEBEZIUM = {"kafka.format": "debezium", "kafka.debezium.decimalHandlin
 DEBEZIUM_FOR_LATENCY: dict[str, object] = {"poll.interval.ms": 1, "producer.override.linger.ms": 0}
 
 
-@dataclass(frozen=True)
-class Cost:
-    seconds: float
-    processor_seconds: float
-    peak_bytes: float
-    stored_bytes: float = 0
-
-
 class Contender(Protocol):
-    def drain(self, workload: Workload) -> Cost: ...
-
-
-def processor_seconds(pid: int) -> float:
-    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
-    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+    def drain(self, workload: Workload, /) -> Cost: ...
 
 
 def _timer(report: Path) -> list[str]:
@@ -67,10 +52,6 @@ def _timer(report: Path) -> list[str]:
 def _read_timer(report: Path) -> Cost:
     seconds, user, system, kibibytes = map(float, report.read_text().split())
     return Cost(seconds, user + system, kibibytes * 1024)
-
-
-def peak_bytes(pid: int) -> int:
-    return int(Path(f"/proc/{pid}/status").read_text().partition("VmHWM:")[2].split()[0]) * 1024
 
 
 def records_in(consumer: Consumer, topic: str) -> int:
@@ -123,7 +104,7 @@ class VastCdc:
             self.run("run", "--exit-when-caught-up")
 
     def run(self, command: str, *flags: str) -> Cost:
-        cost = time_command(self.pipeline, command, *flags)
+        cost = self._stage.metered(lambda: time_command(self.pipeline, command, *flags))
         self.pipeline.database.wait_until_slots_are_free()
         return replace(cost, stored_bytes=self._stage.stored_bytes(self.prefix))
 
@@ -167,44 +148,10 @@ class Debezium:
 
     def drain(self, workload: Workload) -> Cost:
         topic = f"{self.prefix}public.t0"
-        cost = time_connector(self._stage, self._connect, topic, workload, self.start)
+        cost = self._stage.metered(
+            lambda: time_connector(self._stage, self._connect, topic, workload, self.start)
+        )
         self.stop()
         self._stage.require_all(self.prefix, workload)
         self._stage.delete_topics(self.prefix)
         return cost
-
-
-class Discarder:
-    """A program that reads the stream and keeps nothing."""
-
-    def __init__(self, stage: Stage, db: Database) -> None:
-        self._report = stage.new_folder() / "usage"
-        self._db = db
-        self._name = f"n{secrets.token_hex(5)}"
-        db.execute(f"CREATE PUBLICATION {self._name} FOR ALL TABLES")
-        db.create_slot(self._name)
-
-    def command(self, workload: Workload) -> Sequence[str]:
-        raise NotImplementedError
-
-    def drain(self, workload: Workload) -> Cost:
-        subprocess.run([*_timer(self._report), *self.command(workload)], check=True)
-        self._db.wait_until_slots_are_free()
-        return _read_timer(self._report)
-
-
-class Ceiling(Discarder):
-    def command(self, workload: Workload) -> Sequence[str]:
-        program = str(BIN_DIR / "bench-discard")
-        return [program, self._db.conninfo, self._name, self._name, str(workload.records)]
-
-
-class Recvlogical(Discarder):
-    def command(self, workload: Workload) -> Sequence[str]:
-        end = self._db.value("SELECT pg_current_wal_flush_lsn()::text")
-        options = ["-o", "proto_version=1", "-o", f"publication_names={self._name}"]
-        return [
-            "pg_recvlogical",
-            *["--dbname", self._db.conninfo, "--slot", self._name, "--start", "--no-loop"],
-            *["--endpos", end, "--file", os.devnull, "--fsync-interval", "0", *options],
-        ]

@@ -4,22 +4,22 @@ import re
 import secrets
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
-from bench.canal import LAUNCHER, time_canal
+from bench.canal import time_canal
 from bench.contenders import (
     DEBEZIUM_FOR_RATE,
     DEBEZIUM_LIKE_OURS,
     OURS_LIKE_DEBEZIUM,
     PARTITIONS,
-    Cost,
     time_command,
     time_connector,
 )
 from bench.mysql_workloads import MysqlWorkload
 from bench.races import medians, turns
 from bench.stage import Stage
+from bench.usage import Cost
 from bench.workloads import Totals
 from harness.connect import Connect, debezium_mysql_config
 from harness.mysql import VERSION, MysqlDatabase, MysqlPipeline
@@ -54,7 +54,7 @@ class Track:
         server.up(VERSION, *MYSQL_SETTINGS, FOR_CANAL)
         try:
             with stage.connect() as connect:
-                yield cls(stage, server, connect)
+                yield cls(replace(stage, server_pid=server.pid), server, connect)
         finally:
             server.down()
 
@@ -68,9 +68,6 @@ class Track:
             "VastCDC, canal format": partial(self.vastcdc, as_canal),
             "Canal": self.canal,
         }
-        if not LAUNCHER.exists():
-            print(f"  Canal is skipped, because {LAUNCHER} is missing", flush=True)
-            del everyone["Canal"]
         drains = {name: drain for name, drain in everyone.items() if re.search(only, name)}
         with MysqlDatabase.create(self.server) as db:
             workload.prepare(db)
@@ -95,7 +92,7 @@ class Track:
 
     def vastcdc(self, waiting: list[MysqlPipeline], backlog: Backlog) -> Cost:
         pipeline = waiting.pop()
-        cost = time_command(pipeline, "run", "--exit-when-caught-up")
+        cost = self.stage.metered(lambda: time_command(pipeline, "run", "--exit-when-caught-up"))
         self._check(f"{NAMESPACE}.{pipeline.name}.", backlog)
         return cost
 
@@ -109,7 +106,9 @@ class Track:
         config |= {"snapshot.mode": "recovery", "include.schema.changes": False}
         offset = {"file": backlog.file, "pos": backlog.position}
         start = partial(self.connect.add_at, name, config, offset)
-        cost = time_connector(self.stage, self.connect, topic, backlog.totals, start)
+        cost = self.stage.metered(
+            lambda: time_connector(self.stage, self.connect, topic, backlog.totals, start)
+        )
         self.connect.remove(name)
         self._check(f"{name}.", backlog)
         return cost
@@ -130,7 +129,7 @@ class Track:
             "canal.instance.filter.query.ddl": "true",  # The contenders' accounts come later.
             "canal.instance.filter.regex": f"{backlog.db.name}.t0",
         }
-        cost = time_canal(self.stage, topic, settings, backlog.end)
+        cost = self.stage.metered(lambda: time_canal(self.stage, topic, settings, backlog.end))
         self._check(topic, backlog, "rows")
         return cost
 

@@ -4,8 +4,9 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import astuple
 from statistics import median
 
-from bench.contenders import Contender, Cost, Debezium, VastCdc
+from bench.contenders import Contender, Debezium, VastCdc
 from bench.stage import Stage
+from bench.usage import Cost
 from bench.workloads import Workload
 from harness.connect import Connect
 from harness.database import Database
@@ -35,7 +36,8 @@ def medians(runs: Iterable[tuple[str, Cost]], records: int) -> dict[str, Cost]:
         costs.setdefault(name, []).append(cost)
         print(
             f"  {name}: {records} records in {cost.seconds:.2f} s,"
-            f" {cost.processor_seconds:.2f} s of processor, {cost.peak_bytes / 2**20:.0f} MiB",
+            f" {cost.processor_seconds:.2f} s of processor, {cost.peak_bytes / 2**20:.0f} MiB;"
+            f" the server {cost.server_seconds:.2f} s, the broker {cost.broker_seconds:.2f} s",
             flush=True,
         )
     return {

@@ -3,8 +3,9 @@
 import time
 from random import Random
 
-from bench.contenders import LONGEST_RUN, VastCdc, processor_seconds
+from bench.contenders import LONGEST_RUN, VastCdc
 from bench.stage import Stage
+from bench.usage import processor_seconds
 from harness.copies import fill, replay, table_rows
 
 SMALL_TABLE = 1000

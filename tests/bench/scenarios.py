@@ -10,29 +10,24 @@ from statistics import median
 from bench import (
     latency,
     latency_in_copy,
+    many_tables,
     mysql_races,
     mysql_workloads,
     repair,
     subscriptions,
     workloads,
 )
-from bench.contenders import (
-    DEBEZIUM_FOR_RATE,
-    OURS_LIKE_DEBEZIUM,
-    Ceiling,
-    Cost,
-    Recvlogical,
-    VastCdc,
-    processor_seconds,
-)
+from bench.contenders import DEBEZIUM_FOR_RATE, OURS_LIKE_DEBEZIUM, VastCdc
+from bench.limits import IntoMock, ServerAlone
 from bench.races import Entrant, debezium, race, vastcdc
 from bench.stage import Stage
+from bench.usage import Cost, processor_seconds
 from bench.workloads import Workload
 
 SCALE = float(os.environ.get("BENCH_SCALE", "1"))
 ROUNDS = int(os.environ.get("BENCH_ROUNDS", "3"))
 ONLY = os.environ.get("BENCH_ONLY", "")
-COST_HEADINGS = ["Rows a second", "Processor a row", "Peak memory"]
+COST_HEADINGS = ["Rows a second", "The program, a row", "The server", "The broker", "Peak memory"]
 IDLE_SECONDS = 60
 # Longer than the worker trusts its copy of the catalog, so that a full read is in it.
 WATCH_SECONDS = 330
@@ -51,10 +46,11 @@ def scaled(count: int) -> int:
 
 
 def cost_cells(cost: Cost, rows: int) -> list[str]:
+    times = (cost.processor_seconds, cost.server_seconds, cost.broker_seconds)
     return [
         f"{rows / cost.seconds:,.0f}",
-        f"{cost.processor_seconds / rows * 1e6:.2f} µs",
-        f"{cost.peak_bytes / 2**20:,.0f} MiB",
+        *(f"{seconds / rows * 1e6:.2f} µs" if seconds else "" for seconds in times),
+        f"{cost.peak_bytes / 2**20:,.0f} MiB" if cost.peak_bytes else "",
     ]
 
 
@@ -77,8 +73,10 @@ def against_debezium(
         }
         if not copy:
             entrants["VastCDC, canal format"] = vastcdc(stage, {})
-            entrants["pg_recvlogical, discarding"] = lambda _, db: Recvlogical(stage, db)
-            entrants["Ceiling: libpq, discarding"] = lambda _, db: Ceiling(stage, db)
+        entrants["VastCDC, debezium format, mock broker"] = lambda endpoint, db: IntoMock(
+            stage, endpoint, db, ours | OURS_LIKE_DEBEZIUM
+        )
+        entrants["The server alone"] = lambda _, db: ServerAlone(stage, db, copy=copy)
         entrants = {name: entrant for name, entrant in entrants.items() if re.search(ONLY, name)}
         print("  warming up", flush=True)
         race(stage, make(scaled(min(size, 2_000_000) // 2)), dict([*entrants.items()][:2]), 1)
@@ -110,29 +108,33 @@ def mysql(stage: Stage) -> list[Table]:
         ]
 
 
-def fan_out(stage: Stage) -> Table:
+def fan_out(stage: Stage) -> list[Table]:
     cases = [
-        ("Drain, 1,000 rows a transaction", workloads.bulk(scaled(2_000_000)), False),
-        ("Drain of one-row transactions", workloads.mixed(scaled(500_000)), False),
-        ("Copy", workloads.bulk(scaled(2_000_000)), True),
+        ("Drain {} rows, 1,000 a transaction", workloads.bulk(scaled(2_000_000)), "Never"),
+        ("Drain {} one-row transactions", workloads.mixed(scaled(500_000)), "Never"),
+        ("Copy {} rows", workloads.bulk(scaled(2_000_000)), "Initial"),
     ]
-    counts = [int(count) for count in os.environ.get("BENCH_SUBSCRIPTIONS", "1 20 200").split()]
+    tables = []
+    for title, plain, mode in (case for case in cases if re.search(ONLY, case[0])):
+        entrants = {
+            count: vastcdc(stage, subscriptions.fields_for(int(count)) | {"snapshot.mode": mode})
+            for count in os.environ.get("BENCH_SUBSCRIPTIONS", "1 20 200").split()
+        }
+        costs = race(stage, subscriptions.with_tenants(plain), entrants, ROUNDS)
+        rows = [[count, *cost_cells(cost, plain.records)] for count, cost in costs.items()]
+        tables.append(
+            Table(title.format(f"{plain.records:,}"), ["Subscriptions", *COST_HEADINGS], rows)
+        )
+    return tables
+
+
+def table_counts(stage: Stage) -> Table:
     rows = []
-    for label, plain, copies in (case for case in cases if re.search(ONLY, case[0])):
-        workload = subscriptions.with_tenants(plain)
-        usages = subscriptions.measure(stage, workload, counts, ROUNDS, copy=copies)
-        rows += [
-            [
-                f"{label}: {count}",
-                f"{workload.records / usage.seconds:,.0f}",
-                f"{usage.worker_seconds / workload.records * 1e6:.2f} µs",
-                f"{usage.server_seconds / workload.records * 1e6:.2f} µs",
-                f"{usage.peak_bytes / 2**20:,.0f} MiB",
-            ]
-            for count, usage in usages.items()
-        ]
-    headings = ["Subscriptions", "Rows a second", "The worker, a row", "The server", "Peak memory"]
-    return Table("The same rows, spread over subscriptions", headings, rows)
+    for count in (scaled(500), scaled(5000)):
+        runs = [many_tables.seconds_of_each_step(stage, count) for _ in range(ROUNDS)]
+        rows.append([f"{count:,}", *(f"{median(step):.1f} s" for step in zip(*runs, strict=True))])
+    headings = ["Tables", "`check`", "The first copy", "The first changes"]
+    return Table("Tables of one row", headings, rows)
 
 
 def debezium_settings(stage: Stage) -> Table:
@@ -201,7 +203,8 @@ def shapes(stage: Stage) -> Table:
     for label, make, full in cases:
         for size in (scaled(full) // 10, scaled(full)) if re.search(ONLY, label) else ():
             workload = make(size)
-            (cost,) = race(stage, workload, {label.format(size): vastcdc(stage, {})}, 1).values()
+            entrant = {label.format(size): vastcdc(stage, {})}
+            (cost,) = race(stage, workload, entrant, ROUNDS).values()
             cells = cost_cells(cost, workload.records)
             rows.append([label.format(size), f"{cost.seconds:.1f} s", *cells])
     return Table("Other shapes, at a tenth and in full", ["", "Time", *COST_HEADINGS], rows)
@@ -284,6 +287,7 @@ SCENARIOS: dict[str, Callable[[Stage], Table | list[Table]]] = {
     "repair": repair_time,
     "watch": watch,
     "shapes": shapes,
+    "tables": table_counts,
     "verify": verify,
     "debezium": debezium_settings,
 }

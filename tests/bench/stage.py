@@ -3,14 +3,15 @@
 import os
 import subprocess
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from unittest import mock
 
 from confluent_kafka.admin import AdminClient
 
+from bench.usage import Cost, processor_seconds
 from bench.workloads import Totals
 from harness.connect import Connect
 from harness.kafka import Kafka
@@ -24,8 +25,6 @@ POSTGRES_SETTINGS = [
     "max_wal_size=40GB",
     "checkpoint_timeout=1d",
     "autovacuum=off",
-    # The readers that discard never answer.
-    "wal_sender_timeout=0",
 ]
 BROKER_JAVA = "-Xms1g -Xmx2g -XX:+UseParallelGC"
 CONNECT_JAVA = ["-Xms1g", "-Xmx2g", "-XX:+UseParallelGC"]
@@ -36,6 +35,7 @@ class Stage:
     folder: Path
     conninfo: str
     broker: KafkaServer
+    server_pid: int | None  # Unknown for your own server.
 
     @classmethod
     @contextmanager
@@ -43,19 +43,31 @@ class Stage:
         with ExitStack() as stack:
             folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="vastcdc-bench.")))
             conninfo = os.environ.get("VASTCDC_TEST_SOURCE")
+            server_pid = None
             if not conninfo:
                 postgres = PostgresServer(folder / "postgres")
                 conninfo = postgres.up(*POSTGRES_SETTINGS)
                 stack.callback(postgres.down)
+                server_pid = postgres.pid
             broker = KafkaServer(folder / "kafka")
             with mock.patch.dict(os.environ, VASTCDC_TEST_KAFKA_JAVA=BROKER_JAVA):
                 broker.up("log.segment.delete.delay.ms=0")
             stack.callback(broker.down)
-            yield cls(folder, conninfo, broker)
+            yield cls(folder, conninfo, broker, server_pid)
 
     @property
     def kafka(self) -> Kafka:
         return Kafka(self.broker.address)
+
+    def metered(self, run: Callable[[], Cost]) -> Cost:
+        """Adds all the processor time that the database and the broker have spent meanwhile."""
+        pids = (self.server_pid, self.broker.pid)
+        before = [processor_seconds(pid) if pid else 0 for pid in pids]
+        cost = run()
+        after = [processor_seconds(pid) if pid else 0 for pid in pids]
+        return replace(
+            cost, server_seconds=after[0] - before[0], broker_seconds=after[1] - before[1]
+        )
 
     def new_folder(self) -> Path:
         return Path(tempfile.mkdtemp(dir=self.folder))

@@ -42,6 +42,10 @@ class Server:
     def down(self) -> None:
         self._run("down")
 
+    @property
+    def pid(self) -> int:
+        return int(self._run("pid"))
+
     @contextmanager
     def stopped(self, *, crashed: bool = False) -> Iterator[None]:
         self._run("crash" if crashed else "stop")
@@ -65,7 +69,7 @@ class KafkaServer(Server):
     @contextmanager
     def frozen(self) -> Iterator[None]:
         """Connections stay open, and nothing answers."""
-        pid = int(self._run("pid"))
+        pid = self.pid
         os.kill(pid, signal.SIGSTOP)
         try:
             yield
@@ -81,10 +85,6 @@ class MysqlServer(Server):
         """The first of them is the version."""
         self.port = int(super().up(*settings))
         return f"127.0.0.1:{self.port}"
-
-    @property
-    def pid(self) -> int:
-        return int(self._run("pid"))
 
 
 class PostgresServer(Server):

@@ -46,9 +46,11 @@ class Scanner {
   }
   void Require(bool condition) { ok_ = ok_ && condition; }
 
+  [[nodiscard]] bool done() const { return ok_ && rest_.empty(); }
+
   template <typename T>
   [[nodiscard]] std::optional<T> Finish(const T& result) const {
-    if (!ok_ || !rest_.empty()) return std::nullopt;
+    if (!done()) return std::nullopt;
     return result;
   }
 
@@ -56,6 +58,23 @@ class Scanner {
   std::string_view rest_;
   bool ok_ = true;
 };
+
+// Nearly all timestamps begin as 2024-03-01 08:00:00 does, which needs no scanning.
+constexpr std::string_view kUsualTimestamp = "0000-00-00 00:00:00";
+
+std::optional<Timestamp> UsualTimestampAt(std::string_view text) {
+  if (text.size() < kUsualTimestamp.size() || text.ends_with('C')) return std::nullopt;
+  bool fits = true;
+#pragma GCC unroll 19
+  for (std::size_t i = 0; i < kUsualTimestamp.size(); ++i) {
+    fits &= kUsualTimestamp[i] == '0' ? IsDigit(text[i]) : text[i] == kUsualTimestamp[i];
+  }
+  const auto two = [&](std::size_t i) { return (text[i] - '0') * 10 + text[i + 1] - '0'; };
+  if (!fits || two(11) > 23 || two(14) > 59 || two(17) > 59) return std::nullopt;
+  const Date date{two(0) * 100 + two(2), two(5), two(8)};
+  if (!(std::chrono::year(date.year) / date.month / date.day).ok()) return std::nullopt;
+  return Timestamp{date, {std::chrono::seconds(two(11) * 3600 + two(14) * 60 + two(17))}};
+}
 
 Date ScanDate(Scanner& in) {
   constexpr int kLastYear = 5'874'897;
@@ -84,6 +103,15 @@ std::chrono::seconds ScanOffset(Scanner& in) {
   return west ? -offset : offset;
 }
 
+void ScanRestOfTime(Scanner& in, Zoned zoned, Time& time) {
+  if (in.Skip('.')) {
+    const std::string_view digits = in.Digits();
+    in.Require(!digits.empty());
+    time.fraction = digits.substr(0, digits.find_last_not_of('0') + 1);
+  }
+  if (zoned == Zoned::kYes) time.offset = ScanOffset(in);
+}
+
 Time ScanTime(Scanner& in, int last_hour, Zoned zoned) {
   Time time;
   time.seconds = std::chrono::hours(in.Number(2, last_hour));
@@ -91,12 +119,7 @@ Time ScanTime(Scanner& in, int last_hour, Zoned zoned) {
   time.seconds += std::chrono::minutes(in.Number(2, 59));
   in.Expect(':');
   time.seconds += std::chrono::seconds(in.Number(2, 59));
-  if (in.Skip('.')) {
-    const std::string_view digits = in.Digits();
-    in.Require(!digits.empty());
-    time.fraction = digits.substr(0, digits.find_last_not_of('0') + 1);
-  }
-  if (zoned == Zoned::kYes) time.offset = ScanOffset(in);
+  ScanRestOfTime(in, zoned, time);
   return time;
 }
 
@@ -293,6 +316,11 @@ std::optional<Time> ParseTime(std::string_view text, Zoned zoned) {
 }
 
 std::optional<Timestamp> ParseTimestamp(std::string_view text, Zoned zoned) {
+  if (std::optional<Timestamp> usual = UsualTimestampAt(text)) {
+    Scanner rest(text.substr(kUsualTimestamp.size()));
+    ScanRestOfTime(rest, zoned, usual->time);
+    if (rest.done()) return usual;
+  }
   Scanner in(text);
   const Date date = ScanDate(in);
   in.Expect(' ');

@@ -11,7 +11,7 @@
 
 namespace vastcdc::snapshot {
 
-inline constexpr std::size_t kChunkBytes = 2 << 20;  // So that the rows stay in memory.
+inline constexpr std::size_t kChunkBytes = 1 << 20;  // So that the rows stay in memory.
 
 // Roughly, what the change takes in a spool.
 [[nodiscard]] inline std::size_t BytesOf(const Change& change) {

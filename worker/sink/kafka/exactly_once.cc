@@ -14,10 +14,13 @@ namespace vastcdc::kafka {
 namespace {
 
 constexpr Duration kCommitPeriod = 100ms;
+// A commit costs the brokers a marker in each partition. Consumers that are far behind the source
+// gain more from the rate than from that moment, so the period grows to a tenth of the lag.
+constexpr Duration kLongestCommitPeriod = 1s;
 // After a commit of this many records the source is taken to be busy, and a lull that is shorter
-// than kLull to be no more than our being faster than it.
+// than kLull to be no more than our being faster than it, or a pause in reading.
 constexpr std::uint64_t kBusyCommitRecords = 500;
-constexpr Duration kLull = 4ms;
+constexpr Duration kLull = 30ms;
 // The broker answers a commit before it has written its markers, and refuses the next transaction
 // until then. librdkafka asks again only after 20 ms, so a shorter pause beforehand saves time.
 constexpr Duration kMarkerPause = 10ms;
@@ -76,7 +79,7 @@ class ExactlyOnceSink : public RecordSink {
     at_mark_ = true;
     pending_ = progress;
     marked_at_ = Now();
-    if (began_at_ && marked_at_ - *began_at_ >= kCommitPeriod) CommitPending();
+    if (began_at_ && marked_at_ - *began_at_ >= period_) CommitPending();
   }
 
   std::optional<Progress> Durable(Sink::Wait wait) override {
@@ -104,7 +107,7 @@ class ExactlyOnceSink : public RecordSink {
     // told more than the state record has, which stays a witness if the checkpoint is lost.
     if (!began_at_) return now - committed_at_ >= quiet_period_;
     const bool calm = wait == Sink::Wait::kIdle && (!was_busy_ || now - marked_at_ >= kLull);
-    return calm || now - *began_at_ >= kCommitPeriod;
+    return calm || now - *began_at_ >= period_;
   }
 
   void Fence() {
@@ -124,11 +127,20 @@ class ExactlyOnceSink : public RecordSink {
       Commit(WriteStateRecord(*pending_));
     });
     durable_ = std::exchange(pending_, std::nullopt);
+    FitPeriodToLag(durable_->last_commit);
     // A copy of the request may still be on its way, and would commit half of the next
     // transaction. A new producer has a new epoch, for which the broker refuses it.
     if (commit_requests_.exchange(0) > 1) {
       throw Error(kReconnecting, "a commit had to be sent to Kafka twice");
     }
+  }
+
+  // The age of a commit that was not in this transaction says only that the source is idle.
+  void FitPeriodToLag(const std::optional<vastcdc::Commit>& commit) {
+    const bool is_new = commit && commit->time != std::exchange(last_commit_at_, commit->time);
+    const auto lag =
+        is_new && was_busy_ ? std::chrono::floor<Duration>(WallNow() - commit->time) : 0ms;
+    period_ = std::clamp(lag / 10, kCommitPeriod, kLongestCommitPeriod);
   }
 
   void SendDefinitions(const Progress& progress) {
@@ -211,6 +223,8 @@ class ExactlyOnceSink : public RecordSink {
   Instant committed_at_;
   Instant begin_after_;
   Instant marked_at_;
+  Duration period_ = kCommitPeriod;
+  WallTime last_commit_at_;
   std::uint64_t open_records_ = 0;
   bool was_busy_ = false;
   bool at_mark_ = true;
