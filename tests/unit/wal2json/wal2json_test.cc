@@ -134,5 +134,20 @@ RC_GTEST_FIXTURE_PROP(Wal2jsonTest, DamagedMessageKeepsTheTablesWidth, (bool fir
   }
 }
 
+TEST_F(Wal2jsonTest, TheCommitsTimeIsRightInEachZone) {
+  Use({});
+  const std::vector<Value> row{Text("1"), {}};
+  const ChangeContext context{.source = {.committed_at = WallTime(1'772'407'800'500ms)}};
+  for (const auto& [zone, text] : {std::pair{"UTC", "2026-03-01 23:30:00.5+00"},
+                                   {"Asia/Kathmandu", "2026-03-02 05:15:00.5+05:45"}}) {
+    const auto format =
+        MakeWal2jsonFormat({.kafka = {.wal2json = {.include_timestamp = true}}, .time_zone = zone});
+    const auto table = format->Prepare(plan_);
+    const auto encoder = format->NewEncoder();
+    const Record record = encoder->Encode(*table, {.after = row}, context).front();
+    EXPECT_EQ(nlohmann::json::parse(record.value)["timestamp"], text);
+  }
+}
+
 }  // namespace
 }  // namespace vastcdc

@@ -99,9 +99,12 @@ void Style::AppendTime(std::string& out, WallTime time) const {
   std::string digits;
   AppendNumber(digits, chrono::duration_cast<chrono::microseconds>(time - second).count(), 6);
   digits.erase(digits.find_last_not_of('0') + 1);
-  const Timestamp since_epoch{
-      {1970, 1, 1}, {.seconds = second.time_since_epoch(), .fraction = digits, .offset = 0s}};
-  if (!AppendInZone(out, since_epoch, zone)) out += "null";
+  const auto midnight = chrono::floor<chrono::days>(second);
+  const chrono::year_month_day date(midnight);
+  const Timestamp utc{{static_cast<int>(date.year()), static_cast<int>(unsigned{date.month()}),
+                       static_cast<int>(unsigned{date.day()})},
+                      {.seconds = second - midnight, .fraction = digits, .offset = 0s}};
+  if (!AppendInZone(out, utc, zone)) out += "null";
 }
 
 void AppendLsn(std::string& out, std::uint64_t lsn) { AppendJsonString(out, Lsn(lsn).ToString()); }
