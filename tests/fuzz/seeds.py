@@ -148,12 +148,48 @@ def mysql_seeds() -> Seeds:
         yield "mysql-state", state
 
 
+def canal_packet() -> bytes:
+    """An INSERT of one row."""
+
+    def field(number: int, body: bytes) -> bytes:
+        return bytes([number << 3 | 2, len(body)]) + body
+
+    header = field(8, b"s") + field(9, b"t")
+    cell = field(3, b"id") + b"\x20\1" + field(8, b"7")
+    entry = field(1, header) + field(3, b"\x10\1" + field(12, field(2, cell)))
+    return b"\x18\7" + field(5, field(2, entry))
+
+
+def record_seeds() -> Seeds:
+    row, names = {"id": "7", "v": None}, {"schema": "s", "table": "t"}
+    typed = {"id": {"scale": 2, "value": "Arw="}, "v": [1.5, True]}
+    columns = [{"name": "id", "value": 7}]
+    flat = {"database": "s", "table": "t", "es": 1000, "pkNames": ["id"]}
+    listed = {"columnnames": ["id"], "columnvalues": [7], "pk": {"pknames": ["id"]}}
+    listed |= {"oldkeys": {"keynames": ["id"], "keyvalues": [6]}}
+    messages = [
+        {**flat, "data": [row], "old": [{"id": "6"}], "type": "UPDATE"},
+        {**flat, "data": None, "sql": "DROP TABLE t", "type": "ERASE"},
+        {"payload": {"before": typed, "after": row, "source": {"ts_us": 1, **names}, "op": "u"}},
+        {"action": "U", **names, "columns": columns, "identity": columns, "pk": columns},
+        {
+            "timestamp": "2024-03-01 12:00:00.5+08",
+            "change": [{"kind": "update", **names, **listed}],
+        },
+        {"reason": "BadValue", **names, "operation": "INSERT", "key": {"id": "7"}, "after": row},
+    ]
+    for value in [canal_packet(), *(json.dumps(message).encode() for message in messages)]:
+        for options in (b"7", b"id=7.0,v=null", b"1d12h", b"2025-03-01T09:00+08:00"):
+            yield "records", SEPARATOR.join([value, b'{"id":7}', b"", options])
+
+
 def all_seeds() -> Seeds:
     for capture in CAPTURES:
         yield from mppdb_seeds(capture) if "mppdb" in capture.stem else stream_seeds(capture)
         yield from login_seeds(capture)
     yield from wal2json_seeds()
     yield from mysql_seeds()
+    yield from record_seeds()
     yield "frames", b"k" + struct.pack(">QQB", 1, 2, 1)  # PostgreSQL's keepalive.
     yield "messages", b"\x10d\0\0\0\x07one"
     for path in (ROOT / "tests/data/state").glob("*.json"):

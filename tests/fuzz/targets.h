@@ -16,6 +16,7 @@ void ServerMessages(std::string_view input);
 void StoredState(std::string_view input);
 void Definitions(std::string_view input);
 void Manifest(std::string_view input);
+void TopicRecords(std::string_view input);
 void BinlogEvents(std::string_view input);
 void BinaryJson(std::string_view input);
 void MysqlDdl(std::string_view input);

@@ -10,6 +10,7 @@ from harness.kafka import Kafka
 from harness.marks import ANY_DIALECT, AT_LEAST_ONCE, BOTH_DELIVERIES, EXACTLY_ONCE
 from harness.pipeline import Pipeline
 from harness.secure_kafka import Right, SecureKafka
+from harness.support import NO_MATCH, brief, run, tail
 
 pytestmark = [ANY_DIALECT, pytest.mark.slow, pytest.mark.xdist_group("secure")]
 
@@ -160,3 +161,16 @@ def test_no_rights_at_all(pipeline: Pipeline, broker: SecureKafka) -> None:
     pipeline.configure({"kafka.brokers": [broker.address_of("LOGIN")]})
     use_login(pipeline, "limited")
     assert "cannot create the topic" in pipeline.spawn().fails_with("KafkaPermissionDenied")
+
+
+def test_tail_tells_a_topic_that_it_may_not_read_from_an_empty_one(
+    broker: SecureKafka, pipeline: Pipeline
+) -> None:
+    assert_delivers(pipeline)
+    pipeline.configure({"kafka.brokers": [broker.address_of("LOGIN")]})
+    use_login(pipeline, "limited")
+    assert f"may not see: {pipeline.topic()}" in run(pipeline, "tail", exits_with=NO_MATCH).log
+    broker.grant([("DESCRIBE", "TOPIC", pipeline.topic())])
+    assert pipeline.topic() in pipeline.spawn(command="tail").fails_with("KafkaPermissionDenied")
+    broker.grant([("READ", "TOPIC", pipeline.topic())])
+    assert brief(tail(pipeline)) == ["INSERT 1"]

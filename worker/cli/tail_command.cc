@@ -67,6 +67,16 @@ void Remark(const std::string& text) {
   WriteAll(STDERR_FILENO, text + "\n", "the standard error", kOutputFailed);
 }
 
+std::string SomeOf(const std::set<std::string>& topics) {
+  if (topics.size() == 1) return *topics.begin();
+  return fmt::format("{} and {} more", *topics.begin(), topics.size() - 1);
+}
+
+void RemarkOnUnreadable(std::uint64_t records) {
+  if (records > 0) Remark(fmt::format("Records in no known format were left out: {}.", records));
+}
+
+// People take an empty answer to mean that nothing was sent, so all that limits it is told.
 void RemarkOnPast(const tail::Tally& tally, const tail::Query& query, bool follows) {
   const bool lacks_matches = tally.printed == 0 && !follows;
   if (lacks_matches) {
@@ -75,22 +85,25 @@ void RemarkOnPast(const tail::Tally& tally, const tail::Query& query, bool follo
                : fmt::format("No change matched. Topics read: {}.", tally.topics.size()));
   }
   if (!tally.expired.empty() && (!query.last || tally.printed < *query.last)) {
-    Remark(fmt::format("Older records have expired from {}{}.", *tally.expired.begin(),
-                       tally.expired.size() > 1
-                           ? fmt::format(" and {} more of the topics", tally.expired.size() - 1)
-                           : ""));
-  } else if (lacks_matches && !tally.topics.empty()) {
-    Remark(query.since ? "No record of that time has expired." : "No record has expired.");
+    Remark(fmt::format("Older records have expired from {}.", SomeOf(tally.expired)));
   }
-  if (lacks_matches && tally.foreign > 0) {
+  if (!tally.missing.empty()) {
+    Remark(fmt::format("Topics that do not exist, or that this login may not see: {}.",
+                       SomeOf(tally.missing)));
+  }
+  if (!tally.skipped.empty()) {
     Remark(
-        fmt::format("Records of other writers that were left out: {}. For a pipeline that an "
-                    "operator runs, check --cluster-name.",
-                    tally.foreign));
+        fmt::format("Topics that end with other writers' records, or cannot be read, were left "
+                    "out: {}.",
+                    SomeOf(tally.skipped)));
   }
-  if (tally.unreadable > 0) {
-    Remark(fmt::format("Records in no known format that were left out: {}.", tally.unreadable));
+  if (tally.foreign > 0) {
+    Remark(fmt::format("Records of other writers were left out: {}.", tally.foreign));
   }
+  if (lacks_matches && (tally.foreign > 0 || !tally.skipped.empty())) {
+    Remark("If an operator with a clusterName runs this pipeline, give --cluster-name.");
+  }
+  RemarkOnUnreadable(tally.unreadable);
   if (tally.without_commit_time > 0 && !query.json) {
     Remark("[time sent] marks a record without a commit time. It is shown with Kafka's time.");
   }
@@ -115,7 +128,11 @@ int PrintTail(Inputs& inputs, const Arguments& arguments) {
   const tail::Tally& tally = reading.tally();
   RemarkOnPast(tally, query, arguments.tail.follow);
   is_following = arguments.tail.follow;
-  while (is_following && !IsOutputClosed()) reading.PrintNews();
+  while (is_following && !IsOutputClosed()) {
+    const std::uint64_t unreadable = tally.unreadable;
+    reading.PrintNews();
+    RemarkOnUnreadable(tally.unreadable - unreadable);
+  }
   if (!tally.refused.empty()) return kExitFailed;
   return tally.printed > 0 || is_following ? 0 : kExitNoMatch;
 }

@@ -30,6 +30,9 @@ Tail::Tail(const Pipeline& pipeline, const TopicMap& topics, TopicBrowser& brows
 
 void Tail::PrintPast() {
   PartitionRanges ranges = browser_.RangesOf(FindPartitions());
+  for (const std::string& topic : topics_.TopicsOfTables()) {
+    if (!uses_.contains(topic) && UseIfAsked(topic)) tally_.missing.insert(topic);
+  }
   DropForeignTopics(ranges);
   std::set<TopicPartition> cut;
   for (const auto& [at, range] : ranges) {
@@ -59,14 +62,20 @@ void Tail::PrintNews() {
   PrintCollected(std::nullopt);
 }
 
+std::optional<TopicUse> Tail::UseIfAsked(const std::string& topic) const {
+  const std::optional<TopicUse> use = topics_.UseOf(topic);
+  if (!use || (query_.subscription != nullptr && use->subscription != query_.subscription) ||
+      (query_.table && !topics_.MayHold(topic, *query_.table))) {
+    return std::nullopt;
+  }
+  return use;
+}
+
 std::set<TopicPartition> Tail::FindPartitions() {
   std::set<TopicPartition> found;
   for (const auto& [topic, count] : browser_.ListTopics()) {
-    const std::optional<TopicUse> use = topics_.UseOf(topic);
-    if (!use || (query_.subscription != nullptr && use->subscription != query_.subscription) ||
-        (query_.table && !topics_.MayHold(topic, *query_.table))) {
-      continue;
-    }
+    const std::optional<TopicUse> use = UseIfAsked(topic);
+    if (!use) continue;
     uses_[topic] = *use;
     for (std::int32_t partition = 0; partition < count; ++partition) {
       if (seen_.insert({topic, partition}).second) found.insert({topic, partition});
@@ -79,18 +88,20 @@ std::set<TopicPartition> Tail::FindPartitions() {
 // A template such as {table} fits other applications' topics too, and those can be large.
 void Tail::DropForeignTopics(PartitionRanges& ranges) {
   PartitionRanges ends;
-  std::set<std::string> foreign;
   for (const auto& [at, range] : ranges) {
     if (uses_.at(at.topic).certain || range.low == range.high) continue;
     ends[at] = {std::max(range.low, range.high - kFirstWindow), range.high};
-    foreign.insert(at.topic);
   }
-  browser_.Read(ends, {[&](const BrowsedRecord& browsed) {
-                         if (browsed.origin != pipeline_.kafka.transactional_id) return;
-                         foreign.erase(std::string(browsed.record.topic));
-                       },
-                       [](const std::string&, const Error&) {}});
-  std::erase_if(ranges, [&](const auto& entry) { return foreign.contains(entry.first.topic); });
+  // An end without any record tells nothing: it can be that of an aborted transaction.
+  std::set<std::string> ours;
+  std::set<std::string>& others = tally_.skipped;
+  const auto take = [&](const BrowsedRecord& browsed) {
+    const bool is_ours = browsed.origin == pipeline_.kafka.transactional_id;
+    (is_ours ? ours : others).emplace(browsed.record.topic);
+  };
+  browser_.Read(ends, {take, Collector().refuse});
+  for (const std::string& topic : ours) others.erase(topic);
+  std::erase_if(ranges, [&](const auto& entry) { return others.contains(entry.first.topic); });
 }
 
 void Tail::SkipToSince(PartitionRanges& ranges) {
@@ -121,8 +132,11 @@ TopicBrowser::Handlers Tail::Collector() {
   return {std::bind_front(&Tail::Collect, this),
           [this](const std::string& topic, const Error& error) {
             const auto use = uses_.find(topic);
-            if (use != uses_.end() && !use->second.certain) return;
-            if (tally_.refused.insert(topic).second) log::Write(log::Level::kError, error.what());
+            if (use != uses_.end() && !use->second.certain) {
+              tally_.skipped.insert(topic);
+            } else if (tally_.refused.insert(topic).second) {
+              log::Write(log::Level::kError, error.what());
+            }
           }};
 }
 

@@ -29,6 +29,8 @@ struct Tally {
   std::set<std::string> topics;
   std::set<std::string> expired;  // Topics that have lost records which could have matched.
   std::set<std::string> refused;
+  std::set<std::string> missing;  // The stored state has them, and Kafka does not show them.
+  std::set<std::string> skipped;  // Their names fit, but nothing shows that they are ours.
 };
 
 // Prints the changes in a pipeline's topics that match a query. They come in the order of their
@@ -49,6 +51,7 @@ class Tail {
   [[nodiscard]] const Tally& tally() const { return tally_; }
 
  private:
+  [[nodiscard]] std::optional<TopicUse> UseIfAsked(const std::string& topic) const;
   // Those that it has not seen before.
   [[nodiscard]] std::set<TopicPartition> FindPartitions();
   void DropForeignTopics(PartitionRanges& ranges);

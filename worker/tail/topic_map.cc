@@ -41,7 +41,8 @@ auto UnlessRefused(Step step) -> std::optional<decltype(step())> {
 
 TopicMap::TopicMap(const Pipeline& pipeline, const SecretReader& secrets,
                    const std::optional<Progress>& progress) {
-  without_rows_.insert(pipeline.kafka.state_topic);
+  // Kafka's own go by name, since a table in another script gets a topic that starts as they do.
+  without_rows_ = {pipeline.kafka.state_topic, "__consumer_offsets", "__transaction_state"};
   // The topics of a `default` that is turned off can still have records.
   std::vector<const Pipeline*> all{&pipeline};
   for (const Pipeline& named : pipeline.subscriptions) all.push_back(&named);
@@ -116,9 +117,16 @@ std::optional<TopicUse> TopicMap::UseOf(const std::string& topic) const {
   if (const auto found = claims_.find(topic); found != claims_.end()) {
     return TopicUse{found->second.subscription};
   }
-  if (without_rows_.contains(topic) || topic.starts_with("__")) return std::nullopt;
+  if (without_rows_.contains(topic)) return std::nullopt;
   const Template* fitting = FindTemplate(topic);
   return fitting == nullptr ? std::nullopt : std::optional(fitting->use);
+}
+
+std::vector<std::string> TopicMap::TopicsOfTables() const {
+  std::vector<std::string> topics;
+  topics.reserve(claims_.size());
+  for (const auto& [topic, claim] : claims_) topics.push_back(topic);
+  return topics;
 }
 
 bool TopicMap::MayHold(const std::string& topic, const TablePattern& pattern) const {

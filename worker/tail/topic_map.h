@@ -32,6 +32,8 @@ class TopicMap {
            const std::optional<Progress>& progress);
 
   [[nodiscard]] std::optional<TopicUse> UseOf(const std::string& topic) const;
+  // Of the tables in the stored state.
+  [[nodiscard]] std::vector<std::string> TopicsOfTables() const;
   // False if it is known to have only other tables.
   [[nodiscard]] bool MayHold(const std::string& topic, const TablePattern& pattern) const;
   // By the name in its messages. Null if it is not known.
