@@ -105,6 +105,7 @@ std::string OverviewAsText(const kube::Json& summary) {
   const std::string why = TextAt(summary, {"message"});
   add("Pipeline", TextAt(summary, {"pipeline"}));
   add("State", TextAt(summary, {"state"}) + (why.empty() ? "" : ". " + why));
+  if (const auto pid = IntegerAt(summary, {"pid"})) add("Process", std::to_string(*pid));
   add_each("Problem", "problems", itself);
   add("Lag", LagText(summary));
   add_each("Delay", "delays", itself);

@@ -14,9 +14,14 @@ void FindReport(const Inputs& inputs, const Arguments& arguments, overview::Evid
   if (inputs.api) {
     evidence.Try("The resource's status", [&] {
       const Pipeline& pipeline = inputs.pipeline;
-      const auto resource =
-          inputs.api->Get(kube::kCdcPipeline, {pipeline.kube_namespace, pipeline.name});
-      if (resource) evidence.status = resource->value("status", kube::Json()).dump();
+      try {
+        const auto resource =
+            inputs.api->Get(kube::kCdcPipeline, {pipeline.kube_namespace, pipeline.name});
+        if (resource) evidence.status = resource->value("status", kube::Json()).dump();
+      } catch (const Error&) {
+        // A worker's pod may not read its resource, so that is piped in.
+        if (inputs.saved_status.empty()) throw;
+      }
     });
     return;
   }
@@ -40,7 +45,7 @@ int ExitStatusOfSummary(const kube::Json& summary) {
 int Status(const Arguments& arguments) {
   return ExitStatusOf([&] {
     Inputs inputs(arguments);
-    overview::Evidence evidence;
+    overview::Evidence evidence{.revision = inputs.revision};
     // After a handover, only the checkpoint or the operator can tell which source is in effect.
     const auto saved = kube::Json::parse(inputs.saved_status, nullptr, /*allow_exceptions=*/false);
     const kube::Json* on_next = kube::FieldAt(saved, {"source", "isNextSource"});

@@ -19,12 +19,14 @@ void Evidence::AskDatabase(const Pipeline& pipeline, Connectors& connectors) {
   Try("The database's log", [&] {
     const std::optional<Progress> progress = checkpoint ? checkpoint->progress : std::nullopt;
     const std::unique_ptr<Source> source = connectors.OpenSource({});
+    const bool is_mysql = pipeline.source.engine == Engine::kMysql;
     if (progress) {
-      gap = source->CheckLog(/*begun=*/true);
+      // On MySQL it would only wait for the worker's lock.
+      if (!is_mysql) gap = source->CheckLog(/*begun=*/true);
       if (!gap || gap->retryable()) gap = source->CheckResume(*progress);
       if (gap) return;
       // That tells it how to count the binlog's bytes.
-      if (pipeline.source.engine == Engine::kMysql) std::ignore = source->ListTables(progress);
+      if (is_mysql) std::ignore = source->ListTables(progress);
     }
     log = source->Measure();
   });

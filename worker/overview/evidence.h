@@ -15,6 +15,7 @@ namespace vastcdc::overview {
 struct Evidence {
   std::string status;                // JSON: a resource's status, or a worker's own report.
   std::optional<bool> writer_lives;  // Known only for the latter.
+  std::string revision;              // Of the manifest that was given.
   std::optional<Checkpoint> checkpoint;
   std::optional<LogUsage> log;
   std::optional<Error> gap;  // One that a worker would meet.

@@ -16,6 +16,8 @@ using kube::TextAt;
 constexpr Duration kStaleAfter = 3 * kReportInterval;
 constexpr Duration kStillAfter = 5s;
 constexpr std::int64_t kRowsOfLargeTransaction = 10'000;
+// An idle server keeps a little WAL unflushed for many seconds, and no stream can pass that.
+constexpr std::int64_t kLeastTellingLag = 1 << 20;
 
 struct Standing {
   std::string state;
@@ -109,18 +111,29 @@ std::vector<std::string> FindDelays(const Pipeline& pipeline, const Json& status
   if (evidence.activity.is_spilling) {
     delays.emplace_back("The server is decoding a large transaction, and sends it at its commit.");
   }
-  if (standing.state != "Streaming") return delays;
+  // Only a connected worker has it, also while it waits for Kafka.
+  const auto lag_seconds = IntegerAt(status, {"worker", "lagSeconds"});
+  if (!standing.is_current || !lag_seconds) return delays;
   const std::int64_t rows = IntegerAt(status, {"process", "rowsOfTransaction"}).value_or(0);
-  const std::int64_t still = IntegerAt(status, {"process", "stillSeconds"}).value_or(0);
   if (rows >= kRowsOfLargeTransaction) {
-    delays.push_back(
-        fmt::format("The worker is sending a large transaction, {} rows so far.", rows));
-  } else if (still > (kStillAfter + pipeline.checkpoint_interval) / 1s) {
     delays.push_back(fmt::format(
-        "The position has not moved for {} s. {}", still,
-        IntegerAt(status, {"worker", "lagSeconds"}).value_or(0) > 0
-            ? "Kafka has yet to take what was read."
-            : "Nothing waits for Kafka, so the worker is probably receiving a large transaction."));
+        "The worker is sending a large transaction that committed about {} s ago: {} rows so far.",
+        *lag_seconds, rows));
+    return delays;
+  }
+  const std::int64_t still = IntegerAt(status, {"process", "stillSeconds"}).value_or(0);
+  if (standing.state != "Streaming" || still <= (kStillAfter + pipeline.checkpoint_interval) / 1s) {
+    return delays;
+  }
+  const auto add = [&](std::string_view why) {
+    delays.push_back(fmt::format("The position has not moved for {} s. {}", still, why));
+  };
+  if (*lag_seconds > 0) {
+    add("Kafka has yet to take what was read.");
+  } else if (FieldAt(status, {"worker", "snapshot"}) != nullptr) {
+    add("The stream may be waiting for a copy.");
+  } else if (IntegerAt(status, {"worker", "lagBytes"}).value_or(0) >= kLeastTellingLag) {
+    add("Nothing waits for Kafka, so the worker is probably receiving a large transaction.");
   }
   return delays;
 }
@@ -148,6 +161,10 @@ std::vector<std::string> FindProblems(const Pipeline& pipeline, const Json& stat
     problems.emplace_back(evidence.gap->what());
   }
   AddConditions(status, problems);
+  const std::string revision = TextAt(status, {"worker", "revision"});
+  if (out.contains("pid") && revision != evidence.revision) {
+    problems.emplace_back("The worker runs another version of the manifest. SIGHUP reloads it.");
+  }
   const std::uint64_t retained = IntegerAt(out, {"retainedWalBytes"}).value_or(0);
   if (pipeline.uid.empty() && retained > pipeline.source.slot.wal_warning) {
     problems.emplace_back("The slot holds more WAL than source.slot.walWarning.");

@@ -56,7 +56,7 @@ def test_every_query_about_a_worker_has_an_answer(
     db.create_table("big")
     fill(db, 20_000, "big")
     db.execute("ANALYZE big")
-    pipeline.configure({"snapshot.maxRowsPerSecond": 50})
+    pipeline.configure({"snapshot.maxRowsPerSecond": 50, "subscriptions": [{"name": "a"}]})
     worker = pipeline.start(ON_LOOPBACK)
     port = Port(worker)
     with pipeline.checkpoint_unwritable():
