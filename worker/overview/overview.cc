@@ -133,7 +133,7 @@ std::vector<std::string> FindDelays(const Pipeline& pipeline, const Json& status
   } else if (FieldAt(status, {"worker", "snapshot"}) != nullptr) {
     add("The stream may be waiting for a copy.");
   } else if (IntegerAt(status, {"worker", "lagBytes"}).value_or(0) >= kLeastTellingLag) {
-    add("Nothing waits for Kafka, so the worker is probably receiving a large transaction.");
+    add("The worker is probably receiving a large transaction.");
   }
   return delays;
 }

@@ -17,6 +17,7 @@ from harness.pipeline import NAMESPACE, Pipeline
 from harness.source import PostgresSource, Source
 from harness.subscriptions import partner, records_of
 from harness.support import NEEDS_ATTENTION, STATE_UNKNOWN, reload, run, status, status_when
+from harness.wait import wait_for
 
 pytestmark = ANY_DIALECT
 
@@ -160,14 +161,28 @@ def test_a_large_transaction_is_named(
     pipeline.configure({"kafka.properties": {"queue.buffering.max.messages": 11_000}})
     pipeline.start()
     pipeline.catch_up()
+
+    def status_amid_writes(application: Database) -> str:
+        def ends_after_a_write() -> bool:
+            application.execute("UPDATE t SET v = 'w' WHERE id < 500")
+            return not process.running
+
+        process = pipeline.spawn(command="status")
+        wait_for("status to exit", ends_after_a_write)
+        return process.output
+
     with db.another_session() as application:
         application.execute("BEGIN", "INSERT INTO t SELECT generate_series(10, 15000)")
         xid = application.value("SELECT txid_current()")
         if shows_files:
-            status_when(
+            summary = status_when(
                 pipeline, "its size", lambda s: transaction_in(s, xid).get("decodedBytes", 0) > 1e5
             )
-        with kafka_relay.stalled():
+            assert transaction_in(summary, xid)["state"] == "Open"
+            wait_for(
+                "the server's decoding", lambda: "is decoding" in status_amid_writes(application)
+            )
+        with kafka_relay.trap("Produce", containing=pipeline.topic().encode()):
             application.execute("COMMIT")
             sending = re.compile(r"sending a large transaction .*: 11\d\d\d rows so far")
             status_when(pipeline, "the delay", lambda s: sending.search(str(s["delays"])))

@@ -41,7 +41,7 @@ std::vector<LongTransaction> ListTransactions(Database& database, const char* sq
                         .database = row.at(3),
                         .age_seconds = ParseInteger<std::uint64_t>(row.at(4))};
     (state == LongTransaction::State::kPrepared ? one.prepared_as : one.session) = row.at(1);
-    if (one.age_seconds != 0U) listed.push_back(std::move(one));
+    listed.push_back(std::move(one));
   }
   return listed;
 }
@@ -76,7 +76,11 @@ void AddSpillFiles(Database& database, const SourceSpec& source, Activity& activ
     auto& all = activity.transactions;
     auto found = std::ranges::find(all, row.at(0), &LongTransaction::id);
     if (found == all.end()) {
-      found = all.insert(found, {.state = LongTransaction::State::kDecoding, .id = row.at(0)});
+      // A large one need not be among the oldest.
+      const auto open = ListTransactions(database, kOpenOnPostgres, LongTransaction::State::kOpen);
+      const auto young = std::ranges::find(open, row.at(0), &LongTransaction::id);
+      const LongTransaction ended{.state = LongTransaction::State::kDecoding, .id = row.at(0)};
+      found = all.insert(found, young == open.end() ? ended : *young);
     }
     found->decoded_bytes = ParseInteger<std::uint64_t>(row.at(1));
   }
@@ -106,6 +110,7 @@ Activity ReadActivity(Database& database, const SourceSpec& source) {
                               : "GRANT pg_monitor TO " + QuoteName(source.user);
   }
   for (auto listed : {open, ListTransactions(database, kPreparedTransactions, kPrepared)}) {
+    std::erase_if(listed, [](const LongTransaction& one) { return one.age_seconds == 0U; });
     listed.resize(std::min(listed.size(), Activity::kMostTransactions));
     std::ranges::move(listed, std::back_inserter(activity.transactions));
   }
