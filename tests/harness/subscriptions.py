@@ -30,7 +30,7 @@ def events_of(pipeline: KafkaPipeline, name: str, table: str = "t") -> list[tupl
 
 def rows_of(pipeline: Pipeline, *tenants: int) -> Rows:
     rows = table_rows(pipeline.database, "t", COLUMNS)
-    return Counter(row for row in rows if row[1] in map(str, tenants))
+    return Counter(row for row in rows if row[1] in {str(one) for one in tenants})
 
 
 def assert_has_its_rows(pipeline: Pipeline, name: str, *tenants: int) -> None:

@@ -6,7 +6,7 @@
 #include "worker/pipeline/first_start.h"
 #include "worker/pipeline/recovery.h"
 #include "worker/pipeline/subscription_start.h"
-#include "worker/sink/encoding_sink.h"
+#include "worker/sink/side_topics.h"
 #include "worker/subscription/hiding.h"
 #include "worker/subscription/rule_guard.h"
 #include "worker/subscription/subscription.h"

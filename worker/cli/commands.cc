@@ -19,9 +19,9 @@
 #include "worker/handover/idle_log.h"
 #include "worker/handover/row_comparison.h"
 #include "worker/sink/causes.h"
-#include "worker/sink/encoding_sink.h"
 #include "worker/sink/kafka/check/setup_script.h"
 #include "worker/sink/kafka/exactly_once.h"
+#include "worker/sink/side_topics.h"
 #include "worker/status/report_file.h"
 
 namespace vastcdc::cli {

@@ -101,6 +101,7 @@ std::optional<schema::Outcome> SchemaFollower::Compare(const Batch& batch, const
   }
   schema::Edit edit(pipeline_, now.subscription, now.latest, tracked,
                     {now.progress.generation, batch.end.sequence});
+  edit.RestoreAllColumns();
   std::map<TableId, const TableSchema*> last;
   Transaction::Cursor cursor(*batch.changes);
   for (std::uint64_t at = 0; const Change* change = cursor.Next(); ++at) {

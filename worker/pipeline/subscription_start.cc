@@ -5,7 +5,7 @@
 #include "common/db/causes.h"
 #include "common/spec/names.h"
 #include "worker/pipeline/causes.h"
-#include "worker/sink/encoding_sink.h"
+#include "worker/sink/side_topics.h"
 #include "worker/subscription/narrow_tables.h"
 #include "worker/subscription/rule_guard.h"
 #include "worker/subscription/topic_owners.h"

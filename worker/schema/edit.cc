@@ -119,6 +119,15 @@ void Edit::Remove(TableId id) {
                            Repair::Of(Repair::Trigger::kLoss, 0, "has returned to the stream"));
 }
 
+void Edit::RestoreAllColumns() {
+  for (auto& [id, known] : definitions_.tables) {
+    const CapturedTable* today = known.key_only ? Today(id) : nullptr;
+    if (today == nullptr || !today->definition) continue;
+    RestoreColumns(*today->definition);
+    if (HidesAny(pipeline_)) known.schema = WithoutDefaults(*known.schema);
+  }
+}
+
 const TableDefinition* Edit::Find(TableId id) const {
   const auto found = definitions_.tables.find(id);
   return found == definitions_.tables.end() ? nullptr : &found->second;

@@ -45,6 +45,9 @@ class Edit {
   void Show(const TableSchema& shown, std::uint64_t at = 0);
   // The table no longer has its name, and is not captured under another.
   void Remove(TableId id);
+  // Of each table that was stored without them and still has the same. An edit takes time for all
+  // tables, so each one's first change must not need its own.
+  void RestoreAllColumns();
 
   // Null if the table has none.
   [[nodiscard]] const TableDefinition* Find(TableId id) const;

@@ -9,15 +9,6 @@ constexpr std::uint64_t kRowsBetweenChecks = 1024;
 
 }  // namespace
 
-std::set<std::string> SideTopics(const Pipeline& pipeline, const Format& format) {
-  const std::vector<std::string> of_format = format.side_topics();
-  std::set<std::string> topics(of_format.begin(), of_format.end());
-  if (pipeline.dead_letters) topics.insert(pipeline.kafka.dead_letter_topic);
-  const std::string& schema_changes = pipeline.kafka.schema_change_topic;
-  if (!schema_changes.empty()) topics.insert(schema_changes);
-  return topics;
-}
-
 EncodingSink::EncodingSink(std::unique_ptr<RecordSink> records, TopicOwners owners,
                            StatusTracker& tracker, WaitContext wait)
     : records_(std::move(records)),
@@ -89,6 +80,7 @@ void EncodingSink::Address(const Batch& batch, std::span<const Recipient> recipi
   serials_.clear();
   addressed_.clear();
   fanouts_.clear();
+  versions_.clear();
   for (const Recipient& one : recipients) {
     serials_.push_back(serial_of(one));
     addressed_.push_back(&writers_.at(one.subscription->name()));
@@ -99,10 +91,13 @@ TableFanout& EncodingSink::FanoutOf(const SchemaPtr& schema, const Batch& batch,
                                     std::span<const Recipient> recipients) {
   if (const auto found = fanouts_.find(schema); found != fanouts_.end()) return found->second;
   // The writers forget these versions now.
-  std::erase_if(fanouts_, [&](const auto& entry) {
-    return entry.first->name == schema->name &&
-           std::ranges::count(batch.changes->schemas(), entry.first) == 0;
+  std::vector<SchemaPtr>& versions = versions_[schema->name];
+  std::erase_if(versions, [&](const SchemaPtr& version) {
+    if (std::ranges::count(batch.changes->schemas(), version) > 0) return false;
+    fanouts_.erase(version);
+    return true;
   });
+  versions.push_back(schema);
   std::vector<Target> targets;
   for (std::size_t i = 0; i < recipients.size(); ++i) {
     if (auto target = addressed_[i]->Aim(*recipients[i].subscription, schema, batch))

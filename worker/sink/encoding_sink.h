@@ -16,9 +16,6 @@
 
 namespace vastcdc {
 
-// The topics that a subscription's records go to besides the tables'.
-[[nodiscard]] std::set<std::string> SideTopics(const Pipeline& pipeline, const Format& format);
-
 // Routes and encodes changes, and writes their records. It walks a batch once for all
 // subscriptions. They share no topic, so each numbers it from the same first position.
 class EncodingSink final : public Sink {
@@ -74,7 +71,8 @@ class EncodingSink final : public Sink {
   std::vector<std::uint64_t> serials_;
   std::vector<SubscriptionWriter*> addressed_;
   std::unordered_map<SchemaPtr, TableFanout> fanouts_;
-  std::vector<TableFanout*> of_schemas_;  // For each of its schemas.
+  std::map<TableName, std::vector<SchemaPtr>> versions_;  // The keys of those.
+  std::vector<TableFanout*> of_schemas_;                  // For each of its schemas.
 };
 
 }  // namespace vastcdc

@@ -33,24 +33,22 @@ RoutedTable& RouteCache::Find(const Subscription& subscription,
     // A table can be admitted without a change of its own.
     const bool admitted = found->second.route.left_out_for() && subscription.Tracks(schema->id);
     if (!admitted) return found->second;
-    tables_.erase(found);
   }
   RoutedTable table{schema, subscription.Plan(*schema)};
   const TablePlan& plan = table.route.plan();
-  for (auto entry = tables_.begin(); entry != tables_.end();) {
-    RoutedTable& other = entry->second;
-    if (other.schema->name != schema->name ||
-        std::ranges::count(changes.schemas(), other.schema) > 0) {
-      ++entry;
-      continue;
-    }
+  std::erase_if(versions_[schema->name], [&](const TableSchema* version) {
+    RoutedTable& other = tables_.at(version);
+    if (other.schema != schema && std::ranges::count(changes.schemas(), other.schema) > 0)
+      return false;
     // The stream and a snapshot take turns, each with its own copy of the same schema.
     if (other.route.plan() == plan) table.prepared = std::move(other.prepared);
-    entry = tables_.erase(entry);
-  }
+    tables_.erase(version);
+    return true;
+  });
   if (!table.prepared) table.prepared = format_.Prepare(plan);
   table.max_record_bytes = output_.MaxRecordBytes(plan.topic);
   table.overhead = OverheadOf(*plan.schema) + table.prepared->extra_bytes();
+  versions_[schema->name].push_back(schema.get());
   return tables_[schema.get()] = std::move(table);
 }
 

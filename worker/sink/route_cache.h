@@ -1,7 +1,9 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <unordered_map>
+#include <vector>
 
 #include "worker/format/format.h"
 #include "worker/subscription/subscription.h"
@@ -36,6 +38,7 @@ class RouteCache {
   const Format& format_;
   RecordOutput& output_;
   std::unordered_map<const TableSchema*, RoutedTable> tables_;
+  std::map<TableName, std::vector<const TableSchema*>> versions_;  // The keys of those.
 };
 
 }  // namespace vastcdc
