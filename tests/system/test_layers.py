@@ -19,7 +19,7 @@ SOURCES = {
 OURS = r"(?!<)"
 MODEL = r"common/(base|spec|state)/|worker/model/"
 INTERFACES = (
-    r"worker/(source/\w+|format/(format|causes)|sink/(sink|record_sink|sink_reader|causes))\.h"
+    r"worker/(source/\w+|format/(format|causes)|sink/(sink|record_sink|sink_reader|side_topics|causes))\.h"
     r"|common/db/(?!open_admin)\w+\.h"
 )
 POSTGRES = r".*/postgres/"

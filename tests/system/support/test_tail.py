@@ -118,7 +118,9 @@ def test_the_options_narrow_it(db: Database, pipeline: Pipeline) -> None:
 def test_a_key_is_typed_as_in_sql_whatever_debezium_makes_of_it(
     db: Database, pipeline: Pipeline
 ) -> None:
-    db.create_table("days", "price numeric(9,2), at timestamp without time zone, PRIMARY KEY (price, at)")
+    db.create_table(
+        "days", "price numeric(9,2), at timestamp without time zone, PRIMARY KEY (price, at)"
+    )
     pipeline.configure({"kafka.format": "debezium", "kafka.debezium.schemas": True})
     pipeline.run_once()
     db.execute(

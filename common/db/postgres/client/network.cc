@@ -1,8 +1,8 @@
 #include "common/db/postgres/client/network.h"
 
-#include <linux/tcp.h>
 #include <netdb.h>
 #include <netinet/in.h>
+#include <netinet/tcp.h>
 #include <sys/socket.h>
 
 #include <algorithm>
@@ -122,10 +122,11 @@ bool LimitWindowIfNear(int socket) {
   constexpr std::uint32_t kNearMicros = 250;  // With that buffer, 250 MB a second.
   constexpr int kBufferBytes =
       64 << 10;  // Linux doubles it, which gives the size that it starts with.
-  tcp_info info{};
+  // Linux's tcp_info up to tcpi_min_rtt. glibc's ends earlier, and their headers clash.
+  std::array<std::uint32_t, 38> info{};
   socklen_t size = sizeof info;
-  return getsockopt(socket, IPPROTO_TCP, TCP_INFO, &info, &size) == 0 &&
-         info.tcpi_min_rtt < kNearMicros &&
+  return getsockopt(socket, IPPROTO_TCP, TCP_INFO, info.data(), &size) == 0 &&
+         size == sizeof info && info.back() < kNearMicros &&
          setsockopt(socket, SOL_SOCKET, SO_RCVBUF, &kBufferBytes, sizeof kBufferBytes) == 0;
 }
 
