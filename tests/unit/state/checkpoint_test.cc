@@ -161,6 +161,17 @@ TEST(CheckpointTest, ReadsAHandoverThatHasNotSwitched) {
             Decompressed(Sample("checkpoint-v2-handover")));
 }
 
+TEST(CheckpointTest, ReadsSubscriptions) {
+  const Checkpoint checkpoint = ParseCheckpoint(Sample("checkpoint-v2-subscriptions"), "it");
+  const SubscriptionState& active = checkpoint.progress.value().TablesOf("a")->state;
+  EXPECT_EQ(active.filtered, std::set<TableId>{16386});
+  EXPECT_EQ(active.redacted, std::set<TableId>{16386});
+  EXPECT_EQ(active.topics.size(), 1);
+  EXPECT_FALSE(active.missed_since);
+  EXPECT_TRUE(checkpoint.progress->TablesOf("b")->state.missed_since);
+  EXPECT_EQ(ParseCheckpoint(WriteCheckpoint(checkpoint), "it"), checkpoint);
+}
+
 TEST(CheckpointTest, StreamThatHasNotBegunRoundTrips) {
   EXPECT_EQ(ParseCheckpoint(WriteCheckpoint({}), "it"), Checkpoint());
 }
