@@ -116,6 +116,11 @@ test-ddl: $(PROGRAMS) $(VENV)/installed
 test-mysql: $(PROGRAMS) $(VENV)/installed
 	$(VENV)/bin/pytest tests/mysql --numprocesses $(MYSQL_JOBS) $(PYTEST_ARGS)
 
+# Kafka Connect with Debezium's JDBC sink and an Avro converter. It is not part of `test`.
+.PHONY: test-ecosystem
+test-ecosystem: $(PROGRAMS) $(VENV)/installed
+	$(VENV)/bin/pytest tests/ecosystem $(PYTEST_ARGS)
+
 test-mysql-all:
 	for version in 5.7 8.0 8.4 9 mariadb; do $(MAKE) test-mysql VASTCDC_TEST_MYSQL=$$version || exit; done
 

@@ -639,6 +639,10 @@ spec:
                       description: Options of the format debezium. The modes are those of Debezium's PostgreSQL connector.
                       type: object
                       properties: &debeziumFields
+                        encoding:
+                          description: How keys and values are written; Json if unset. Avro needs kafka.schemaRegistry, and acts as if `schemas` were true.
+                          type: string
+                          enum: [Json, Avro]
                         topicPrefix:
                           description: The name in source.name and in schema names; NAMESPACE.PIPELINE if unset. Topics follow kafka.topic.
                           type: string
@@ -655,7 +659,8 @@ spec:
                           maxLength: 256
                           default: __debezium_unavailable_value
                         transactionMetadata: {type: boolean, default: false, description: 'Whether rows name their transaction, and BEGIN and END go to PREFIX.transaction.'}
-                        decimalHandlingMode: {type: string, enum: [precise, double, string], description: 'The form of numeric and money. If unset, precise with schemas, and otherwise string.'}
+                        decimalHandlingMode: {type: string, enum: [precise, double, string], description: 'The form of numeric and money. If unset, precise with schemas or Avro, and otherwise string.'}
+                        bigintUnsignedHandlingMode: {type: string, enum: [long, precise], description: 'The form of MySQL''s bigint unsigned; long if unset. In Avro, a long ends below 2^63.'}
                         timePrecisionMode:
                           description: The form of dates and times.
                           type: string
@@ -681,6 +686,58 @@ spec:
                         includePk: {type: boolean, default: false, description: Whether messages name the key's columns.}
                         includeTypes: {type: boolean, default: true, description: Whether columns have their types' names.}
                         numericDataTypesAsString: {type: boolean, default: false, description: 'Whether numbers are strings. NaN and the infinities always are.'}
+                    schemaRegistry:
+                      description: The registry of the Avro schemas, for all subscriptions. It must speak Confluent's API.
+                      type: object
+                      required: [url]
+                      properties:
+                        url:
+                          description: Its address, such as https://registry.example.com:8081. It may have a path, but no user or password.
+                          type: string
+                          maxLength: 2048
+                          pattern: '^https?://([-a-zA-Z0-9._]+|\[[0-9a-fA-F:.]+\])(:[0-9]{1,5})?(/[-a-zA-Z0-9._~/]*)?$'
+                        user:
+                          description: The user of HTTP's basic authentication, or an API key; it needs `password`.
+                          type: string
+                          maxLength: 256
+                          pattern: '^[^:]+$'
+                        password:
+                          description: The user's password. A line end after it is ignored.
+                          type: object
+                          minProperties: 1
+                          maxProperties: 1
+                          properties: &registrySecret
+                            secretKeyRef:
+                              description: A key of a Secret in this namespace. Without a cluster, the file NAME/KEY under --secrets-dir.
+                              type: object
+                              required: [name, key]
+                              properties:
+                                name: {type: string, maxLength: 253, pattern: '^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$'}
+                                key: {type: string, maxLength: 253, pattern: '^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$'}
+                            env: {type: string, minLength: 1, maxLength: 253, description: An environment variable. The operator refuses it.}
+                            file: {type: string, minLength: 1, maxLength: 4096, description: A file. The operator refuses it.}
+                        tls:
+                          description: For an https address. Without `ca`, the system's certificates are trusted.
+                          type: object
+                          properties:
+                            ca:
+                              description: PEM certificates that the registry's certificate must be signed by.
+                              type: object
+                              minProperties: 1
+                              maxProperties: 1
+                              properties: *registrySecret
+                            cert:
+                              description: A PEM client certificate; it needs `key`.
+                              type: object
+                              minProperties: 1
+                              maxProperties: 1
+                              properties: *registrySecret
+                            key:
+                              description: The unencrypted PEM key of `cert`.
+                              type: object
+                              minProperties: 1
+                              maxProperties: 1
+                              properties: *registrySecret
                     delivery:
                       description: >-
                         With ExactlyOnce, a read_committed consumer sees each change once, in whole transactions.

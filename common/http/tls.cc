@@ -19,8 +19,13 @@ std::vector<std::shared_ptr<X509>> ParseCertificates(const std::string& pem, con
 
 TlsCredentials::TlsCredentials(const TlsOptions& options, const Cause& misconfigured)
     : authorities_(X509_STORE_new(), X509_STORE_free) {
-  for (const auto& authority : ParseCertificates(options.ca_pem, "CA certificate", misconfigured)) {
-    X509_STORE_add_cert(authorities_.get(), authority.get());
+  if (options.ca_pem.empty()) {
+    X509_STORE_set_default_paths(authorities_.get());
+  } else {
+    for (const auto& authority :
+         ParseCertificates(options.ca_pem, "CA certificate", misconfigured)) {
+      X509_STORE_add_cert(authorities_.get(), authority.get());
+    }
   }
   // A private CA is often an intermediate, given without its root.
   X509_STORE_set_flags(authorities_.get(), X509_V_FLAG_PARTIAL_CHAIN);

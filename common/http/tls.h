@@ -11,7 +11,7 @@
 namespace vastcdc::http {
 
 struct TlsOptions {
-  std::string ca_pem;  // All that is trusted: the system's roots are not.
+  std::string ca_pem;  // All that is trusted. If it is empty, the system's roots are.
   std::string client_cert_pem;
   std::string client_key_pem;
 };

@@ -156,7 +156,8 @@ class HttpsTransport final : public Transport {
 }  // namespace
 
 std::unique_ptr<Transport> MakeHttpsTransport(const Server& server) {
-  if (!server.url.starts_with("https://") || !web::uri::validate(server.url) ||
+  const bool is_plain = server.allows_http && server.url.starts_with("http://");
+  if (!(is_plain || server.url.starts_with("https://")) || !web::uri::validate(server.url) ||
       web::uri(server.url).host().empty()) {
     throw Error(server.misconfigured, "{}'s address is not an https URL", server.name);
   }

@@ -21,6 +21,7 @@ struct Server {
   Cause misconfigured;
   Cause unreachable;
   Cause bad_reply;
+  bool allows_http = false;
 };
 
 struct Request {

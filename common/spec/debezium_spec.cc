@@ -23,8 +23,17 @@ DebeziumSpec::Unknown UnknownTypesMode(const nlohmann::json& debezium) {
 }  // namespace
 
 DebeziumSpec ReadDebeziumSpec(const nlohmann::json& debezium, const Pipeline& pipeline,
-                              std::vector<FieldProblem>& /*problems*/) {
-  const bool schemas = debezium["schemas"];
+                              std::vector<FieldProblem>& problems) {
+  const bool avro = debezium.value("encoding", "") == "Avro";
+  if (avro && !pipeline.kafka.schema_registry) {
+    problems.push_back(
+        {"spec.kafka.debezium.encoding", "needs a registry. Set spec.kafka.schemaRegistry.url."});
+  }
+  if (avro && !debezium.value("keySchemas", true)) {
+    problems.push_back({"spec.kafka.debezium.keySchemas",
+                        "cannot be false, since an Avro key has a schema. Remove it."});
+  }
+  const bool schemas = avro || debezium["schemas"].get<bool>();
   // Only a schema has the scale that a precise decimal is read with.
   const std::string decimals =
       debezium.value("decimalHandlingMode", schemas ? "precise" : "string");
@@ -45,7 +54,9 @@ DebeziumSpec ReadDebeziumSpec(const nlohmann::json& debezium, const Pipeline& pi
       .binary = DebeziumMode<DebeziumSpec::Binary>(debezium["binaryHandlingMode"],
                                                    {"bytes", "base64", "base64-url-safe", "hex"}),
       .intervals_as_strings = debezium["intervalHandlingMode"] == "string",
-      .unknown = UnknownTypesMode(debezium)};
+      .unknown = UnknownTypesMode(debezium),
+      .precise_unsigned = debezium.value("bigintUnsignedHandlingMode", "") == "precise",
+      .avro = avro};
 }
 
 }  // namespace vastcdc

@@ -34,6 +34,8 @@ struct DebeziumSpec {
   Binary binary = Binary::kBytes;
   bool intervals_as_strings = false;
   Unknown unknown = Unknown::kText;
+  bool precise_unsigned = false;  // MySQL's bigint unsigned is a decimal.
+  bool avro = false;  // Then both kinds of schemas are on, though no record carries them.
 };
 
 struct Pipeline;

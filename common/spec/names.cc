@@ -117,6 +117,17 @@ bool ShareTopicOnPurpose(const Pipeline& pipeline, const TableName& a, const Tab
          (first.table == second.table || !Contains(pattern.text, "{table}"));
 }
 
+bool HasCommonTopic(const Pipeline& pipeline, const TableName& table) {
+  const std::string pattern = TemplateFor(pipeline, table).text;
+  if (Contains(pattern, "{table}")) return false;
+  std::vector<TablePattern> senders;
+  if (pattern == pipeline.kafka.topic) senders = pipeline.tables.selection.include;
+  for (const TableRule& rule : pipeline.tables.rules) {
+    if (rule.topic == pattern) senders.push_back(rule.match);
+  }
+  return senders.size() != 1 || Contains(senders.front().text(), "*");
+}
+
 std::optional<TableName> TopicClaims::Claim(const TableName& table) {
   // Kafka takes names that differ only in . and _ for one.
   std::string topic = TopicFor(pipeline_, table);

@@ -26,6 +26,10 @@ namespace vastcdc {
 [[nodiscard]] bool ShareTopicOnPurpose(const Pipeline& pipeline, const TableName& a,
                                        const TableName& b);
 
+// Whether the manifest gives the table a topic that is meant for other tables too. It does not
+// depend on which tables exist.
+[[nodiscard]] bool HasCommonTopic(const Pipeline& pipeline, const TableName& table);
+
 // Gives each topic to the first table that asks for it. The pipeline must outlive it.
 class TopicClaims {
  public:

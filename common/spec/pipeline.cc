@@ -5,11 +5,13 @@ namespace vastcdc {
 std::vector<SecretRef> SecretRefs(const Pipeline& pipeline) {
   const SourceSpec& source = pipeline.source;
   const TlsSpec kafka_tls = pipeline.kafka.tls.value_or(TlsSpec());
+  const SchemaRegistrySpec registry = pipeline.kafka.schema_registry.value_or(SchemaRegistrySpec());
   std::vector<SecretRef> refs;
   for (const auto& ref :
        {source.password, source.tls.ca, source.tls.cert, source.tls.key, kafka_tls.ca,
         kafka_tls.cert, kafka_tls.key, pipeline.kafka.sasl.value_or(SaslSpec()).password,
-        pipeline.tables.mask_key}) {
+        pipeline.tables.mask_key, registry.password, registry.tls.ca, registry.tls.cert,
+        registry.tls.key}) {
     if (ref) refs.push_back(*ref);
   }
   if (!pipeline.next) return refs;

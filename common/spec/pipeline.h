@@ -107,6 +107,13 @@ struct Wal2jsonSpec {
   }
 };
 
+struct SchemaRegistrySpec {
+  std::string url;
+  std::string user;
+  std::optional<SecretRef> password;
+  TlsSpec tls;
+};
+
 struct KafkaSpec {
   std::vector<std::string> brokers;
   std::optional<TlsSpec> tls;
@@ -129,6 +136,7 @@ struct KafkaSpec {
   CanalSpec canal;
   DebeziumSpec debezium;
   Wal2jsonSpec wal2json;
+  std::optional<SchemaRegistrySpec> schema_registry;
 };
 
 struct SnapshotSpec {

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <nlohmann/json.hpp>
 #include <set>
 
@@ -80,6 +81,11 @@ class SpecReader {
     pipeline.spill_limit = ReadSize(spec["worker"]["spillLimit"], "spec.worker.spillLimit");
     // Each would repeat what is wrong with the fields that it takes over.
     if (problems_.empty()) ReadSubscriptions(spec, pipeline);
+    Require(!problems_.empty() || !pipeline.kafka.schema_registry || pipeline.kafka.debezium.avro ||
+                std::ranges::any_of(pipeline.subscriptions,
+                                    [](const Pipeline& one) { return one.kafka.debezium.avro; }),
+            "spec.kafka.schemaRegistry",
+            "has no effect without Avro. Set kafka.debezium.encoding to Avro, or remove it.");
   }
 
   Pipeline ReadNext(const json& source, const Pipeline& today) {
@@ -276,6 +282,8 @@ class SpecReader {
     if (kafka.contains("replicationFactor")) {
       read.replication_factor = kafka["replicationFactor"].get<int>();
     }
+    if (kafka.contains("schemaRegistry"))
+      read.schema_registry = ReadRegistry(kafka["schemaRegistry"]);
     const json properties = kafka.value("properties", json::object());
     for (const auto& [name, value] : properties.items()) read.properties[name] = AsText(value);
     Require(read.state_topic != read.topic && read.state_topic != read.dead_letter_topic,
@@ -285,6 +293,18 @@ class SpecReader {
         changes != read.topic && changes != read.state_topic && changes != read.dead_letter_topic,
         "spec.kafka.schemaChangeTopic", "must be a topic of its own.");
     return read;
+  }
+
+  SchemaRegistrySpec ReadRegistry(const json& registry) {
+    const std::string path = "spec.kafka.schemaRegistry";
+    const std::string url = registry["url"];
+    Require(registry.contains("user") == registry.contains("password"), path,
+            "needs both user and password, or neither.");
+    Require(!registry.contains("tls") || url.starts_with("https://"), path + ".tls",
+            "has no effect with an http address. Use https, or remove it.");
+    return {url.substr(0, url.find_last_not_of('/') + 1), registry.value("user", ""),
+            ReadSecretRef(registry, path, "password"),
+            ReadTls(registry.value("tls", json::object()), path + ".tls")};
   }
 
   TlsSpec ReadTls(const json& tls, const std::string& path) {

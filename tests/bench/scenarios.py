@@ -110,6 +110,27 @@ def mysql(stage: Stage) -> list[Table]:
         ]
 
 
+def avro(stage: Stage) -> list[Table]:
+    cases = [
+        ("Avro and JSON: drain {} rows, 1,000 a transaction", workloads.bulk(scaled(2_000_000))),
+        ("Avro and JSON: drain {} one-row transactions", workloads.mixed(scaled(500_000))),
+    ]
+    with stage.registry() as registry:
+        json = {"kafka.format": "debezium"}
+        entrants = {
+            "Avro": vastcdc(stage, registry.fields()),
+            "JSON": vastcdc(stage, json),
+            "JSON with schemas": vastcdc(stage, json | {"kafka.debezium.schemas": True}),
+        }
+        entrants = {name: entrant for name, entrant in entrants.items() if re.search(ONLY, name)}
+        print("  warming up", flush=True)
+        race(stage, workloads.bulk(scaled(500_000)), entrants, 1)
+        return [
+            table_of_rates(title, race(stage, workload, entrants, ROUNDS), workload.records)
+            for title, workload in cases
+        ]
+
+
 def fan_out(stage: Stage) -> Table:
     cases = [
         ("Drain, 1,000 rows a transaction", workloads.bulk(scaled(2_000_000)), False),
@@ -280,6 +301,7 @@ SCENARIOS: dict[str, Callable[[Stage], Table | list[Table]]] = {
     "copy-latency": copy_latency,
     "compression": compression,
     "plugins": plugins,
+    "avro": avro,
     "idle": idle,
     "repair": repair_time,
     "watch": watch,

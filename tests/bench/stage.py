@@ -14,6 +14,7 @@ from confluent_kafka.admin import AdminClient
 from bench.workloads import Totals
 from harness.connect import Connect
 from harness.kafka import Kafka
+from harness.registry import Registry, RegistryServer
 from harness.servers import KafkaServer, PostgresServer
 from harness.source import ExternalSource, Source
 from harness.wait import PATIENCE, wait_for
@@ -76,6 +77,15 @@ class Stage:
             java_options=CONNECT_JAVA,
         ) as connect:
             yield connect
+
+    @contextmanager
+    def registry(self) -> Iterator[Registry]:
+        server = RegistryServer(self.new_folder())
+        url = server.up()
+        try:
+            yield Registry(url)
+        finally:
+            server.down()
 
     def consumer(self, mode: str, prefix: str) -> list[str]:
         return [str(BIN_DIR / "bench-consume"), mode, self.broker.address, prefix]

@@ -1,7 +1,7 @@
 # A library of its own, so that it is in the compile database of any build with tests.
 file(GLOB sources CONFIGURE_DEPENDS *.cc)
 add_library(fuzz-targets OBJECT EXCLUDE_FROM_ALL ${sources})
-target_link_libraries(fuzz-targets PUBLIC vastcdc_postgres vastcdc_mysql vastcdc_canal)
+target_link_libraries(fuzz-targets PUBLIC vastcdc_postgres vastcdc_mysql vastcdc_canal vastcdc_avro)
 
 if(VASTCDC_SANITIZE MATCHES fuzzer)
   add_executable(fuzz)

@@ -19,7 +19,7 @@ Target ChosenTarget() {
       {"mppdb", MppdbStream},       {"values", Values},          {"login", LoginMessages},
       {"messages", ServerMessages}, {"checkpoint", StoredState}, {"manifest", Manifest},
       {"definitions", Definitions}, {"binlog", BinlogEvents},    {"mysql-json", BinaryJson},
-      {"mysql-ddl", MysqlDdl},      {"mysql-state", MysqlState}};
+      {"mysql-ddl", MysqlDdl},      {"mysql-state", MysqlState}, {"avro", AvroValue}};
   const auto found = targets.find(GetEnv("VASTCDC_FUZZ_TARGET").value_or(""));
   Require(found != targets.end(), "VASTCDC_FUZZ_TARGET names a target");
   return found->second;

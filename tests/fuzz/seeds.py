@@ -148,12 +148,36 @@ def mysql_seeds() -> Seeds:
         yield "mysql-state", state
 
 
+def avro_seeds() -> Seeds:
+    def record(name: str, **fields: object) -> dict[str, object]:
+        listed = [{"name": field, "type": kind} for field, kind in fields.items()]
+        return {"type": "record", "name": name, "namespace": "s", "fields": listed}
+
+    row = record(
+        "Value", i={"type": "int", "connect.default": 0}, s=["string", "null"], b="boolean"
+    )
+    items = {"type": "array", "items": ["null", "bytes"]}
+    for schema, values in (
+        (
+            record("Envelope", before=["null", row], after=["null", "Value"]),
+            [b"\0\2\6\0\2a\1", rb'{"before":null,"after":{"i":3,"s":"\n\u0001","b":true}}'],
+        ),
+        (
+            record("Key", a=items, f="float", d="double", n="long"),
+            [b"\3\6\0\2\0\0" + bytes(12) + b"\x80\1", b'{"a":["AQ=="],"f":"NaN","d":1.5,"n":-1}'],
+        ),
+    ):
+        for value in values:
+            yield "avro", json.dumps(schema).encode() + b"\0" + value
+
+
 def all_seeds() -> Seeds:
     for capture in CAPTURES:
         yield from mppdb_seeds(capture) if "mppdb" in capture.stem else stream_seeds(capture)
         yield from login_seeds(capture)
     yield from wal2json_seeds()
     yield from mysql_seeds()
+    yield from avro_seeds()
     yield "frames", b"k" + struct.pack(">QQB", 1, 2, 1)  # PostgreSQL's keepalive.
     yield "messages", b"\x10d\0\0\0\x07one"
     for path in (ROOT / "tests/data/state").glob("*.json"):

@@ -20,6 +20,7 @@ void BinlogEvents(std::string_view input);
 void BinaryJson(std::string_view input);
 void MysqlDdl(std::string_view input);
 void MysqlState(std::string_view input);
+void AvroValue(std::string_view input);
 
 // Aborts unless the promise holds.
 void Require(bool holds, const char* promise);

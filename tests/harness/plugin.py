@@ -19,6 +19,7 @@ from harness.database import Database
 from harness.kafka import Kafka
 from harness.kafka_relay import KafkaRelay
 from harness.pipeline import Pipeline
+from harness.registry import Registry, RegistryFront, RegistryServer
 from harness.relay import Relay
 from harness.secure_kafka import SecureKafka
 from harness.servers import KafkaServer, MysqlServer, PostgresServer
@@ -46,7 +47,7 @@ def pytest_configure(config: pytest.Config) -> None:
 
 def _remove_servers(folder: Path) -> None:
     """Done by the first process, so that a test process that dies leaves no server behind."""
-    for kind in (KafkaServer, MysqlServer, PostgresServer):
+    for kind in (KafkaServer, MysqlServer, PostgresServer, RegistryServer):
         for server in folder.glob(f"{kind.script}.*/"):
             kind(server).down()
     shutil.rmtree(folder)
@@ -130,6 +131,27 @@ def shared_kafka() -> Kafka:
             address = KafkaServer(server_folder("kafka")).up()
             file.write(address)
     return Kafka(address)
+
+
+@pytest.fixture(scope="session")
+def registry() -> Registry:
+    """All processes share it, as they do the broker."""
+    if url := os.environ.get("VASTCDC_TEST_REGISTRY"):
+        return Registry(url)
+    with (Path(os.environ[SHARED_DIR]) / "registry-url").open("a+") as file:
+        fcntl.flock(file, fcntl.LOCK_EX)
+        file.seek(0)
+        url = file.read()
+        if not url:
+            url = RegistryServer(server_folder("registry")).up()
+            file.write(url)
+    return Registry(url)
+
+
+@pytest.fixture
+def registry_front(registry: Registry) -> Iterator[RegistryFront]:
+    with closing(RegistryFront(registry)) as made:
+        yield made
 
 
 @pytest.fixture(scope="session")

@@ -42,6 +42,7 @@ class PipelineCheck {
     if (!pipeline_.subscription.paused) {
       for (const std::string& topic : SideTopics(pipeline_, *format_)) topics_[topic] = &pipeline_;
     }
+    registry_answers_ = probes_.check_registry && probes_.check_registry(list_);
     if (LogIn()) {
       const std::map<TableId, TableName> tables = admin_->Check(list_, stored_);
       for (const auto& [id, name] : tables) {
@@ -110,8 +111,11 @@ class PipelineCheck {
       const Route route = active.subscription.Plan(*table.definition->schema);
       ++tables;
       if (!route.filter().empty()) ++filtered;
-      if (const auto& column = route.left_out_for())
+      if (const auto& column = route.left_out_for()) {
         list_.Warn(subject, LeftOutProblem(table.name, *column));
+      } else if (!MaySuspend(one, stored_.progress)) {  // Otherwise its start has done that.
+        CheckSchemas(subject, *active.format, route.plan());
+      }
     }
     if (tables == 0)
       return list_.Warn(subject,
@@ -127,6 +131,9 @@ class PipelineCheck {
       return list_.Warn("rule of " + table.name.ToString(), LeftOutProblem(table.name, *column));
     }
     std::ignore = format_->Prepare(route.plan());
+    if (!pipeline_.subscription.paused) {
+      CheckSchemas("schemas of " + table.name.ToString(), *format_, route.plan());
+    }
     const TableSchema& shown = *route.plan().schema;
     std::vector<std::string> key;
     key.reserve(shown.key.size());
@@ -138,6 +145,10 @@ class PipelineCheck {
                 fmt::format("the records of {} will have no key, so its topic cannot be compacted, "
                             "and its copy cannot resume",
                             name)});
+  }
+
+  void CheckSchemas(const std::string& subject, const Format& format, const TablePlan& plan) {
+    if (registry_answers_) list_.Guard(subject, [&] { format.Probe(plan); });
   }
 
   void CheckCheckpoint() {
@@ -209,6 +220,7 @@ class PipelineCheck {
   std::unique_ptr<db::SourceAdmin> admin_;
   Checkpoint stored_;
   TopicOwners topics_;
+  bool registry_answers_ = false;
   Checklist list_;
 };
 

@@ -23,6 +23,8 @@ struct Probes {
   std::function<void(Checklist&, TopicOwners, const WaitContext&)> check_sink;
   // If there is one, it throws unless a worker could write its checkpoint.
   std::function<void()> check_state_dir;
+  // If the pipeline has a schema registry. False if it is of no use to ask that about the tables.
+  std::function<bool(Checklist&)> check_registry;
 };
 
 // Tests all that the pipeline needs of its source and its sink, and changes nothing.

@@ -6,8 +6,10 @@
 
 #include "common/db/open_admin.h"
 #include "common/db/postgres/admin/preflight.h"
+#include "worker/format/avro/registry_check.h"
 #include "worker/format/canal/canal_format.h"
 #include "worker/format/ddl/schema_change_encoder.h"
+#include "worker/format/debezium/avro_format.h"
 #include "worker/format/debezium/debezium_format.h"
 #include "worker/format/wal2json/wal2json_format.h"
 #include "worker/sink/encoding_sink.h"
@@ -39,6 +41,11 @@ std::unique_ptr<db::SourceAdmin> ManifestConnectors::OpenSourceAdmin(const WaitC
 }
 
 std::unique_ptr<const Format> ManifestConnectors::NewFormat(const Pipeline& subscription) {
+  // The standard output shows Avro's values as JSON.
+  if (subscription.kafka.debezium.avro && !to_stdout_) {
+    return MakeDebeziumAvroFormat(subscription, std::make_shared<avro::Registry>(
+                                                    *subscription.kafka.schema_registry, secrets_));
+  }
   if (subscription.kafka.format == MessageFormat::kDebezium)
     return MakeDebeziumFormat(subscription);
   if (subscription.kafka.format == MessageFormat::kWal2json)
@@ -96,6 +103,11 @@ check::Probes ManifestConnectors::Probes() {
           [this](Checklist& list, TopicOwners topics, const WaitContext& wait) {
             kafka::CheckKafka(list, pipeline_, secrets_, std::move(topics), wait);
           }};
+  if (pipeline_.kafka.schema_registry) {
+    probes.check_registry = [this](Checklist& list) {
+      return avro::CheckRegistry(list, pipeline_, secrets_);
+    };
+  }
   if (source.engine == Engine::kMysql) {
     probes.explain_login = [](const Error& error) { return Problem::Of(error); };
     probes.inspect_tables = [this](const std::map<TableId, TableName>& tables) {

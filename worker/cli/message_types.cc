@@ -42,6 +42,7 @@ TypesByColumn CanalTypes(const Pipeline& pipeline, const TablePlan& plan) {
 TypesByColumn DebeziumTypes(Pipeline pipeline, const TablePlan& plan) {
   DebeziumSpec& options = pipeline.kafka.debezium;
   const bool has_schemas = std::exchange(options.schemas, true) || options.key_schemas;
+  options.avro = false;  // Its schemas say the same, but are in no message.
   const nlohmann::json message = MessageOfNulls(*MakeDebeziumFormat(pipeline), plan);
   TypesByColumn types;
   for (const nlohmann::json& field : message.at("schema").at("fields").at(0).at("fields")) {

@@ -6,6 +6,7 @@
 #include "worker/cli/commands.h"
 #include "worker/cli/inputs.h"
 #include "worker/format/canal/canal_decoder.h"
+#include "worker/format/debezium/avro_decoder.h"
 #include "worker/format/debezium/decoder.h"
 #include "worker/format/wal2json/decoder.h"
 #include "worker/sink/causes.h"
@@ -33,11 +34,15 @@ tail::Query QueryOf(const Pipeline& pipeline, const Arguments& arguments) {
   return query;
 }
 
-tail::MessageReaders AllMessageReaders() {
+tail::MessageReaders AllMessageReaders(const Inputs& inputs) {
   tail::MessageReaders formats;
   formats.push_back(MakeCanalMessageReader());
   formats.push_back(debezium::MakeMessageReader());
   formats.push_back(wal2json::MakeMessageReader());
+  if (const auto& registry = inputs.pipeline.kafka.schema_registry) {
+    formats.push_back(debezium::MakeAvroMessageReader(
+        std::make_shared<avro::Registry>(*registry, inputs.secrets)));
+  }
   return formats;
 }
 
@@ -108,7 +113,7 @@ int PrintTail(Inputs& inputs, const Arguments& arguments) {
       kafka::OpenTopicBrowser(pipeline.kafka, inputs.secrets, {.on_stall = on_stall});
   const tail::TopicMap topics(pipeline, inputs.secrets, FindStoredProgress(inputs, arguments));
   tail::Tail reading(
-      pipeline, topics, *browser, AllMessageReaders(), query, [](std::string_view line) {
+      pipeline, topics, *browser, AllMessageReaders(inputs), query, [](std::string_view line) {
         WriteAll(STDOUT_FILENO, std::string(line) + "\n", "the standard output", kOutputFailed);
       });
   reading.PrintPast();

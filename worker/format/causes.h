@@ -11,6 +11,7 @@ inline constexpr Cause kUnknownTimeZone{
 inline constexpr Cause kUnsupportedValue{
     "UnsupportedValue", Recovery::kNeedsPerson,
     "Choose options of kafka.debezium that can hold it, such as decimalHandlingMode string, "
-    "timePrecisionMode isostring or no schemas, or set onBadRow to DeadLetter."};
+    "timePrecisionMode isostring, bigintUnsignedHandlingMode precise or no schemas, or set "
+    "onBadRow to DeadLetter."};
 
 }  // namespace vastcdc

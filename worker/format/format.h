@@ -5,6 +5,7 @@
 #include <memory>
 #include <optional>
 #include <span>
+#include <tuple>
 #include <vector>
 
 #include "common/base/clock.h"
@@ -146,6 +147,13 @@ class Format {
 
   // Does once all the work that does not depend on a row.
   [[nodiscard]] virtual std::unique_ptr<const PreparedTable> Prepare(TablePlan plan) const = 0;
+  // For a table whose records go to a sink. It may ask a server, such as a schema registry, while
+  // the records of Prepare's tables need only be good for the format's own decoder.
+  [[nodiscard]] virtual std::unique_ptr<const PreparedTable> PrepareToSend(TablePlan plan) const {
+    return Prepare(std::move(plan));
+  }
+  // Throws what PrepareToSend would, and changes nothing on any server.
+  virtual void Probe(const TablePlan& plan) const { std::ignore = Prepare(plan); }
   [[nodiscard]] virtual std::unique_ptr<Encoder> NewEncoder() const = 0;
   [[nodiscard]] virtual std::unique_ptr<Decoder> NewDecoder(std::vector<TablePlan> plans) const = 0;
 

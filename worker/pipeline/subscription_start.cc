@@ -34,9 +34,13 @@ void CheckTablesOf(const ActiveSubscription& active, const CapturedTables& table
       throw Error(db::kTopicCollision, "{} would share the topic {} with {}", table.name.ToString(),
                   TopicFor(pipeline, *holder), holder->ToString());
     }
-    if (table.definition)
-      std::ignore =
-          active.format->Prepare(active.subscription.Plan(*table.definition->schema).plan());
+    if (!table.definition) continue;
+    const Route route = active.subscription.Plan(*table.definition->schema);
+    if (route.left_out_for()) {
+      std::ignore = active.format->Prepare(route.plan());
+    } else {
+      active.format->Probe(route.plan());
+    }
   }
 }
 
@@ -65,6 +69,7 @@ class RosterBuilder {
     if (!pipeline.subscriptions.empty()) roster_.claimed[pipeline.kafka.state_topic] = &pipeline;
     Start(pipeline);
     for (const Pipeline* one : BySeniority(pipeline, stored_)) {
+      wait.ResetWatchdog();
       if (!one->subscription.paused && context_.suspensions.MayTry(one->subscription.name, now_)) {
         SuspendIfFails([&] {
           CountTables(*one);

@@ -105,6 +105,7 @@ TableFanout& EncodingSink::FanoutOf(const SchemaPtr& schema, const Batch& batch,
   });
   std::vector<Target> targets;
   for (std::size_t i = 0; i < recipients.size(); ++i) {
+    wait_.ResetWatchdog();  // Its format may ask a server.
     if (auto target = addressed_[i]->Aim(*recipients[i].subscription, schema, batch))
       targets.push_back(*std::move(target));
   }

@@ -45,10 +45,15 @@ RoutedTable& RouteCache::Find(const Subscription& subscription,
       continue;
     }
     // The stream and a snapshot take turns, each with its own copy of the same schema.
-    if (other.route.plan() == plan) table.prepared = std::move(other.prepared);
+    if (other.route.plan() == plan && !other.route.left_out_for())
+      table.prepared = std::move(other.prepared);
     entry = tables_.erase(entry);
   }
-  if (!table.prepared) table.prepared = format_.Prepare(plan);
+  if (!table.prepared) {
+    // No server may learn the columns of a table that its rule does not fit.
+    table.prepared =
+        table.route.left_out_for() ? format_.Prepare(plan) : format_.PrepareToSend(plan);
+  }
   table.max_record_bytes = output_.MaxRecordBytes(plan.topic);
   table.overhead = OverheadOf(*plan.schema) + table.prepared->extra_bytes();
   return tables_[schema.get()] = std::move(table);

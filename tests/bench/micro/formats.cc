@@ -5,7 +5,9 @@
 #include "tests/bench/micro/allocations.h"
 #include "tests/bench/micro/order_row.h"
 #include "tests/unit/support/fake_catalog.h"
+#include "tests/unit/support/fake_registry.h"
 #include "worker/cli/connectors.h"
+#include "worker/format/debezium/avro_format.h"
 #include "worker/sink/encoding_sink.h"
 #include "worker/source/postgres/decoding/relation.h"
 
@@ -51,7 +53,10 @@ void Encode(benchmark::State& state, std::string_view kafka, std::string_view ru
   const Subscription subscription =
       Subscription(pipeline, secrets).With(SharedTables(TrackedTables()));
   const std::array recipients{Recipient{&subscription}};
-  const auto format = cli::ManifestConnectors(pipeline, secrets).NewFormat(pipeline);
+  FakeRegistry registry;
+  const std::unique_ptr<const Format> format =
+      pipeline.kafka.debezium.avro ? MakeDebeziumAvroFormat(pipeline, registry.NewClient())
+                                   : cli::ManifestConnectors(pipeline, secrets).NewFormat(pipeline);
   StatusTracker tracker("");
   EncodingSink sink(std::make_unique<Bin>(), {}, tracker, {});
   sink.Add(pipeline, *format);
@@ -73,6 +78,10 @@ BENCHMARK_CAPTURE(Encode, canal_masked, "", "maskColumns: {note: Hash}")->Arg(10
 BENCHMARK_CAPTURE(Encode, debezium, "format: debezium", "")->Arg(1000)->Arg(1);
 BENCHMARK_CAPTURE(Encode, debezium_schemas, "format: debezium, debezium: {schemas: true}", "")
     ->Arg(1000);
+BENCHMARK_CAPTURE(Encode, debezium_avro,
+                  "format: debezium, debezium: {encoding: Avro}, schemaRegistry: {url: 'http://r'}", "")
+    ->Arg(1000)
+    ->Arg(1);
 BENCHMARK_CAPTURE(Encode, wal2json_2, "format: wal2json", "")->Arg(1000)->Arg(1);
 BENCHMARK_CAPTURE(Encode, wal2json_2_in_full,
                   "format: wal2json, wal2json: {includeLsn: true, includeTimestamp: true}", "")

@@ -13,6 +13,7 @@
 #include <stdexcept>
 
 #include "common/base/clock.h"
+#include "worker/format/avro/binary.h"
 
 namespace vastcdc {
 namespace {
@@ -34,6 +35,14 @@ std::int64_t NumberAfter(std::string_view label, const void* bytes, std::size_t 
   std::int64_t number = 0;
   std::from_chars(&text[start], &text.back() + 1, number);
   return number;
+}
+
+// The key's first column, in JSON or in Avro.
+std::int64_t KeyOf(const rd_kafka_message_t& record) {
+  std::string_view key(static_cast<const char*>(record.key), record.key_len);
+  if (!avro::IdInFrame(key)) return NumberAfter(":", record.key, record.key_len);
+  key.remove_prefix(avro::kFrameBytes);
+  return avro::TakeLong(key).value();
 }
 
 template <typename Take>
@@ -114,7 +123,7 @@ void Consume(std::span<char*> arguments) {
   };
   Read(consumer.get(), Assign(consumer.get(), arguments[3]), [&](const rd_kafka_message_t& record) {
     if (mode == "rows") return EachRowId(record, count);
-    count(NumberAfter(":", record.key, record.key_len));
+    count(KeyOf(record));
   });
   if (mode != "follow") return fmt::print("{} {}\n", records, keys);
   std::setvbuf(stdout, nullptr, _IOLBF, 0);

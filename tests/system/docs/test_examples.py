@@ -13,6 +13,8 @@ from harness.manual import PAGES, README
 from harness.servers import ROOT
 from harness.worker import Worker
 
+RECIPE = ROOT / "deploy/jdbc-sink/pipeline.yaml"
+
 
 def merged(base: Any, patch: Any) -> Any:
     if not (isinstance(base, dict) and isinstance(patch, dict)):
@@ -22,7 +24,7 @@ def merged(base: Any, patch: Any) -> Any:
 
 def examples() -> Iterator[tuple[str, str]]:
     shop = yaml.safe_load(README.blocks("yaml")[0])
-    for file in sorted([*ROOT.glob("deploy/*.yaml"), *ROOT.glob("deploy/examples/*")]):
+    for file in sorted([*ROOT.glob("deploy/*.yaml"), *ROOT.glob("deploy/examples/*"), RECIPE]):
         name, text = str(file.relative_to(ROOT)), file.read_text()
         for document in yaml.safe_load_all(text):
             if document["kind"] == "CdcPipeline":

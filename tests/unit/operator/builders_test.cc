@@ -140,6 +140,24 @@ TEST(BuildersTest, MountsOnlyTheKeysThatArePointedTo) {
                                           {"key": "password", "path": "db/password"}]}}])"));
 }
 
+TEST(BuildersTest, TheWorkerAndVerifyGetTheSecretsOfTheSchemaRegistry) {
+  Json spec = Json::parse(R"({"verify": {"schedule": "@daily"}, "kafka": {"format": "debezium",
+      "debezium": {"encoding": "Avro"}, "schemaRegistry": {"url": "https://r", "user": "cdc"}}})");
+  const auto ref = [](const char* key) {
+    return Json{{"secretKeyRef", {{"name", "registry"}, {"key", key}}}};
+  };
+  Json& registry = spec["kafka"]["schemaRegistry"];
+  registry["password"] = ref("password");
+  for (const char* key : {"ca", "cert", "key"}) registry["tls"][key] = ref(key);
+  const DesiredState desired = BuildDesiredState(SampleResource(spec), SampleSettings());
+  for (const OwnedResource owner : {OwnedResource::kDeployment, OwnedResource::kCronJob}) {
+    for (const std::string key : {"password", "ca", "cert", "key"}) {
+      EXPECT_THAT(desired.resources.at(owner).dump(),
+                  testing::HasSubstr(R"("path":"registry/)" + key + '"'));
+    }
+  }
+}
+
 TEST(BuildersTest, AUsersLabelsAndAnnotationsCannotReplaceOurs) {
   const DesiredState desired = DesiredFor(R"({"worker": {
       "labels": {"vastcdc.io/pipeline": "other", "team": "a"},

@@ -8,11 +8,6 @@
 namespace vastcdc::debezium {
 namespace {
 
-struct BinlogPlace {
-  std::string_view file;
-  std::uint64_t position = 0;
-};
-
 // A MySQL source's token starts as in "binlog.000002:4902 server=1".
 BinlogPlace PlaceOfToken(std::string_view token) {
   token = token.substr(0, token.find(" server="));
@@ -37,11 +32,15 @@ BinlogPlace PlaceOfChange(const Change& change, const SourceInfo& source) {
 
 }  // namespace
 
+BinlogPlace BinlogPlaceOf(const Change& change, const ChangeContext& context) {
+  const SourceInfo& source = context.source;
+  return source.binlog.file.empty() ? PlaceOfToken(context.token) : PlaceOfChange(change, source);
+}
+
 void AppendBinlogMembers(std::string& out, const Change& change, std::uint64_t row,
                          const ChangeContext& context) {
   const SourceInfo& source = context.source;
-  const BinlogPlace place =
-      source.binlog.file.empty() ? PlaceOfToken(context.token) : PlaceOfChange(change, source);
+  const BinlogPlace place = BinlogPlaceOf(change, context);
   AppendNumber(out += R"(,"server_id":)", source.binlog.server_id);
   out += R"(,"gtid":)";
   source.binlog.gtid.empty() ? void(out += "null") : AppendJsonString(out, source.binlog.gtid);

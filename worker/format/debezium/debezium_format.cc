@@ -1,8 +1,5 @@
 #include "worker/format/debezium/debezium_format.h"
 
-#include <algorithm>
-
-#include "common/base/log.h"
 #include "worker/format/debezium/decoder.h"
 #include "worker/format/debezium/encoder.h"
 #include "worker/format/debezium/table.h"
@@ -11,17 +8,6 @@
 namespace vastcdc {
 namespace debezium {
 namespace {
-
-void WarnOfOmissions(const TablePlan& plan, const std::vector<Field>& fields) {
-  for (std::size_t i = 0; i < plan.schema->columns.size(); ++i) {
-    if (std::ranges::count(fields, i, &Field::column) > 0) continue;
-    const Column& column = plan.schema->columns[i];
-    log::Warn(
-        "messages leave out the column {} of {}, since it has the type {} and "
-        "kafka.debezium.includeUnknownDatatypes is false",
-        column.name, plan.schema->name.ToString(), column.type.declared);
-  }
-}
 
 class DebeziumFormat final : public Format {
  public:
@@ -32,7 +18,7 @@ class DebeziumFormat final : public Format {
 
   [[nodiscard]] std::unique_ptr<const PreparedTable> Prepare(TablePlan plan) const override {
     auto table = std::make_unique<Table>(std::move(plan), options_, engine_, database_);
-    WarnOfOmissions(table->plan, table->fields);
+    WarnOfOmissions(*table);
     return table;
   }
 

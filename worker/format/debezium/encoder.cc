@@ -4,6 +4,7 @@
 #include <array>
 
 #include "worker/format/buffer.h"
+#include "worker/format/debezium/avro_event.h"
 #include "worker/format/debezium/binlog_source.h"
 #include "worker/format/debezium/table.h"
 #include "worker/format/debezium/transaction_log.h"
@@ -149,6 +150,7 @@ class DebeziumEncoder final : public Encoder {
   }
 
   Record& AddEvent(char operation, RowView before, RowView after, const ChangeContext& context) {
+    if (table_->avro) return AddAvroEvent(operation, before, after, context);
     Event& event = events_[events_made_];
     // The first position is left for a BEGIN record.
     Record& record = records_[records_made_] =
@@ -175,6 +177,29 @@ class DebeziumEncoder final : public Encoder {
     (out += R"(,"op":")") += operation;
     out.append(R"(","ts_ms":)").append(sent_.millis).append(sent_.finer) += '}';
     record.value = out += table_->value_wrapper.after;
+    ++events_made_;
+    ++records_made_;
+    return record;
+  }
+
+  Record& AddAvroEvent(char operation, RowView before, RowView after,
+                       const ChangeContext& context) {
+    Event& event = events_[events_made_];
+    Record& record = records_[records_made_] =
+        context.RecordAt(table_->plan.topic, records_made_ + (tally_ != nullptr ? 1 : 0));
+    if (table_->key_fields.empty() || operation == 't') {
+      record.partition = 0;
+    } else {
+      record.key = avro_.WriteKey(event.key, *table_, after.empty() ? before : after);
+    }
+    scratch_.clear();
+    if (is_counted_) {
+      transactions_->UseAvro(table_->avro->transactions);
+      transactions_->AppendBlock(scratch_, *tally_, events_made_, context.source, lsn_);
+    }
+    record.value = avro_.WriteValue(event.value, *table_,
+                                    {operation, before, after, *change_, context, row_, scratch_});
+    record.binary = true;
     ++events_made_;
     ++records_made_;
     return record;
@@ -232,6 +257,7 @@ class DebeziumEncoder final : public Encoder {
   TimeText committed_;
   TimeText sent_;
   std::string scratch_;
+  AvroEventWriter avro_;
   // The rows of one binlog event have one position.
   std::uint64_t counted_lsn_ = 0;
   std::uint64_t counted_rows_ = 0;

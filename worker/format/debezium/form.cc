@@ -119,7 +119,9 @@ std::optional<Form> ArrayForm(const ColumnType& of, const DebeziumSpec& options)
   std::optional<Form> element = KnownForm(of, options);
   if (options.unknown == Unknown::kLeftOut && alone.contains(of.base_name)) return std::nullopt;
   if (options.unknown != Unknown::kText && of.is_domain) element.reset();
-  const bool optional = element && of.kind != TypeKind::kEnum && of.base_name != "tsvector";
+  // Any array can hold a NULL, which Avro can write only where the schema allows it.
+  const bool optional =
+      options.avro || (element && of.kind != TypeKind::kEnum && of.base_name != "tsvector");
   if (!element && options.unknown == Unknown::kLeftOut) return std::nullopt;
   // An unknown type can have a delimiter of its own, so its array is not taken apart.
   if (!element && options.unknown == Unknown::kText) return UnknownForm(options);
@@ -222,10 +224,11 @@ Node PointNode() {
 }
 
 bool Form::can_refuse() const {
-  // MySQL has no NaN and no far years, and logs whole rows. Only its times can overflow.
+  // MySQL has no NaN and no far years, and logs whole rows. Only its times and its largest
+  // integers can overflow.
   if (type.is_mysql) {
     return (type.kind == TypeKind::kTime && digits == kMillis) ||
-           (type.kind == TypeKind::kTimestamp && digits == kNanos);
+           (type.kind == TypeKind::kTimestamp && digits == kNanos) || write == WriteLong;
   }
   // Bits hold every value, but have no placeholder for one that an update left alone.
   constexpr std::array<Writer, 11> kPartial{
@@ -239,7 +242,7 @@ std::optional<Form> FormOf(const ColumnType& type, const DebeziumSpec& options) 
   std::optional<Form> form = FormByKind(type, options);
   if (!form) return form;
   form->type = type;
-  if (type.is_mysql) AdaptToMysql(*form);
+  if (type.is_mysql) AdaptToMysql(*form, options);
   return form;
 }
 

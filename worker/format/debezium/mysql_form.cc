@@ -47,12 +47,19 @@ Node LabelsNode(const ColumnType& type) {
 
 }  // namespace
 
-void AdaptToMysql(Form& form) {
+void AdaptToMysql(Form& form, const DebeziumSpec& options) {
   using enum TypeKind;
   const TypeKind kind = form.type.kind;
-  if (kind == kUint64) {
+  if (kind == kUint64 && options.precise_unsigned) {
+    form = {WriteScaledDecimal,
+            {.type = "bytes",
+             .name = "org.apache.kafka.connect.data.Decimal",
+             .details = R"("parameters":{"scale":"0"})"},
+            "0",
+            form.type};
+  } else if (kind == kUint64) {
     // Debezium's schema, since a key's schema decides its partition. Unlike it, we keep the value.
-    form = {WriteInteger, {"int64"}, "0", form.type};
+    form = {options.avro ? WriteLong : WriteInteger, {"int64"}, "0", form.type};
   } else if (form.type.base_name == "mediumint") {
     form.node = {"int32"};
   } else if (kind == kFloat32 && Contains(form.type.declared, ",")) {

@@ -5,6 +5,6 @@
 namespace vastcdc::debezium {
 
 // Changes the form that a MySQL type has by its kind into that of Debezium's MySQL connector.
-void AdaptToMysql(Form& form);
+void AdaptToMysql(Form& form, const DebeziumSpec& options);
 
 }  // namespace vastcdc::debezium

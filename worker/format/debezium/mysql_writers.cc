@@ -1,6 +1,7 @@
 #include <bit>
 #include <cmath>
 
+#include "common/base/text.h"
 #include "worker/format/buffer.h"
 #include "worker/format/debezium/writers.h"
 #include "worker/format/number_text.h"
@@ -51,6 +52,10 @@ bool IsOnCalendar(TypeKind kind, std::string_view text) {
 bool WriteIfOnCalendar(std::string& out, const Form& form, std::string_view text) {
   if (!IsOnCalendar(form.type.kind, text)) return AppendStandIn(out, form);
   return form.write_day(out, form, text);
+}
+
+bool WriteLong(std::string& out, const Form& form, std::string_view text) {
+  return ParseInteger<std::int64_t>(text) && WriteInteger(out, form, text);
 }
 
 bool WriteYear(std::string& out, const Form& form, std::string_view text) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "common/base/log.h"
 #include "worker/format/utf16.h"
 #include "worker/model/json_text.h"
 
@@ -26,9 +27,9 @@ Table::Table(TablePlan table, const DebeziumSpec& options, Engine engine,
       fields(FieldsOf(plan, options)),
       key_fields(KeyFields(*plan.schema, fields)),
       key_wrapper(KeyNode(SchemaName(options.prefix, plan.schema->name), key_fields),
-                  options.key_schemas),
+                  options.key_schemas && !options.avro),
       value_wrapper(EnvelopeNode(SchemaName(options.prefix, plan.schema->name), fields, engine),
-                    options.schemas),
+                    options.schemas && !options.avro),
       collection(JsonString(plan.schema->name.schema + "." + plan.schema->name.table)),
       source_start(
           fmt::format(R"(,"source":{{"version":"vastcdc-{}","connector":"{}","name":{},"ts_ms":)",
@@ -55,6 +56,18 @@ std::size_t Table::extra_bytes() const {
                       source_start.size() + source_database.size();
   for (const Field& field : fields) bytes += field.form.stand_in.size() + field.placeholder.size();
   return bytes;
+}
+
+void WarnOfOmissions(const Table& table) {
+  const TablePlan& plan = table.plan;
+  for (std::size_t i = 0; i < plan.schema->columns.size(); ++i) {
+    if (std::ranges::count(table.fields, i, &Field::column) > 0) continue;
+    const Column& column = plan.schema->columns[i];
+    log::Warn(
+        "messages leave out the column {} of {}, since it has the type {} and "
+        "kafka.debezium.includeUnknownDatatypes is false",
+        column.name, plan.schema->name.ToString(), column.type.declared);
+  }
 }
 
 void UseJavaEscapes(std::string& json, std::size_t from, std::string& scratch) {

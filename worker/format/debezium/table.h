@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -7,6 +8,8 @@
 #include "worker/format/format.h"
 
 namespace vastcdc::debezium {
+
+struct AvroTable;
 
 // What is the same in all messages of one version of a table. The texts are JSON.
 struct Table final : PreparedTable {
@@ -29,7 +32,11 @@ struct Table final : PreparedTable {
   std::string source_start;
   std::string source_database;
   std::string source_table;
+  std::shared_ptr<const AvroTable> avro;  // If it is set, the records are Avro instead.
 };
+
+// Logs the columns that its messages leave out.
+void WarnOfOmissions(const Table& table);
 
 // A key's very bytes decide its partition, and Java's JSON has other escapes than ours: hex digits
 // in capitals, and a pair of surrogates for a character of four bytes.

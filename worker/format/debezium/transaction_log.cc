@@ -1,5 +1,6 @@
 #include "worker/format/debezium/transaction_log.h"
 
+#include "worker/format/debezium/avro_table.h"
 #include "worker/format/debezium/binlog_source.h"
 #include "worker/format/number_text.h"
 
@@ -8,8 +9,8 @@ namespace vastcdc::debezium {
 TransactionLog::TransactionLog(const DebeziumSpec& options, Engine engine)
     : engine_(engine),
       topic_(TopicOf(options)),
-      key_wrapper_(TransactionKeyNode(), options.key_schemas),
-      value_wrapper_(TransactionValueNode(), options.schemas) {}
+      key_wrapper_(TransactionKeyNode(), options.key_schemas && !options.avro),
+      value_wrapper_(TransactionValueNode(), options.schemas && !options.avro) {}
 
 void TransactionLog::AppendBlock(std::string& out, const Tally& table, std::uint64_t ahead,
                                  const SourceInfo& source, std::uint64_t lsn) const {
@@ -65,6 +66,10 @@ void TransactionLog::Send(const ChangeContext& context, RecordOutput& output) {
   const auto time = std::chrono::floor<Duration>(context.source.committed_at.time_since_epoch());
   AppendNumber(value_ += R"(,"ts_ms":)", time.count());
   value_.append("}").append(value_wrapper_.after);
+  if (avro_ != nullptr) {
+    avro_->key.Rewrite(key_, scratch_);
+    avro_->value.Rewrite(value_, scratch_);
+  }
   Record record = context.RecordAt(topic_);
   record.key = key_;
   record.value = value_;

@@ -9,6 +9,8 @@
 
 namespace vastcdc::debezium {
 
+struct AvroSchemas;
+
 // Counts a transaction's events, and sends its BEGIN and END records.
 class TransactionLog {
  public:
@@ -24,6 +26,9 @@ class TransactionLog {
   [[nodiscard]] Tally& TallyOf(const std::string& name) {
     return *tallies_.try_emplace(name).first;
   }
+
+  // For BEGIN and END. They must last until End.
+  void UseAvro(const AvroSchemas& schemas) { avro_ = &schemas; }
 
   // The `transaction` of an event that comes `ahead` events after the next.
   void AppendBlock(std::string& out, const Tally& table, std::uint64_t ahead,
@@ -48,6 +53,8 @@ class TransactionLog {
   std::uint64_t events_ = 0;
   std::string key_;
   std::string value_;
+  const AvroSchemas* avro_ = nullptr;
+  std::string scratch_;
 };
 
 }  // namespace vastcdc::debezium

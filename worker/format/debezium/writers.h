@@ -23,7 +23,7 @@ WriterFunction WriteIntervalMicros, WriteIsoInterval;
 WriterFunction WriteString, WriteUuid, WriteHexBytes, WriteBareBytes, WriteHstore, WriteArray;
 
 // mysql_writers.cc
-WriterFunction WriteIfOnCalendar, WriteYear, WriteWidenedFloat, WriteCompactJson;
+WriterFunction WriteIfOnCalendar, WriteLong, WriteYear, WriteWidenedFloat, WriteCompactJson;
 WriterFunction WriteGeometry, WriteGeometryPoint, WriteVector;
 
 // The thread's buffer for the value that is being written, so that none needs an allocation.

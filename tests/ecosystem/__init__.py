@@ -1,0 +1,1 @@
+"""What other programs make of our records. `make test-ecosystem` runs these."""

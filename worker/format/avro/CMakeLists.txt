@@ -1,0 +1,1 @@
+vastcdc_library(avro vastcdc_format vastcdc_http vastcdc_spec nlohmann_json::nlohmann_json)
