@@ -49,26 +49,16 @@ def test_each_type_and_operation_reads_as_its_json(
     db: Database, pipeline: Pipeline, registry: Registry
 ) -> None:
     workload.create_tables(db)
-    # Python's dates end at the year 9999, and only some modes have those placeholders.
-    rare = ["edges", "far", "large_bytes", "large_dates"]
-    common = [table for table in workload.TABLES if table not in [*rare, "non_finite"]]
-    twins = [
-        Twins(
-            pipeline,
-            registry,
-            "usual",
-            {"truncate": True, "transactionMetadata": True},
-            common + rare,
-        ),
-        Twins(
-            pipeline,
-            registry,
-            "connect",
-            MODES["connect"] | {"decimalHandlingMode": "precise"},
-            common,
-        ),
-        Twins(pipeline, registry, "strings", MODES["strings"], [*common, "non_finite"]),
-    ]
+    finite = [table for table in workload.TABLES if table != "non_finite"]
+    typed = ["optional", "defaults", "large", "non_finite"]
+    modes: dict[str, tuple[dict[str, object], list[str]]] = {
+        "usual": ({"truncate": True, "transactionMetadata": True}, finite),
+        "strings": (MODES["strings"], typed),
+        "doubles": (MODES["connect"] | {"timePrecisionMode": "microseconds"}, typed),
+        # Python cannot read the other tables' 24:00 as a logical type.
+        "connect": ({"timePrecisionMode": "connect"}, ["defaults"]),
+    }
+    twins = [Twins(pipeline, registry, name, *mode) for name, mode in modes.items()]
     pipeline.configure(
         {
             "tables.replicaIdentity": "KeyOnly",

@@ -127,7 +127,14 @@ std::string LegalName(std::string_view name) {
 }
 
 std::string FromConnectSchema(std::string_view connect_schema, std::string_view owner) {
-  return ConnectConverter(owner).Convert(nlohmann::ordered_json::parse(connect_schema), "").dump();
+  std::string schema =
+      ConnectConverter(owner).Convert(nlohmann::ordered_json::parse(connect_schema), "").dump();
+  // Apicurio 2 strips the quotes from this usual default of a json column, and then refuses it.
+  constexpr std::string_view kEmptyObject = R"(:"{}")";
+  for (std::size_t at = 0; (at = schema.find(kEmptyObject, at)) != schema.npos;) {
+    schema.replace(at, kEmptyObject.size(), R"(:"\u007b}")");
+  }
+  return schema;
 }
 
 }  // namespace vastcdc::avro
