@@ -12,7 +12,7 @@ from pymysql.constants import CLIENT
 
 from harness.copies import Rows, replay
 from harness.kafka import Kafka
-from harness.pipeline import KafkaPipeline
+from harness.pipeline import KafkaPipeline, states_in
 from harness.servers import MysqlServer
 from harness.source import Endpoint
 from harness.wait import PATIENCE, wait_for
@@ -148,8 +148,8 @@ class MysqlPipeline(KafkaPipeline):
 
     def is_settled(self) -> bool:
         """Whether the checkpoint has no copy or resync, not even one that waits for its turn."""
-        subscription = self.checkpoint()["progress"]["subscriptions"]["default"]
-        return not subscription["snapshots"] and not subscription.get("deferred")
+        states = states_in(self.checkpoint()["progress"]).values()
+        return not self.snapshots() and not any(state.get("deferred") for state in states)
 
     def catch_up(self, timeout: float = PATIENCE) -> None:
         end = self.database.binlog_end()
