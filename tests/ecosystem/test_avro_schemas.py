@@ -37,8 +37,11 @@ def test_our_schemas_and_keys_are_those_of_debezium(
     registry: Registry,
     connect: Connect,
     recipe: dict[str, object],
+    request: pytest.FixtureRequest,
 ) -> None:
     workload.create_tables(db)
+    # This registry damages the converter's schemas if they have the default {}.
+    db.execute("ALTER TABLE defaults ALTER c18 SET DEFAULT '[]', ALTER c54 SET DEFAULT '[]'")
     prefix = f"d{secrets.token_hex(5)}"
     config = debezium_config(prefix, source.endpoint, db.name) | properties_of(AS_DEBEZIUM)
     config |= {name: value for name, value in recipe.items() if ".converter" in name}
@@ -47,6 +50,7 @@ def test_our_schemas_and_keys_are_those_of_debezium(
     }
     config["table.include.list"] = ",".join(f"public.{table}" for table in TABLES)
     connect.add(prefix, config)
+    request.addfinalizer(lambda: connect.remove(prefix))
     pipeline.configure(
         registry.fields(**AS_DEBEZIUM, topicPrefix=prefix)
         | {
@@ -74,5 +78,4 @@ def test_our_schemas_and_keys_are_those_of_debezium(
             found += unequal(one, other, f"{table} {part}")
         keys, our_keys = (sorted((record.raw_key or b"")[5:] for record in r) for r in both)
         found += unequal(keys, our_keys, f"{table} keys")
-    connect.remove(prefix)
     assert not found, "\n".join(found)

@@ -13,7 +13,7 @@ from harness.registry import Registry
 from harness.servers import ROOT
 from harness.source import Source
 
-TABLES = ["orders", '"Order Lines"']
+TABLES = ["orders", '"OrderLines"']
 LARGE = "(SELECT string_agg(md5(n::text), '') FROM generate_series(1, 500) n)"
 STEPS = {
     "the first copy": [],
@@ -24,12 +24,12 @@ STEPS = {
     ],
     "deletes": [
         "DELETE FROM orders WHERE id % 10 = 0",
-        'DELETE FROM "Order Lines" WHERE line = 2',
+        'DELETE FROM "OrderLines" WHERE line = 2',
         "DELETE FROM orders WHERE id = 3; INSERT INTO orders (id) VALUES (3)",
     ],
     "key changes": [
         "UPDATE orders SET id = id + 1000 WHERE id < 20",
-        'UPDATE "Order Lines" SET line = 7 WHERE "order" < 30',
+        'UPDATE "OrderLines" SET line = 7 WHERE "order" < 30',
         "UPDATE orders SET id = 1 WHERE id = 1002",
     ],
     "a new column": [
@@ -38,9 +38,9 @@ STEPS = {
     ],
     # The log shows no change of the rows for these two.
     "a new column that is filled": [
-        "ALTER TABLE orders ADD serial_no int GENERATED ALWAYS AS (id * 2) STORED"
+        "ALTER TABLE orders ADD ticket text DEFAULT md5(random()::text)"
     ],
-    "a TRUNCATE": ['TRUNCATE "Order Lines"', """INSERT INTO "Order Lines" VALUES (1, 1, 'x')"""],
+    "a TRUNCATE": ['TRUNCATE "OrderLines"', """INSERT INTO "OrderLines" VALUES (1, 1, 'x')"""],
 }
 
 
@@ -74,6 +74,7 @@ def test_the_second_database_follows(
     connect: Connect,
     recipe: dict[str, object],
     encoding: str,
+    request: pytest.FixtureRequest,
 ) -> None:
     db.execute(
         "CREATE TABLE orders (id int PRIMARY KEY, state text DEFAULT 'new', total numeric(10,2),"
@@ -82,9 +83,9 @@ def test_the_second_database_follows(
         "INSERT INTO orders SELECT n, 'packed', n * 1.25, n % 2 = 0, date '2024-02-29' + n,"
         " '2024-03-01 16:00:00.123456', '2024-03-01 16:00:00.5+08', md5(n::text)::uuid,"
         " jsonb_build_object('n', n), int4send(-n), n / 7.0 FROM generate_series(1, 100) n",
-        'CREATE TABLE "Order Lines" ("order" bigint, line smallint, item text NOT NULL,'
+        'CREATE TABLE "OrderLines" ("order" bigint, line smallint, item text NOT NULL,'
         ' PRIMARY KEY ("order", line))',
-        """INSERT INTO "Order Lines" SELECT n / 2, n % 2 + 1, 'i' FROM generate_series(2, 99) n""",
+        """INSERT INTO "OrderLines" SELECT n / 2, n % 2 + 1, 'i' FROM generate_series(2, 99) n""",
     )
     spec = yaml.safe_load((ROOT / "deploy/jdbc-sink/pipeline.yaml").read_text())["spec"]
     kafka = spec["kafka"] | {
@@ -106,6 +107,7 @@ def test_the_second_database_follows(
         "connection.password": endpoint.password,
     }
     connect.add(pipeline.name, settings)
+    request.addfinalizer(lambda: connect.remove(pipeline.name))
 
     def is_equal() -> bool:
         connect.check(pipeline.name)
@@ -119,4 +121,3 @@ def test_the_second_database_follows(
             connect.check(pipeline.name)
             assert contents(second) == contents(db), step
             raise
-    connect.remove(pipeline.name)

@@ -225,6 +225,20 @@ def test_a_key_keeps_its_bytes_until_its_type_changes(
     verifies(avro)
 
 
+def test_the_keys_of_a_table_that_was_dropped_meanwhile_keep_their_bytes(
+    db: Database, avro: Pipeline, registry: Registry
+) -> None:
+    db.create_table(columns="id serial PRIMARY KEY, v text")
+    db.create_table("other")
+    avro.run_once()
+    db.insert(1)
+    avro.run_once()
+    db.execute("UPDATE t SET v = 'last'", "DROP TABLE t")
+    avro.run_once()
+    assert [op for op, _ in events(avro, registry)] == ["c", "u", "d"]
+    assert len({record.raw_key for record in avro.records()}) == 1
+
+
 def test_tables_that_share_a_topic_have_subjects_of_their_own(
     db: Database, avro: Pipeline, registry: Registry
 ) -> None:

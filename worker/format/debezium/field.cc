@@ -146,16 +146,19 @@ std::vector<Field> FieldsOf(const TablePlan& plan, const DebeziumSpec& options) 
     if (!form && !in_key) continue;
     if (!form) form = UnknownForm(options);
     if (options.key_schemas && std::ranges::count(table.key, i) > 0) form->nests = false;
-    if (column.not_null) form->stand_in = ZeroOf(*form);
+    // The catalog no longer says that of a dropped table's key, whose bytes must not change.
+    const bool not_null =
+        column.not_null || (options.avro && std::ranges::count(plan.identity, i) > 0);
+    if (not_null) form->stand_in = ZeroOf(*form);
     const std::string default_value = column.type.is_mysql ? MysqlDefaultJson(*form, column)
                                                            : DefaultOf(*form, column.default_sql);
-    if (column.not_null && !default_value.empty()) form->stand_in = default_value;
+    if (not_null && !default_value.empty()) form->stand_in = default_value;
     std::string placeholder = PlaceholderOf(*form, options.placeholder);
     if (placeholder.empty() && !options.schemas) placeholder = JsonString(options.placeholder);
     fields.push_back({.column = i,
                       .form = *form,
                       .label = JsonString(column.name) + ":",
-                      .schema = form->node.Json(!column.not_null, column.name, default_value),
+                      .schema = form->node.Json(!not_null, column.name, default_value),
                       .placeholder = std::move(placeholder)});
   }
   return fields;
