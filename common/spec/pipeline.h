@@ -102,6 +102,13 @@ struct Wal2jsonSpec {
   }
 };
 
+struct SchemaRegistrySpec {
+  std::string url;
+  std::string user;
+  std::optional<SecretRef> password;
+  TlsSpec tls;
+};
+
 struct KafkaSpec {
   std::vector<std::string> brokers;
   std::optional<TlsSpec> tls;
@@ -124,6 +131,7 @@ struct KafkaSpec {
   CanalSpec canal;
   DebeziumSpec debezium;
   Wal2jsonSpec wal2json;
+  std::optional<SchemaRegistrySpec> schema_registry;
 };
 
 struct SnapshotSpec {

@@ -15,6 +15,7 @@ from bench.usage import Cost, processor_seconds
 from bench.workloads import Totals
 from harness.connect import Connect
 from harness.kafka import Kafka
+from harness.registry import Registry, RegistryServer
 from harness.servers import KafkaServer, PostgresServer
 from harness.source import ExternalSource, Source
 from harness.wait import PATIENCE, wait_for
@@ -88,6 +89,15 @@ class Stage:
             java_options=CONNECT_JAVA,
         ) as connect:
             yield connect
+
+    @contextmanager
+    def registry(self) -> Iterator[Registry]:
+        server = RegistryServer(self.new_folder())
+        url = server.up()
+        try:
+            yield Registry(url)
+        finally:
+            server.down()
 
     def consumer(self, mode: str, prefix: str) -> list[str]:
         return [str(BIN_DIR / "bench-consume"), mode, self.broker.address, prefix]

@@ -20,7 +20,7 @@ Target ChosenTarget() {
       {"messages", ServerMessages}, {"checkpoint", StoredState}, {"manifest", Manifest},
       {"definitions", Definitions}, {"binlog", BinlogEvents},    {"mysql-json", BinaryJson},
       {"mysql-ddl", MysqlDdl},      {"mysql-state", MysqlState}, {"records", TopicRecords},
-      {"krb5-conf", Krb5Conf},      {"token", TokenResponse}};
+      {"krb5-conf", Krb5Conf},      {"token", TokenResponse},    {"avro", AvroValue}};
   const auto found = targets.find(GetEnv("VASTCDC_FUZZ_TARGET").value_or(""));
   Require(found != targets.end(), "VASTCDC_FUZZ_TARGET names a target");
   return found->second;

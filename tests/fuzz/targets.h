@@ -23,6 +23,7 @@ void MysqlDdl(std::string_view input);
 void MysqlState(std::string_view input);
 void Krb5Conf(std::string_view input);
 void TokenResponse(std::string_view input);
+void AvroValue(std::string_view input);
 
 // Aborts unless the promise holds.
 void Require(bool holds, const char* promise);

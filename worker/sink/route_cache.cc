@@ -41,11 +41,16 @@ RoutedTable& RouteCache::Find(const Subscription& subscription,
     if (other.schema != schema && std::ranges::count(changes.schemas(), other.schema) > 0)
       return false;
     // The stream and a snapshot take turns, each with its own copy of the same schema.
-    if (other.route.plan() == plan) table.prepared = std::move(other.prepared);
+    if (other.route.plan() == plan && !other.route.left_out_for())
+      table.prepared = std::move(other.prepared);
     tables_.erase(version);
     return true;
   });
-  if (!table.prepared) table.prepared = format_.Prepare(plan);
+  if (!table.prepared) {
+    // No server may learn the columns of a table that its rule does not fit.
+    table.prepared =
+        table.route.left_out_for() ? format_.Prepare(plan) : format_.PrepareToSend(plan);
+  }
   table.max_record_bytes = output_.MaxRecordBytes(plan.topic);
   table.overhead = OverheadOf(*plan.schema) + table.prepared->extra_bytes();
   versions_[schema->name].push_back(schema.get());
