@@ -81,13 +81,17 @@ class Stage:
     @contextmanager
     def connect(self, *, exactly_once: bool = False) -> Iterator[Connect]:
         properties = {"exactly.once.source.support": "enabled"} if exactly_once else {}
-        with Connect.running(
-            self.new_folder(),
-            self.broker.address,
-            distributed=exactly_once,
-            properties=properties,
-            java_options=CONNECT_JAVA,
-        ) as connect:
+        newest = mock.patch.dict(os.environ, VASTCDC_TEST_CONNECT_JARS="connect-newest")
+        with (
+            newest,
+            Connect.running(
+                self.new_folder(),
+                self.broker.address,
+                distributed=exactly_once,
+                properties=properties,
+                java_options=CONNECT_JAVA,
+            ) as connect,
+        ):
             yield connect
 
     @contextmanager

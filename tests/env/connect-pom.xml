@@ -15,12 +15,13 @@
     <dependency>
       <groupId>io.debezium</groupId>
       <artifactId>debezium-connector-postgres</artifactId>
-      <version>3.7.1.Final</version>
+      <version>3.6.4.Final</version>
     </dependency>
+    <!-- It comes second, so that the jars which both need are of the later release. -->
     <dependency>
       <groupId>io.debezium</groupId>
       <artifactId>debezium-connector-mysql</artifactId>
-      <version>3.7.1.Final</version>
+      <version>3.6.1.Final</version>
     </dependency>
     <!-- Kafka's own logger, which the artifact does not bring. -->
     <dependency>

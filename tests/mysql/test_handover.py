@@ -27,7 +27,7 @@ PARTITIONS = 3
 MYSQL_ORDERS = """OrderId int PRIMARY KEY, Qty smallint unsigned, Total decimal(12,2),
     State enum('new','paid'), Note varchar(50), Paid tinyint(1), Made datetime(3)"""
 POSTGRES_ORDERS = """orderid int PRIMARY KEY, qty int, total numeric(12,2),
-    state varchar(10), note text, paid boolean, made timestamp(3)"""
+    state varchar(10), note text, paid boolean, made timestamp(3) without time zone"""
 ORDER = "({}, 2, 12.25, 'new', '张三', false, '2024-03-01 16:00:00.120')"
 
 
