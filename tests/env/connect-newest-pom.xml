@@ -1,5 +1,5 @@
 <?xml version="1.0" encoding="UTF-8"?>
-<!-- The jars that tests/env/connect runs. Nothing is built from this file. -->
+<!-- The jars of tests/env/connect in the benchmarks. Nothing is built from this file. -->
 <project xmlns="http://maven.apache.org/POM/4.0.0">
   <modelVersion>4.0.0</modelVersion>
   <groupId>io.vastcdc</groupId>
