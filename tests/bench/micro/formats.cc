@@ -1,6 +1,7 @@
 // From a checked transaction to records, by way of the rules.
 
 #include "common/base/file.h"
+#include "common/base/log.h"
 #include "common/spec/manifest.h"
 #include "tests/bench/micro/allocations.h"
 #include "tests/bench/micro/order_row.h"
@@ -53,6 +54,7 @@ void Encode(benchmark::State& state, std::string_view kafka, std::string_view ru
   const Subscription subscription =
       Subscription(pipeline, secrets).With(SharedTables(TrackedTables()));
   const std::array recipients{Recipient{&subscription}};
+  log::SetLevel("error");  // Each run would log its schemas.
   FakeRegistry registry;
   const std::unique_ptr<const Format> format =
       pipeline.kafka.debezium.avro ? MakeDebeziumAvroFormat(pipeline, registry.NewClient())
@@ -79,7 +81,8 @@ BENCHMARK_CAPTURE(Encode, debezium, "format: debezium", "")->Arg(1000)->Arg(1);
 BENCHMARK_CAPTURE(Encode, debezium_schemas, "format: debezium, debezium: {schemas: true}", "")
     ->Arg(1000);
 BENCHMARK_CAPTURE(Encode, debezium_avro,
-                  "format: debezium, debezium: {encoding: Avro}, schemaRegistry: {url: 'http://r'}", "")
+                  "format: debezium, debezium: {encoding: Avro}, schemaRegistry: {url: 'http://r'}",
+                  "")
     ->Arg(1000)
     ->Arg(1);
 BENCHMARK_CAPTURE(Encode, wal2json_2, "format: wal2json", "")->Arg(1000)->Arg(1);

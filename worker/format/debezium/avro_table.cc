@@ -10,7 +10,8 @@ AvroSchema::AvroSchema(avro::SchemaId id, std::string_view schema)
 }
 
 void AvroSchema::Rewrite(std::string& text, std::string& scratch) const {
-  if (!avro::AppendFromJson(scratch = frame, *type, text)) {
+  scratch = frame;
+  if (!avro::AppendFromJson(scratch, *type, text)) {
     throw Error(kInternalError, "a record does not fit the Avro schema {}", type->name);
   }
   text.swap(scratch);

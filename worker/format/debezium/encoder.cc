@@ -64,8 +64,10 @@ class DebeziumEncoder final : public Encoder {
                                  const ChangeContext& context) override {
     table_ = &table.As<Table>();
     if (transactions_) tally_ = &transactions_->TallyOf(table_->collection);
-    committed_.Set(context.source.committed_at);
-    sent_.Set(context.sent_at);
+    if (!table_->avro) {
+      committed_.Set(context.source.committed_at);
+      sent_.Set(context.sent_at);
+    }
     lsn_ = context.OrChunk(change.log_position);
     change_ = &change;
     // MySQL's TRUNCATE is DDL, and so in no transaction.

@@ -120,6 +120,11 @@ bool Field::Holds(RowView row, std::string& scratch) const {
   const Value& value = row[column];
   if (value.state == Value::State::kUnchanged) return !placeholder.empty();
   if (value.state != Value::State::kText) return true;
+  if (form.write == WriteScaledDecimal) {
+    // The usual case needs no trial.
+    const std::optional<Decimal> number = ParseDecimal(value.text);
+    if (number && static_cast<int>(number->fraction.size()) <= form.type.scale) return true;
+  }
   const bool written = form.write(scratch, form, value.text);
   Recycle(scratch);
   return written;
