@@ -1,5 +1,8 @@
 #include "worker/format/debezium/avro_subjects.h"
 
+#include <list>
+#include <nlohmann/json.hpp>
+
 #include "common/base/text.h"
 #include "common/spec/names.h"
 #include "worker/format/avro/connect_schema.h"
@@ -20,6 +23,19 @@ avro::Subject SubjectOf(const Node& node, bool is_key, const std::string& topic,
   return {topic + "-" + suffix, avro::FromConnectSchema(node.Json(false), owner), owner, is_key};
 }
 
+// A default swaps the branches of an optional field, which would change the bytes of every key.
+Node StableKeyNode(const std::string& space, const Table& table) {
+  std::list<Field> copies;
+  std::vector<const Field*> fields;
+  for (const Field* field : table.key_fields) {
+    auto schema = nlohmann::ordered_json::parse(field->schema);
+    if (schema.at("optional").get<bool>()) schema.erase("default");
+    copies.emplace_back(*field).schema = schema.dump();
+    fields.push_back(&copies.back());
+  }
+  return KeyNode(space, fields);
+}
+
 }  // namespace
 
 TopicSubjects SubjectsOf(const Table& table, const Pipeline& subscription) {
@@ -35,7 +51,7 @@ TopicSubjects SubjectsOf(const Table& table, const Pipeline& subscription) {
       .value = SubjectOf(EnvelopeNode(space, table.fields, subscription.source.engine), false,
                          plan.topic, is_common, owner)};
   if (!table.key_fields.empty()) {
-    subjects.key = SubjectOf(KeyNode(space, table.key_fields), true, plan.topic, is_common, owner);
+    subjects.key = SubjectOf(StableKeyNode(space, table), true, plan.topic, is_common, owner);
   }
   return subjects;
 }
