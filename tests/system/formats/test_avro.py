@@ -225,6 +225,17 @@ def test_a_key_keeps_its_bytes_until_its_type_changes(
     verifies(avro)
 
 
+def test_a_default_does_not_move_a_key_that_can_be_null(db: Database, avro: Pipeline) -> None:
+    db.create_table()
+    avro.configure({"tables.rules": [{"match": "public.t", "key": ["v"]}]})
+    avro.start()
+    db.execute("INSERT INTO t VALUES (1, 'a')")
+    avro.catch_up()
+    db.execute("ALTER TABLE t ALTER v SET DEFAULT 'x'", "INSERT INTO t VALUES (2, 'a')")
+    first, second = avro.records()
+    assert second.raw_key == first.raw_key
+
+
 def test_the_keys_of_a_table_that_was_dropped_meanwhile_keep_their_bytes(
     db: Database, avro: Pipeline, registry: Registry
 ) -> None:
