@@ -19,9 +19,11 @@ void AvroValue(std::string_view input) {
   Require(avro::AppendFromJson(bytes, *type, value) || bytes.empty(), "a refusal writes nothing");
 
   std::string json;
-  if (!avro::AppendAsJson(json, *type, value)) return Require(json.empty(), "a refusal prints nothing");
+  if (!avro::AppendAsJson(json, *type, value))
+    return Require(json.empty(), "a refusal prints nothing");
   Require(nlohmann::json::accept(json), "what is read is JSON");
-  Require(json.size() <= (value.size() + 1) * 12 * schema.size(), "it is in proportion to the input");
+  Require(json.size() <= (value.size() + 1) * 12 * schema.size(),
+          "it is in proportion to the input");
   std::string again;
   bytes.clear();
   Require(avro::AppendFromJson(bytes, *type, json) && avro::AppendAsJson(again, *type, bytes) &&

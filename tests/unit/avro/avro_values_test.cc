@@ -1,10 +1,10 @@
 #include <limits>
 
+#include "common/base/text.h"
 #include "tests/unit/support/testing.h"
 #include "worker/format/avro/binary.h"
 #include "worker/format/avro/from_json.h"
 #include "worker/format/avro/to_json.h"
-#include "common/base/text.h"
 
 namespace vastcdc::avro {
 namespace {
@@ -58,25 +58,47 @@ TEST(AvroValuesTest, HaveTheBytesOfTheSpecification) {
     EXPECT_EQ(HexFromJson(type, json), hex) << json;
     EXPECT_EQ(JsonFromHex(type, hex), json);
   }
-  EXPECT_EQ(JsonFromHex(kLongs, "0102060236" "00"), "[3,27]") << "two blocks, one with its size";
+  EXPECT_EQ(JsonFromHex(kLongs,
+                        "0102060236"
+                        "00"),
+            "[3,27]")
+      << "two blocks, one with its size";
 }
 
 TEST(AvroValuesTest, JsonOfAnotherTypeIsRefused) {
-  for (const auto& [type, json] : std::vector<std::pair<std::string_view, std::string_view>>{
-           {R"("int")", "2147483648"}, {R"("long")", "1.5"}, {R"("long")", "null"}, {R"("long")", ""},
-           {R"("float")", "1e39"}, {R"("string")", "1"}, {R"("string")", R"("a\)"},
-           {R"("string")", R"("a\")"}, {R"("bytes")", R"("a")"}, {R"("bytes")", R"("a b!")"},
-           {kLongs, "[1,null]"}, {kLongs, "[[1]]"}, {kLongs, "[1"}, {kEveryKind, R"({"b":true})"}}) {
+  for (const auto& [type, json] :
+       std::vector<std::pair<std::string_view, std::string_view>>{{R"("int")", "2147483648"},
+                                                                  {R"("long")", "1.5"},
+                                                                  {R"("long")", "null"},
+                                                                  {R"("long")", ""},
+                                                                  {R"("float")", "1e39"},
+                                                                  {R"("string")", "1"},
+                                                                  {R"("string")", R"("a\)"},
+                                                                  {R"("string")", R"("a\")"},
+                                                                  {R"("bytes")", R"("a")"},
+                                                                  {R"("bytes")", R"("a b!")"},
+                                                                  {kLongs, "[1,null]"},
+                                                                  {kLongs, "[[1]]"},
+                                                                  {kLongs, "[1"},
+                                                                  {kEveryKind, R"({"b":true})"}}) {
     EXPECT_EQ(HexFromJson(type, json), "refused") << json;
   }
 }
 
 TEST(AvroValuesTest, DamagedBytesAreRefused) {
   for (const auto& [type, hex] : std::vector<std::pair<std::string_view, std::string_view>>{
-           {R"("long")", "80"}, {R"("long")", "0000"}, {R"("long")", "ffffffffffffffffff02"},
-           {R"("int")", "8080808010"}, {R"("boolean")", "02"}, {R"("double")", "00000000"},
-           {R"("bytes")", "01"}, {R"("bytes")", "0400"}, {R"("string")", "02ff"},
-           {R"(["null","int"])", "0400"}, {kLongs, "0206"}, {kLongs, "feffffffffffffffff0100"},
+           {R"("long")", "80"},
+           {R"("long")", "0000"},
+           {R"("long")", "ffffffffffffffffff02"},
+           {R"("int")", "8080808010"},
+           {R"("boolean")", "02"},
+           {R"("double")", "00000000"},
+           {R"("bytes")", "01"},
+           {R"("bytes")", "0400"},
+           {R"("string")", "02ff"},
+           {R"(["null","int"])", "0400"},
+           {kLongs, "0206"},
+           {kLongs, "feffffffffffffffff0100"},
            {kLongs, "ffffffffffffffffff0100"}}) {
     EXPECT_EQ(JsonFromHex(type, hex), "refused") << hex;
   }
@@ -105,8 +127,8 @@ RC_GTEST_PROP(AvroValuesTest, ALongReadsBack, (std::int64_t number)) {
 RC_GTEST_PROP(AvroValuesTest, WhatIsReadOfDamagedBytesCanBeWrittenAgain, ()) {
   static const TypePtr type = ParseSchema(kEveryKind);
   std::string bytes;
-  RC_ASSERT(AppendFromJson(bytes, *type,
-                           R"({"b":true,"i":300,"l":-5,"s":"a\n","a":[null,"AQI="],"f":1.5,"d":0.1})"));
+  RC_ASSERT(AppendFromJson(
+      bytes, *type, R"({"b":true,"i":300,"l":-5,"s":"a\n","a":[null,"AQI="],"f":1.5,"d":0.1})"));
   for (int edits = *rc::gen::inRange(1, 3); edits > 0; --edits) {
     bytes[*rc::gen::inRange<std::size_t>(0, bytes.size())] = *rc::gen::arbitrary<char>();
   }

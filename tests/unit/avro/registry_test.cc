@@ -46,8 +46,10 @@ TEST(RegistryTest, AKeyKeepsItsIdWhileItsLayoutStays) {
   const std::string plain = KeySchema(R"({"name":"id","type":"int"})");
   EXPECT_EQ(id_of(plain), 1);
   EXPECT_EQ(id_of(KeySchema(R"({"name":"id","type":"long"})")), 2);
-  EXPECT_EQ(id_of(KeySchema(R"({"name":"id","type":{"type":"int","connect.default":0},"default":0})",
-                            "renamed.Key")), 1);
+  EXPECT_EQ(
+      id_of(KeySchema(R"({"name":"id","type":{"type":"int","connect.default":0},"default":0})",
+                      "renamed.Key")),
+      1);
   EXPECT_EQ(id_of(KeySchema(R"({"name":"id","type":{"type":"int","connect.name":"Date"}})")), 3);
   EXPECT_EQ(id_of(KeySchema(R"({"name":"id","type":["null","int"]})")), 4);
   EXPECT_EQ(id_of(KeySchema(R"({"name":"id","type":["int","null"]})")), 5);
@@ -61,8 +63,9 @@ TEST(RegistryTest, ADifferenceNamesEachChange) {
       R"({"name":"a","type":"int"},{"name":"b","type":["null","int"]},{"name":"c","type":"int"})"));
   const TypePtr after = ParseSchema(KeySchema(
       R"({"name":"a","type":"string"},{"name":"b","type":"int"},{"name":"d","type":"int"})"));
-  EXPECT_EQ(DescribeDifference(*before, *after),
-            R"(changes "a" from int to string, makes "b" NOT NULL, adds "d" without a default, drops "c")");
+  EXPECT_EQ(
+      DescribeDifference(*before, *after),
+      R"(changes "a" from int to string, makes "b" NOT NULL, adds "d" without a default, drops "c")");
   EXPECT_EQ(DescribeDifference(*before, *before), "");
 }
 
@@ -74,7 +77,9 @@ metadata: {{name: p}}
 spec:
   source: {{host: db, database: shop, user: cdc}}
   tables: {{include: [public.*]}}
-  kafka: {{brokers: [kafka], format: debezium, {}}})", kafka), "p.yaml");
+  kafka: {{brokers: [kafka], format: debezium, {}}})",
+                                   kafka),
+                       "p.yaml");
 }
 
 TEST(RegistryTest, TheManifestNeedsBothAvroAndARegistry) {
