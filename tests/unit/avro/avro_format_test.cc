@@ -66,24 +66,23 @@ TEST_F(AvroFormatTest, AKeyHasTheSchemaAndTheBytesOfConfluentsConverter) {
       registry.schemas.at(registry.subjects.at("topic-key").at(0) - 1),
       R"({"type":"record","name":"Key","namespace":"my_shop.s._2024_t","fields":[)"
       R"({"name":"id","type":{"type":"int","connect.default":0,"connect.type":"int16"},"default":0},)"
-      R"({"name":"_u4ef7","type":[{"type":"bytes","scale":2,"precision":6,"connect.version":1,)"
-      R"("connect.parameters":{"scale":"2","connect.decimal.precision":"6"},)"
-      R"("connect.default":"\u0000)"
-      "\u0096"
-      R"(",)"
-      R"("connect.name":"org.apache.kafka.connect.data.Decimal","logicalType":"decimal"},"null"],)"
-      R"("default":"\u0000)"
-      "\u0096"
-      R"(","vastcdc.column":"价"}],)"
-      R"("connect.name":"my_shop.s._2024_t.Key"})");
+      R"({"name":"_u4ef7","type":["null",{"type":"bytes","scale":2,"precision":6,)"
+      R"("connect.version":1,"connect.parameters":{"scale":"2","connect.decimal.precision":"6"},)"
+      R"("connect.name":"org.apache.kafka.connect.data.Decimal","logicalType":"decimal"}],)"
+      R"("default":null,"vastcdc.column":"价"}],"connect.name":"my_shop.s._2024_t.Key"})");
+  // Only the value has the default of a column that can be null.
+  EXPECT_NE(registry.schemas.at(registry.subjects.at("topic-value").at(0) - 1)
+                .find(R"("logicalType":"decimal"},"null"],"default":"\u0000)"
+                      "\u0096"),
+            std::string::npos);
   const std::vector<Value> row{Text("3"), {}};
   const auto encoder = format->NewEncoder();
   EXPECT_EQ(
       ToHex(encoder->Encode(*prepared, {.schema = &table, .after = row}, context)[0].key.value()),
       "0000000002"
       "06"
-      "02")
-      << "NULL stays NULL, in the second branch";
+      "00")
+      << "NULL is the first branch";
 }
 
 TEST_F(AvroFormatTest, EachEnvelopeReadsAsItsJson) {
