@@ -21,7 +21,7 @@ void RequireCreatable(const TopicOwners& missing) {
   if (first == missing.end()) return;
   std::vector<std::string> names;
   for (const auto& [topic, owner] : missing) {
-    if (owner == first->second) names.push_back(topic);
+    if (owner->subscription.name == first->second->subscription.name) names.push_back(topic);
   }
   const auto named = std::span(names).first(std::min(names.size(), kMostTopicsNamed));
   const std::size_t more = names.size() - named.size();
