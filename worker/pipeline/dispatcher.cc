@@ -16,6 +16,12 @@ constexpr Duration kUpkeepPeriod = 100ms;
 // Streamed changes go first, but a stream that never pauses must not starve the snapshots.
 constexpr Duration kLongestChunkWait = 100ms;
 
+snapshot::Turn TurnOf(const std::optional<Batch>& upcoming, Instant now, bool may_send) {
+  snapshot::Turn turn{.now = now, .may_send = may_send};
+  if (upcoming) turn.upcoming = &upcoming->end;
+  return turn;
+}
+
 }  // namespace
 
 Dispatcher::Dispatcher(WorkerContext& context, Progress progress, const Roster& roster,
@@ -50,10 +56,8 @@ bool Dispatcher::Step(Instant now) {
     // The stream's time begins when the chunks have gone, however long they took.
     if (sent_chunks_) chunks_due_at_ = now + kLongestChunkWait;
     const auto is_held = [&] { return batch_ && snapshots_.Holds(batch_->end); };
-    snapshot::Turn turn{.now = now,
-                        .may_send = !stream_.HasInput() || is_held() || now >= chunks_due_at_};
-    if (batch_) turn.upcoming = &batch_->end;
-    sent_chunks_ = snapshots_.Advance(turn);
+    sent_chunks_ = snapshots_.Advance(
+        TurnOf(batch_, now, !stream_.HasInput() || is_held() || now >= chunks_due_at_));
     held = is_held();
     if (batch_ && !held) Deliver(now);
     if (has_ddl) FollowSchemas(now);  // The next DDL could hide it.

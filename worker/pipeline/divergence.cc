@@ -8,6 +8,13 @@ namespace {
 
 constexpr std::size_t kMostNamed = 20;
 
+const TableName& NameOfDiverged(TableId id, const TrackedTables& tracked,
+                                const CapturedTables& captured) {
+  if (captured.tables.contains(id)) return captured.tables.at(id).name;
+  if (captured.others.contains(id)) return captured.others.at(id);
+  return tracked.definitions->tables.at(id).schema->name;
+}
+
 }  // namespace
 
 DivergenceReport FindDivergence(const TrackedTables& tracked, const CapturedTables& captured,
@@ -17,11 +24,7 @@ DivergenceReport FindDivergence(const TrackedTables& tracked, const CapturedTabl
   DivergenceReport report;
   const auto add = [&](TableId id, DivergedTable::Reason reason, const auto& describe) {
     if (report.counts.at(static_cast<std::size_t>(reason))++ >= kMostNamed) return;
-    const TableName& name = captured.tables.contains(id) ? captured.tables.at(id).name
-                            : captured.others.contains(id)
-                                ? captured.others.at(id)
-                                : tracked.definitions->tables.at(id).schema->name;
-    report.first.push_back({name.ToString(), reason, describe()});
+    report.first.push_back({NameOfDiverged(id, tracked, captured).ToString(), reason, describe()});
   };
   const auto not_streamed = [] {
     return "It is included but not streamed. The table warnings say why.";

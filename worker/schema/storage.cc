@@ -43,6 +43,16 @@ void NotePartitions(Outcome& outcome, const Subscription& subscription,
   if (error.cause() != kRuleMismatch) throw;
 }
 
+// Nothing if the table's deferred repair covers this one.
+std::optional<Repair> WidenDeferred(const SubscriptionState& state, TableId id,
+                                    const Repair& repair) {
+  const auto earlier = state.deferred.find(id);
+  Repair merged = earlier != state.deferred.end() ? earlier->second : repair;
+  merged.Merge(repair);
+  if (earlier != state.deferred.end() && merged == earlier->second) return std::nullopt;
+  return merged;
+}
+
 }  // namespace
 
 std::optional<Outcome> FollowStorage(const Subscription& subscription, const CapturedTables& poll,
@@ -132,12 +142,8 @@ std::optional<Outcome> FollowTraces(const Subscription& subscription, const Capt
   for (const auto& [id, repair] : batch.cascades) {
     if (!tracked.knows(id) || IsNeedless(pipeline, poll.tables.at(id).name, repair)) continue;
     // Also while its copy is pending: the copy's view can be older than the cascade.
-    const auto& deferred = tracked.state.deferred;
-    Repair merged = deferred.contains(id) ? deferred.at(id) : repair;
-    merged.Merge(repair);
-    if (!deferred.contains(id) || merged != deferred.at(id)) {
-      edited().tables.state.deferred[id] = std::move(merged);
-    }
+    if (auto wider = WidenDeferred(tracked.state, id, repair))
+      edited().tables.state.deferred[id] = *std::move(wider);
   }
   // A partition can come and go between two polls.
   std::optional<TableDefinitions> definitions;

@@ -125,6 +125,18 @@ void Reset(TrackedTables& tracked) {
   tracked.definitions = Shared(TableDefinitions{.catalog = tracked.definitions->catalog});
 }
 
+void AwaitAdmission(TrackedTables& tracked, const CapturedTables& captured) {
+  const std::optional<TableSelection>& earlier = tracked.state.selection;
+  for (const auto& [id, table] : captured.tables) {
+    if (tracked.knows(id) || !captured.names.contains(id)) continue;
+    // Under rules that hide values, a table that nobody asked for must be admitted first. An edit
+    // of the top level asks for nothing on a subscription's behalf.
+    if (!table.asked_for || (earlier && earlier->Selects(table.name))) {
+      tracked.names.try_emplace(id);
+    }
+  }
+}
+
 }  // namespace
 
 TrackedTables FirstTables(const SnapshotSpec& spec, const CapturedTables& captured,
@@ -163,15 +175,7 @@ std::optional<Error> FollowTables(TrackedTables& tracked, const Pipeline& pipeli
     tracked.definitions = Shared(std::move(definitions));
   }
   ForgetTables(tracked, [&](TableId id) { return !captured.tables.contains(id); });
-  const std::optional<TableSelection>& earlier = tracked.state.selection;
-  for (const auto& [id, table] : captured.tables) {
-    if (tracked.knows(id) || !captured.names.contains(id)) continue;
-    // Under rules that hide values, a table that nobody asked for must be admitted first. An edit
-    // of the top level asks for nothing on a subscription's behalf.
-    if (!table.asked_for || (earlier && earlier->Selects(table.name))) {
-      tracked.names.try_emplace(id);
-    }
-  }
+  AwaitAdmission(tracked, captured);
   FollowNames(tracked.names, pipeline.tables.rules, captured, delivered.offset,
               *tracked.definitions, TopRules(pipeline));
   if (!pipeline.subscription.is_default())

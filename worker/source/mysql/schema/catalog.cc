@@ -108,6 +108,14 @@ std::shared_ptr<const TableNames> NamesOf(const TableName& name, const TableSpec
   return std::make_shared<const TableNames>(std::move(names));
 }
 
+void WarnOfUnreadableParents(const Catalog& catalog, std::vector<std::string>& warnings) {
+  for (const TableName& name : AncestorsOf(catalog)) {
+    const CatalogTable* table = catalog.Find(name);
+    if (table == nullptr || table->known || table->refusal.empty()) continue;
+    warnings.emplace_back(UnreadableParentProblem(name).ToError().what());
+  }
+}
+
 }  // namespace
 
 Catalog Catalog::Parse(std::string_view json) {
@@ -194,11 +202,7 @@ CapturedTables Catalog::Capture(const Pipeline& pipeline, const Offset& at,
       captured.warnings.emplace_back(CascadeProblem(name).ToError().what());
     }
   }
-  for (const TableName& name : logs_cascades ? std::set<TableName>() : AncestorsOf(*this)) {
-    const CatalogTable* table = Find(name);
-    if (table == nullptr || table->known || table->refusal.empty()) continue;
-    captured.warnings.emplace_back(UnreadableParentProblem(name).ToError().what());
-  }
+  if (!logs_cascades) WarnOfUnreadableParents(*this, captured.warnings);
   return captured;
 }
 

@@ -80,9 +80,8 @@ void TableEditor::ParseClause(Tokens& in) {
 
 void TableEditor::ParseElement(Tokens& in) {
   RequireKnown(edits_.size() + indexes_.size() < kMostEdits);
-  if (ParseConstraint(in)) {
-    in.SkipToSeparator();
-  } else if (in.Skip("if not exists") && before_.Find(in.next().text) != nullptr) {
+  if (ParseConstraint(in) ||
+      (in.Skip("if not exists") && before_.Find(in.next().text) != nullptr)) {
     in.SkipToSeparator();
   } else {
     ParseColumnEdit(in, "");
