@@ -18,12 +18,17 @@ class Cost:
 
 def processor_seconds(pid: int) -> float:
     """Of the process and its children, running or ended. Those are PostgreSQL's sessions."""
-    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
-    seconds = sum(map(int, fields[11:15])) / os.sysconf("SC_CLK_TCK")
-    for child in Path(f"/proc/{pid}/task/{pid}/children").read_text().split():
-        with suppress(FileNotFoundError, ProcessLookupError):
-            seconds += processor_seconds(int(child))
-    return seconds
+    children = Path(f"/proc/{pid}/task/{pid}/children")
+    while True:
+        running = children.read_text()
+        fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+        seconds = sum(map(int, fields[11:15])) / os.sysconf("SC_CLK_TCK")
+        for child in running.split():
+            with suppress(FileNotFoundError, ProcessLookupError):
+                seconds += processor_seconds(int(child))
+        # A child that ends meanwhile would be counted twice, or not at all.
+        if children.read_text() == running:
+            return seconds
 
 
 def peak_bytes(pid: int) -> int:
