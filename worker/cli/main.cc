@@ -213,6 +213,7 @@ CLI::App* AddCompletion(CLI::App& app, std::string& shell) {
 // small blocks and handing the large ones back to the kernel, for a tenth of the processor time.
 void TuneAllocator() {
   // NOLINTBEGIN(concurrency-mt-unsafe): there is one thread yet.
+  mallopt(M_ARENA_MAX, 1);  // Or each thread keeps its own free memory, 10 MiB in all in a copy.
   mallopt(M_MXFAST, 0);
   mallopt(M_MMAP_THRESHOLD, 4 << 20);
   mallopt(M_TRIM_THRESHOLD, 16 << 20);

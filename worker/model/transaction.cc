@@ -68,7 +68,8 @@ void Transaction::Add(const std::shared_ptr<const TableSchema>& schema, const Ch
     Put(out, same_as_before ? kSameAsBefore : static_cast<std::uint32_t>(value.text.size()));
     if (same_as_before) return;
     if (value.text.size() <= kLongestGatheredText) {
-      out = std::ranges::copy(value.text, out).out;
+      // Not std::ranges::copy, which g++ 12 turns into a loop over the bytes.
+      out += value.text.copy(out, value.text.size());
     } else {
       pieces_.emplace_back(std::exchange(piece, out), out);
       pieces_.push_back(value.text);

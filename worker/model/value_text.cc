@@ -62,18 +62,18 @@ class Scanner {
 // Nearly all timestamps begin as 2024-03-01 08:00:00 does, which needs no scanning.
 constexpr std::string_view kUsualTimestamp = "0000-00-00 00:00:00";
 
-std::optional<Timestamp> UsualTimestampAt(std::string_view text) {
-  if (text.size() < kUsualTimestamp.size() || text.ends_with('C')) return std::nullopt;
+bool ReadUsualTimestamp(std::string_view text, Timestamp& timestamp) {
+  if (text.size() < kUsualTimestamp.size() || text.ends_with('C')) return false;
   bool fits = true;
 #pragma GCC unroll 19
   for (std::size_t i = 0; i < kUsualTimestamp.size(); ++i) {
     fits &= kUsualTimestamp[i] == '0' ? IsDigit(text[i]) : text[i] == kUsualTimestamp[i];
   }
   const auto two = [&](std::size_t i) { return (text[i] - '0') * 10 + text[i + 1] - '0'; };
-  if (!fits || two(11) > 23 || two(14) > 59 || two(17) > 59) return std::nullopt;
-  const Date date{two(0) * 100 + two(2), two(5), two(8)};
-  if (!(std::chrono::year(date.year) / date.month / date.day).ok()) return std::nullopt;
-  return Timestamp{date, {std::chrono::seconds(two(11) * 3600 + two(14) * 60 + two(17))}};
+  if (!fits || two(11) > 23 || two(14) > 59 || two(17) > 59) return false;
+  const Date& date = timestamp.date = {two(0) * 100 + two(2), two(5), two(8)};
+  timestamp.time.seconds = std::chrono::seconds(two(11) * 3600 + two(14) * 60 + two(17));
+  return (std::chrono::year(date.year) / date.month / date.day).ok();
 }
 
 Date ScanDate(Scanner& in) {
@@ -316,15 +316,20 @@ std::optional<Time> ParseTime(std::string_view text, Zoned zoned) {
 }
 
 std::optional<Timestamp> ParseTimestamp(std::string_view text, Zoned zoned) {
-  if (std::optional<Timestamp> usual = UsualTimestampAt(text)) {
-    Scanner rest(text.substr(kUsualTimestamp.size()));
-    ScanRestOfTime(rest, zoned, usual->time);
-    if (rest.done()) return usual;
-  }
+  // One result for all paths is built in place. Copying it took longer than parsing.
+  std::optional<Timestamp> timestamp(std::in_place);
   Scanner in(text);
-  const Date date = ScanDate(in);
+  if (ReadUsualTimestamp(text, *timestamp)) {
+    in = Scanner(text.substr(kUsualTimestamp.size()));
+    ScanRestOfTime(in, zoned, timestamp->time);
+    if (in.done()) return timestamp;
+    in = Scanner(text);
+  }
+  timestamp->date = ScanDate(in);
   in.Expect(' ');
-  return in.Finish(Timestamp{date, ScanTime(in, 23, zoned)});
+  timestamp->time = ScanTime(in, 23, zoned);
+  if (!in.done()) timestamp.reset();
+  return timestamp;
 }
 
 }  // namespace vastcdc

@@ -147,7 +147,13 @@ void Attempt::OpenSink() {
 Instant Attempt::CheckTopics(Instant now) {
   if (check_at_ && now >= *check_at_) {
     try {
-      topic_watch_.Check(std::bind_front(&SinkReader::EndsOf, topics_.get()));
+      for (const std::string& topic :
+           topic_watch_.Check(std::bind_front(&SinkReader::EndsOf, topics_.get()))) {
+        log::Warn(
+            "PartitionsAdded: the topic {} has more partitions, so later changes of a key can go "
+            "to another partition than its earlier ones",
+            topic);
+      }
     } catch (const std::exception& error) {
       log::Debug("the topics could not be checked: {}", error.what());
     }

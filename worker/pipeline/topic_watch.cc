@@ -27,6 +27,7 @@ std::set<std::string> TopicWatch::Begin(const std::set<std::string>& topics, con
     if (stored.contains(topic.digest)) topic.least_sum = stored.at(topic.digest);
     if (!found.contains(name)) continue;
     topic.reached = topic.acknowledged = found.at(name);
+    topic.partitions = topic.reached.size();
     if (SumOf(topic.reached) < std::exchange(topic.least_sum, 0)) lost.insert(name);
   }
   return lost;
@@ -43,7 +44,8 @@ bool TopicWatch::Note(const Acknowledged& records) {
   return !lost_;
 }
 
-void TopicWatch::Check(const std::function<TopicEnds(const std::set<std::string>&)>& ask) {
+std::set<std::string> TopicWatch::Check(
+    const std::function<TopicEnds(const std::set<std::string>&)>& ask) {
   std::unique_lock lock(mutex_);
   const auto before = topics_;  // Records that are written meanwhile may be missing in the answer.
   lock.unlock();
@@ -51,8 +53,11 @@ void TopicWatch::Check(const std::function<TopicEnds(const std::set<std::string>
   for (const auto& [name, topic] : before) names.insert(name);
   TopicEnds found = ask(names);
   lock.lock();
+  std::set<std::string> grown;
   for (auto& [name, ends] : found) {
     const Topic& earlier = before.at(name);
+    if (earlier.partitions > 0 && ends.size() > earlier.partitions) grown.insert(name);
+    topics_.at(name).partitions = std::max(earlier.partitions, ends.size());
     const auto has_shrunk = [&](const auto& entry) { return ends[entry.first] < entry.second; };
     if (ends.empty()) {
       // A broker's list can be out of date or cut by ACLs, so the next start asks again.
@@ -66,6 +71,7 @@ void TopicWatch::Check(const std::function<TopicEnds(const std::set<std::string>
       reached = std::max(reached, end);
     }
   }
+  return grown;
 }
 
 std::optional<std::string> TopicWatch::lost() const {

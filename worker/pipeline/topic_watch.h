@@ -23,8 +23,8 @@ class TopicWatch {
                               const TopicEnds& found);
   // False once a topic is lost.
   bool Note(const Acknowledged& records);
-  // `ask` gets the topics, and may take long.
-  void Check(const std::function<TopicEnds(const std::set<std::string>&)>& ask);
+  // `ask` gets the topics, and may take long. Returns those that have got more partitions.
+  std::set<std::string> Check(const std::function<TopicEnds(const std::set<std::string>&)>& ask);
 
   // One that has lost records since Begin.
   [[nodiscard]] std::optional<std::string> lost() const;
@@ -36,6 +36,7 @@ class TopicWatch {
   struct Topic {
     std::string digest;
     std::int64_t least_sum = 0;
+    std::size_t partitions = 0;  // Zero until a broker has told.
     Ends reached;
     Ends acknowledged;  // It lags behind `reached` while answers are on their way.
 

@@ -152,21 +152,34 @@ class DebeziumEncoder final : public Encoder {
   }
 
   Record& AddEvent(char operation, RowView before, RowView after, const ChangeContext& context) {
-    if (table_->avro) return AddAvroEvent(operation, before, after, context);
     Event& event = events_[events_made_];
     // The first position is left for a BEGIN record.
     Record& record = records_[records_made_] =
         context.RecordAt(table_->plan.topic, records_made_ + (tally_ != nullptr ? 1 : 0));
+    record.binary = table_->avro != nullptr;
     if (table_->key_fields.empty() || operation == 't') {
       record.partition = 0;
     } else {
-      Recycle(event.key);
-      AppendKey(event.key += table_->key_wrapper.before, after.empty() ? before : after,
-                &Field::Append);
-      UseJavaEscapes(event.key, table_->key_wrapper.before.size(), scratch_);
-      record.key = event.key += table_->key_wrapper.after;
+      const RowView row = after.empty() ? before : after;
+      record.key =
+          record.binary ? avro_.WriteKey(event.key, *table_, row) : JsonKey(event.key, row);
     }
-    std::string& out = event.value;
+    record.value = record.binary ? AvroValue(event.value, operation, before, after, context)
+                                 : JsonValue(event.value, operation, before, after, context);
+    ++events_made_;
+    ++records_made_;
+    return record;
+  }
+
+  std::string_view JsonKey(std::string& out, RowView row) {
+    Recycle(out);
+    AppendKey(out += table_->key_wrapper.before, row, &Field::Append);
+    UseJavaEscapes(out, table_->key_wrapper.before.size(), scratch_);
+    return out += table_->key_wrapper.after;
+  }
+
+  std::string_view JsonValue(std::string& out, char operation, RowView before, RowView after,
+                             const ChangeContext& context) {
     Recycle(out, {.before = before, .after = after});
     AppendRow(out.append(table_->value_wrapper.before).append(R"({"before":)"), before);
     AppendRow(out += R"(,"after":)", after);
@@ -178,33 +191,18 @@ class DebeziumEncoder final : public Encoder {
     }
     (out += R"(,"op":")") += operation;
     out.append(R"(","ts_ms":)").append(sent_.millis).append(sent_.finer) += '}';
-    record.value = out += table_->value_wrapper.after;
-    ++events_made_;
-    ++records_made_;
-    return record;
+    return out += table_->value_wrapper.after;
   }
 
-  Record& AddAvroEvent(char operation, RowView before, RowView after,
-                       const ChangeContext& context) {
-    Event& event = events_[events_made_];
-    Record& record = records_[records_made_] =
-        context.RecordAt(table_->plan.topic, records_made_ + (tally_ != nullptr ? 1 : 0));
-    if (table_->key_fields.empty() || operation == 't') {
-      record.partition = 0;
-    } else {
-      record.key = avro_.WriteKey(event.key, *table_, after.empty() ? before : after);
-    }
+  std::string_view AvroValue(std::string& out, char operation, RowView before, RowView after,
+                             const ChangeContext& context) {
     scratch_.clear();
     if (is_counted_) {
       transactions_->UseAvro(table_->avro->transactions);
       transactions_->AppendBlock(scratch_, *tally_, events_made_, context.source, lsn_);
     }
-    record.value = avro_.WriteValue(event.value, *table_,
-                                    {operation, before, after, *change_, context, row_, scratch_});
-    record.binary = true;
-    ++events_made_;
-    ++records_made_;
-    return record;
+    return avro_.WriteValue(out, *table_,
+                            {operation, before, after, *change_, context, row_, scratch_});
   }
 
   void AppendKey(std::string& out, RowView row, decltype(&Field::Append) append) const {

@@ -36,7 +36,7 @@ std::optional<Date> DateOf(std::string_view text) {
 std::optional<Timestamp> TimestampOf(std::string_view text, Zoned zoned) {
   std::optional<Timestamp> timestamp = ParseTimestamp(text, zoned);
   if (!timestamp && IsInfinite(text)) {
-    return ParseTimestamp(text.starts_with('-') ? kFirstTimestamp : kLastTimestamp, zoned);
+    timestamp = ParseTimestamp(text.starts_with('-') ? kFirstTimestamp : kLastTimestamp, zoned);
   }
   if (timestamp && timestamp->date.month == 0) timestamp->date = kZeroDate;
   return timestamp;

@@ -17,6 +17,10 @@ constexpr Duration kCommitPeriod = 100ms;
 // A commit costs the brokers a marker in each partition. Consumers that are far behind the source
 // gain more from the rate than from that moment, so the period grows to a tenth of the lag.
 constexpr Duration kLongestCommitPeriod = 1s;
+// With hundreds of topics in a transaction, the markers cost more than the records. Then the period
+// grows by this much for each topic, up to half of the lag.
+constexpr Duration kPeriodPerTopic = 10ms;
+constexpr Duration kLongestPeriodForTopics = 10s;
 // After a commit of this many records the source is taken to be busy, and a lull that is shorter
 // than kLull to be no more than our being faster than it, or a pause in reading.
 constexpr std::uint64_t kBusyCommitRecords = 500;
@@ -46,6 +50,7 @@ class ExactlyOnceSink : public RecordSink {
                   const TopicOwners& topics)
       : spec_(pipeline.kafka),
         quiet_period_(pipeline.checkpoint_interval),
+        longest_period_(std::min(kLongestPeriodForTopics, TransactionTimeout(spec_) / 4)),
         producer_(spec_, secrets, std::move(wait), topics, [this](rd_kafka_conf_t* conf) {
           rd_kafka_conf_interceptor_add_on_new(conf, "vastcdc", CountCommitRequests,
                                                &commit_requests_);
@@ -140,7 +145,9 @@ class ExactlyOnceSink : public RecordSink {
     const bool is_new = commit && commit->time != std::exchange(last_commit_at_, commit->time);
     const auto lag =
         is_new && was_busy_ ? std::chrono::floor<Duration>(WallNow() - commit->time) : 0ms;
-    period_ = std::clamp(lag / 10, kCommitPeriod, kLongestCommitPeriod);
+    const Duration for_topics = kPeriodPerTopic * static_cast<int>(producer_.TakeTopicsWritten());
+    period_ = std::max(std::clamp(lag / 10, kCommitPeriod, kLongestCommitPeriod),
+                       std::min({for_topics, lag / 2, longest_period_}));
   }
 
   void SendDefinitions(const Progress& progress) {
@@ -215,6 +222,7 @@ class ExactlyOnceSink : public RecordSink {
 
   const KafkaSpec& spec_;
   const Duration quiet_period_;
+  const Duration longest_period_;
   std::uint64_t unacknowledged_ = 0;
   std::atomic<int> commit_requests_ = 0;
   Producer producer_;

@@ -82,7 +82,7 @@ std::size_t Producer::Open(const std::string& topic, const Pipeline& owner) {
 }
 
 void Producer::Send(const Record& record, std::uint64_t& unacknowledged) {
-  const OpenTopic& destination = TopicNamed(record.topic);
+  OpenTopic& destination = TopicNamed(record.topic);
   const std::string& origin = destination.owner->kafka.origin;
   if (!queued_bytes_.empty()) KeepBatchWithinLimit(record, origin.size());
   const Position::Text position = record.position.ToText();
@@ -127,6 +127,11 @@ void Producer::Hurry() {
   client_.Poll();
 }
 
+std::size_t Producer::TakeTopicsWritten() {
+  counted_until_ = sent_;
+  return std::exchange(topics_written_, 0);
+}
+
 void Producer::Listen(AckListener listener) {
   listener_ = std::move(listener);
   client_.on_delivered = [this](const rd_kafka_message_t& message) {
@@ -152,7 +157,7 @@ Error Producer::BlameOwner(std::string_view topic, const Error& error) const {
   return found == topics_.end() ? error : Blame(*found->second.owner, error);
 }
 
-const Producer::OpenTopic& Producer::TopicNamed(std::string_view topic) const {
+Producer::OpenTopic& Producer::TopicNamed(std::string_view topic) {
   const auto found = topics_.find(topic);
   if (found == topics_.end())
     throw Error(kInternalError, "the topic {} has not been opened", topic);
@@ -177,7 +182,7 @@ void Producer::KeepBatchWithinLimit(const Record& record, std::size_t origin_byt
 }
 
 template <typename Produce>
-void Producer::Enqueue(const OpenTopic& topic, std::uint64_t& unacknowledged, Produce produce) {
+void Producer::Enqueue(OpenTopic& topic, std::uint64_t& unacknowledged, Produce produce) {
   rd_kafka_topic_t* handle = topic.handle.get();
   rd_kafka_resp_err_t code = produce(handle);
   while (code == RD_KAFKA_RESP_ERR__QUEUE_FULL) {
@@ -191,7 +196,8 @@ void Producer::Enqueue(const OpenTopic& topic, std::uint64_t& unacknowledged, Pr
                                     rd_kafka_topic_name(handle), rd_kafka_err2str(code)));
   }
   ++unacknowledged;
-  if (++sent_ % kRecordsBetweenPolls == 0) client_.Poll();
+  if (std::exchange(topic.last_sent, ++sent_) <= counted_until_) ++topics_written_;
+  if (sent_ % kRecordsBetweenPolls == 0) client_.Poll();
 }
 
 }  // namespace vastcdc::kafka

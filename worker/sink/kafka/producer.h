@@ -31,6 +31,8 @@ class Producer {
   // Sends what is lingering, and waits a moment for the answers.
   void Hurry();
 
+  // How many topics have got records since the last call.
+  std::size_t TakeTopicsWritten();
   // As in RecordSink.
   void Listen(AckListener listener);
   // Tells the listener of the records that it has not heard of.
@@ -47,12 +49,13 @@ class Producer {
   struct OpenTopic {
     TopicHandle handle;
     const Pipeline* owner = nullptr;
+    std::uint64_t last_sent = 0;  // The number of its latest record.
   };
 
-  [[nodiscard]] const OpenTopic& TopicNamed(std::string_view topic) const;
+  [[nodiscard]] OpenTopic& TopicNamed(std::string_view topic);
   void KeepBatchWithinLimit(const Record& record, std::size_t origin_bytes);
   template <typename Produce>
-  void Enqueue(const OpenTopic& topic, std::uint64_t& unacknowledged, Produce produce);
+  void Enqueue(OpenTopic& topic, std::uint64_t& unacknowledged, Produce produce);
 
   const KafkaSpec& spec_;
   WaitContext wait_;
@@ -64,6 +67,8 @@ class Producer {
   Client client_;
   std::map<std::string, OpenTopic, std::less<>> topics_;
   std::uint64_t sent_ = 0;
+  std::uint64_t counted_until_ = 0;  // Later records count towards `topics_written_`.
+  std::size_t topics_written_ = 0;
   AckListener listener_;
   const rd_kafka_topic_t* run_topic_ = nullptr;
   Acknowledged run_;  // Of records with consecutive offsets.

@@ -4,6 +4,7 @@
 #include "common/db/causes.h"
 #include "common/db/postgres/admin/preflight.h"
 #include "common/db/postgres/admin/slot.h"
+#include "common/db/postgres/admin/standbys.h"
 #include "common/db/postgres/offsets.h"
 #include "common/spec/subscriptions.h"
 #include "worker/source/causes.h"
@@ -113,6 +114,9 @@ class PostgresSource : public Source {
     if (capabilities_.overlooks_ddl) {
       state.safe_restarts = restarts_.Poll(stored, before->safe_restarts, captured);
       captured.limits_acknowledgement = true;
+    }
+    if (const auto awaited = db::FindAwaitedStandbys(database_, spec_)) {
+      captured.stream_warnings.push_back(awaited->ToError().what());
     }
     captured.source_state = states_->Write(state);
     return captured;

@@ -5,6 +5,7 @@
 #include "common/base/text.h"
 #include "common/db/causes.h"
 #include "common/db/postgres/admin/setup_causes.h"
+#include "common/db/postgres/admin/standbys.h"
 #include "common/db/postgres/admin/statements.h"
 #include "common/db/postgres/client/capabilities.h"
 
@@ -108,6 +109,9 @@ void CheckSettings(Checklist& list, Database& database, const SourceSpec& source
   CheckSynchronousStandbys(list, database);
   CheckSlotLog(list, database.server());
   CheckSlotTimeout(list, database.server());
+  for (const auto find : {FindAwaitedStandbys, FindUnawaitedStandbys}) {
+    if (auto problem = find(database, source)) list.Warn("standbys", *std::move(problem));
+  }
 }
 
 }  // namespace vastcdc::db

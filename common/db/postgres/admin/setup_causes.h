@@ -23,6 +23,12 @@ inline constexpr Cause kSynchronousStandby{
 inline constexpr Cause kSlotNotReplicated{
     "SlotNotReplicated", Recovery::kNeedsPerson,
     "If the server has standbys, turn enable_slot_log on, on each of them too."};
+inline constexpr Cause kStandbyNotAwaited{
+    "StandbyNotAwaited", Recovery::kNeedsPerson,
+    "List the physical slots of the standbys that may be promoted."};
+inline constexpr Cause kStandbyAwaited{
+    "StandbyAwaited", Recovery::kRetry,
+    "Start that standby, or take its slot out of synchronized_standby_slots."};
 inline constexpr Cause kSlotNotFailover{
     "SlotNotFailover", Recovery::kNeedsPerson,
     "Stop the pipeline, and have that run on a connection with replication=database. Or set "

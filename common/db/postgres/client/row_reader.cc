@@ -48,7 +48,12 @@ void RowReader::ReadRow(std::string_view body) {
   values_.resize(reader.Read<std::uint16_t>());
   for (std::optional<std::string_view>& value : values_) {
     const auto length = reader.Read<std::uint32_t>();
-    value = length == kNullLength ? std::nullopt : std::optional(reader.Take(length));
+    // In place: a copy of a value that has just been written in parts stalls the processor.
+    if (length == kNullLength) {
+      value.reset();
+    } else {
+      value.emplace(reader.Take(length));
+    }
   }
   reader.ExpectEnd();
 }

@@ -41,7 +41,10 @@ class CursorScan : public TableScan {
       }
       values_.clear();
       for (const auto& text : row) {
-        values_.push_back(text ? Value{Value::State::kText, *text} : Value());
+        Value& value = values_.emplace_back();
+        if (!text) continue;
+        value.state = Value::State::kText;
+        value.text = {text->data(), text->size()};
       }
       last_key_.resize(key.size());
       for (std::size_t i = 0; i < key.size(); ++i) last_key_[i] = values_.at(key[i]).text;
