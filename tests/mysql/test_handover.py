@@ -17,6 +17,7 @@ from harness.kafka import Kafka
 from harness.marks import ANY_DIALECT, BOTH_DELIVERIES
 from harness.mysql import IS_MARIADB, PASSWORD, MysqlDatabase, MysqlPipeline
 from harness.pipeline import KafkaPipeline, Pipeline
+from harness.registry import Registry
 from harness.servers import MysqlServer
 from harness.source import Source
 from harness.wait import wait_for
@@ -241,6 +242,35 @@ def test_verify_finds_rows_that_are_missing_or_extra(moving: MysqlPipeline, new:
     new.execute("UPDATE t SET id = 4 WHERE id = 1")
     assert compare(moving) == {"missing": [{"id": "1"}], "extra": [{"id": "4"}]}
     assert "The next source differs" in verify(moving, "--next-source")[1]
+
+
+@ANY_DIALECT
+def test_avro_needs_the_registrys_leave_for_another_engine(
+    db: MysqlDatabase, source: Source, new: Database, pipeline: MysqlPipeline, registry: Registry
+) -> None:
+    db.create_table()
+    new.create_table()
+    next_source = fields_of(source, new, pipeline) | {"schemas": {db.name: "public"}}
+    pipeline.configure(registry.fields() | {"nextSource": next_source})
+    fix(pipeline)
+    pipeline.run_once()
+    db.insert(1)
+    pipeline.run_once()
+    command = pipeline.spawn(command="check")
+    command.succeeds()
+    assert "compatibility of the value subjects to NONE" in " ".join(command.output.split())
+
+    registry.allow_any_change(f"{pipeline.topic()}-value")
+    request(pipeline)
+    stop_writes(db)
+    worker = pipeline.start()
+    worker.wait_for_log("handed over")
+    new.insert(2)
+    worker.stop()
+    pipeline.run_once()
+    values = [registry.value(record) for record in pipeline.records()]
+    seen = [(value["source"]["connector"], value["after"]["id"]) for value in values]
+    assert seen == [("mysql", 1), ("postgresql", 2)]
 
 
 @ANY_DIALECT

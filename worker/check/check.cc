@@ -7,6 +7,7 @@
 #include "worker/pipeline/recovery.h"
 #include "worker/pipeline/subscription_start.h"
 #include "worker/sink/side_topics.h"
+#include "worker/subscription/filter_plan.h"
 #include "worker/subscription/hiding.h"
 #include "worker/subscription/rule_guard.h"
 #include "worker/subscription/subscription.h"
@@ -96,8 +97,24 @@ class PipelineCheck {
       const std::string subject = "subscription " + one.subscription.name;
       list_.Guard(subject, [&] { CheckSubscription(subject, one, captured); });
     }
+    list_.Guard("request", [&] { CheckRequestFilter(captured); });
     if (stored_.progress) return;
     list_.Guard("rules", [&] { GuardHiddenValues(pipeline_.tables.rules, captured, {}); });
+  }
+
+  void CheckRequestFilter(const CapturedTables& captured) const {
+    const RequestSpec& request = pipeline_.request;
+    if (!HasNewRequest(pipeline_, stored_.progress)) return;
+    const Pipeline& addressed = request.subscription.empty()
+                                    ? pipeline_
+                                    : *SubscriptionsNamed(pipeline_, request.subscription).front();
+    const TableSelection narrowed{request.tables};
+    for (const auto& [id, table] : captured.tables) {
+      if (table.definition && Selects(addressed, table.name) &&
+          (request.tables.empty() || narrowed.Selects(table.name))) {
+        std::ignore = PlanRequestFilter(request.where, *table.definition->schema);
+      }
+    }
   }
 
   void CheckSubscription(const std::string& subject, const Pipeline& one,

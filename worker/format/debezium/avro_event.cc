@@ -6,6 +6,7 @@
 #include "worker/format/causes.h"
 #include "worker/format/debezium/avro_table.h"
 #include "worker/format/debezium/binlog_source.h"
+#include "worker/format/debezium/snapshot_mark.h"
 
 // The fields come in the order of EnvelopeNode.
 namespace vastcdc::debezium {
@@ -21,15 +22,6 @@ void AppendUnsigned(std::string& out, std::uint64_t number) {
 
 void AppendOptional(std::string& out, bool is_present, std::uint64_t number) {
   is_present ? AppendUnsigned(out += kValueBranch, number) : void(out += kNullBranch);
-}
-
-std::string_view SnapshotWord(const ChangeContext& context) {
-  if (context.origin != Origin::kCopy) return "false";
-  const CopyMarks& marks = context.marks;
-  if (marks.last_of_all) return "last";
-  if (marks.last_of_table) return "last_in_data_collection";
-  if (marks.first_of_all) return "first";
-  return marks.first_of_table ? "first_in_data_collection" : "true";
 }
 
 // A JSON array in a string, of the last commit's position and this change's.
@@ -123,7 +115,7 @@ void AvroEventWriter::AppendSource(std::string& out, const AvroTable& table,
   committed_.Set(context.source.committed_at);
   out.append(table.source_start).append(committed_.millis);
   // It has a default, so its first branch is the string.
-  avro::AppendBytes(out += '\0', SnapshotWord(context));
+  avro::AppendBytes(out += '\0', SnapshotMark(context));
   out += table.source_database;
   if (table.engine == Engine::kMysql) {
     (out += kNullBranch).append(committed_.finer).append(table.source_table);

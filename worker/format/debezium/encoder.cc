@@ -6,6 +6,7 @@
 #include "worker/format/buffer.h"
 #include "worker/format/debezium/avro_event.h"
 #include "worker/format/debezium/binlog_source.h"
+#include "worker/format/debezium/snapshot_mark.h"
 #include "worker/format/debezium/table.h"
 #include "worker/format/debezium/transaction_log.h"
 #include "worker/format/number_text.h"
@@ -13,16 +14,6 @@
 
 namespace vastcdc::debezium {
 namespace {
-
-std::string_view SnapshotMark(const ChangeContext& context) {
-  if (context.origin != Origin::kCopy) return R"(,"snapshot":"false")";
-  const CopyMarks& marks = context.marks;
-  if (marks.last_of_all) return R"(,"snapshot":"last")";
-  if (marks.last_of_table) return R"(,"snapshot":"last_in_data_collection")";
-  if (marks.first_of_all) return R"(,"snapshot":"first")";
-  if (marks.first_of_table) return R"(,"snapshot":"first_in_data_collection")";
-  return R"(,"snapshot":"true")";
-}
 
 // A time as messages have it. Many rows in a row have the same.
 struct TimeText {
@@ -227,7 +218,8 @@ class DebeziumEncoder final : public Encoder {
   // And the name of the member that follows.
   void AppendSource(std::string& out, const ChangeContext& context) const {
     out.append(table_->source_start).append(committed_.millis);
-    out.append(SnapshotMark(context)).append(table_->source_database);
+    (out.append(R"(,"snapshot":")").append(SnapshotMark(context)) += '"') +=
+        table_->source_database;
     if (engine_ == Engine::kMysql) {
       out.append(committed_.finer).append(table_->source_table);
       AppendBinlogMembers(out, *change_, row_, context);
