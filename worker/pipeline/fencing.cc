@@ -127,6 +127,9 @@ Checkpoint TakeOver(WorkerContext& context, const Roster& roster, Source& source
   const TopicEnds ends = topics != nullptr ? AwaitEnds(*topics, names) : TopicEnds();
   const std::set<std::string> lost = watch.Begin(names, checkpoint.topic_ends, ends);
   checkpoint.topic_ends = watch.sums();
+  TopicEnds ends_of_lost;
+  for (const std::string& topic : lost) ends_of_lost.insert(*ends.find(topic));
+  sink.AbortHangingTransactions(ends_of_lost);
   std::this_thread::sleep_for(decision.not_before - input.now);
   const bool handed_over = checkpoint.handover && checkpoint.handover->switched();
   checkpoint.progress =

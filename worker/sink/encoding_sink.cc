@@ -38,6 +38,10 @@ std::optional<Progress> EncodingSink::Recover() {
   return Guard([&] { return records_->Recover(); });
 }
 
+void EncodingSink::AbortHangingTransactions(const TopicEnds& lost) {
+  Guard([&] { records_->AbortHangingTransactions(lost); });
+}
+
 Sink::Written EncodingSink::Write(const Batch& batch, const Position& first,
                                   std::span<const Recipient> recipients) {
   if (failure_) std::rethrow_exception(failure_);

@@ -30,6 +30,7 @@ class EncodingSink final : public Sink {
            std::unique_ptr<const SchemaChangeEncoder> schema_encoder = nullptr);
 
   std::optional<Progress> Recover() override;
+  void AbortHangingTransactions(const TopicEnds& lost) override;
   Written Write(const Batch& batch, const Position& first,
                 std::span<const Recipient> recipients) override;
   void Mark(const Progress& progress) override;

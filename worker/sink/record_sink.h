@@ -27,6 +27,7 @@ class RecordSink {
   virtual ~RecordSink() = default;
 
   virtual std::optional<Progress> Recover() = 0;
+  virtual void AbortHangingTransactions(const TopicEnds& /*lost*/) {}
 
   // It hears of records in each partition's order, at the latest within Durable.
   virtual void Listen(const AckListener& /*listener*/) {}

@@ -6,6 +6,7 @@
 
 #include "common/state/progress.h"
 #include "worker/model/batch.h"
+#include "worker/sink/sink_reader.h"
 #include "worker/subscription/subscription.h"
 
 namespace vastcdc {
@@ -36,6 +37,8 @@ class Sink {
   // Fences earlier workers, and returns what the destination itself says was delivered.
   // Call it once, while holding the source's lock, before anything below.
   virtual std::optional<Progress> Recover() = 0;
+  // For topics that have lost records, and perhaps a transaction's end. Call it before any Write.
+  virtual void AbortHangingTransactions(const TopicEnds& lost) = 0;
 
   // Checks all changes and then writes them, so one that is refused leaves the sink as it was.
   // After any other failure, every later call throws. An error names its subscription, if it can.

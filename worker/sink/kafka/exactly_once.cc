@@ -7,6 +7,7 @@
 #include "common/state/checkpoint.h"
 #include "worker/model/causes.h"
 #include "worker/sink/kafka/kafka_errors.h"
+#include "worker/sink/kafka/last_records.h"
 #include "worker/sink/kafka/producer.h"
 #include "worker/sink/kafka/state_topic.h"
 
@@ -63,7 +64,32 @@ class ExactlyOnceSink : public RecordSink {
 
   std::optional<Progress> Recover() override {
     Fence();
-    return ReadState(spec_, producer_.access(), producer_.wait());
+    return ReadState(spec_, producer_.access(), producer_.wait(), [this] {
+      Begin();
+      producer_.SendState(spec_.transactional_id + "/abort", std::nullopt, unacknowledged_);
+      Abort();
+    });
+  }
+
+  void AbortHangingTransactions(const TopicEnds& lost) override {
+    for (const auto& [topic, ends] : lost) {
+      const Pipeline& owner = producer_.OwnerOf(topic);
+      const std::size_t limit = producer_.Open(topic, owner);
+      // A repeat of the last record does no harm to those who read uncommitted.
+      const auto repeat = [&](const Record& record) {
+        if (record.size() > limit) return;
+        Begin();
+        producer_.Send(record, unacknowledged_);
+      };
+      try {
+        ReadLastRecords(producer_.access(), producer_.wait(), topic, ends, owner.kafka.origin,
+                        repeat);
+      } catch (const Error& error) {
+        // The resync reports that, for the subscription that it concerns.
+        if (error.cause() != kKafkaPermissionDenied) throw;
+      }
+      if (began_at_) Abort();
+    }
   }
 
   void Listen(const AckListener& listener) override { producer_.Listen(listener); }
@@ -133,8 +159,12 @@ class ExactlyOnceSink : public RecordSink {
     });
     durable_ = std::exchange(pending_, std::nullopt);
     FitPeriodToLag(durable_->last_commit);
-    // A copy of the request may still be on its way, and would commit half of the next
-    // transaction. A new producer has a new epoch, for which the broker refuses it.
+    EndIfRequestWasRepeated();
+  }
+
+  // A copy of the request may still be on its way, and would end half of the next transaction. A
+  // new producer has a new epoch, for which the broker refuses it.
+  void EndIfRequestWasRepeated() {
     if (commit_requests_.exchange(0) > 1) {
       throw Error(kReconnecting, "a commit had to be sent to Kafka twice");
     }
@@ -163,10 +193,7 @@ class ExactlyOnceSink : public RecordSink {
   void Commit(const std::optional<std::string>& state) {
     Begin();
     producer_.SendState(spec_.transactional_id, state, unacknowledged_);
-    producer_.client().Await("the brokers to acknowledge records", [&] {
-      producer_.Hurry();
-      return unacknowledged_ == 0;
-    });
+    AwaitAcknowledgements();
     Call("the commit of a transaction", rd_kafka_commit_transaction, kKafkaUnreachable);
     committed_at_ = Now();
     was_busy_ = std::exchange(open_records_, 0) >= kBusyCommitRecords;
@@ -175,6 +202,21 @@ class ExactlyOnceSink : public RecordSink {
       begin_after_ = committed_at_ + kMarkerPause;
     }
     began_at_.reset();
+  }
+
+  // Its markers also end what an earlier epoch has left open in the same partitions.
+  void Abort() {
+    AwaitAcknowledgements();
+    Call("the end of a transaction", rd_kafka_abort_transaction, kKafkaUnreachable);
+    began_at_.reset();
+    EndIfRequestWasRepeated();
+  }
+
+  void AwaitAcknowledgements() {
+    producer_.client().Await("the brokers to acknowledge records", [&] {
+      producer_.Hurry();
+      return unacknowledged_ == 0;
+    });
   }
 
   void Call(std::string_view what, rd_kafka_error_t* (*function)(rd_kafka_t*, int),

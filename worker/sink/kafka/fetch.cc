@@ -38,6 +38,11 @@ std::string_view HeaderOf(const rd_kafka_message_t& message, std::string_view na
   return ViewOf(value, size);
 }
 
+bool HasOrigin(const rd_kafka_message_t& message, std::string_view origin) {
+  return Position::Parse(HeaderOf(message, kPositionHeader)) &&
+         HeaderOf(message, kOriginHeader) == origin;
+}
+
 Record RecordOf(std::string_view topic, const rd_kafka_message_t& message) {
   return {.topic = topic,
           .key = message.key == nullptr ? std::nullopt

@@ -44,6 +44,8 @@ class Fetch {
 
 // Empty if it has none. `name` is a literal.
 [[nodiscard]] std::string_view HeaderOf(const rd_kafka_message_t& message, std::string_view name);
+// Whether a pipeline with that origin wrote it.
+[[nodiscard]] bool HasOrigin(const rd_kafka_message_t& message, std::string_view origin);
 // It borrows from the arguments.
 [[nodiscard]] Record RecordOf(std::string_view topic, const rd_kafka_message_t& message);
 

@@ -51,8 +51,7 @@ StoredRecord Unpack(const std::string& topic, const rd_kafka_message_t& message,
                     std::string_view origin) {
   return {.record = RecordOf(topic, message),
           .offset = message.offset,
-          .ours = Position::Parse(HeaderOf(message, kPositionHeader)) &&
-                  HeaderOf(message, kOriginHeader) == origin};
+          .ours = HasOrigin(message, origin)};
 }
 
 class KafkaReader final : public SinkReader {

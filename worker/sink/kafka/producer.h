@@ -38,6 +38,7 @@ class Producer {
   // Tells the listener of the records that it has not heard of.
   void ReportAcknowledged();
 
+  [[nodiscard]] const Pipeline& OwnerOf(std::string_view topic) { return *TopicNamed(topic).owner; }
   // As Blame, for the subscription that has the topic.
   [[nodiscard]] Error BlameOwner(std::string_view topic, const Error& error) const;
 

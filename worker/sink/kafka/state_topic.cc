@@ -21,8 +21,8 @@ class TailReader {
     std::optional<std::string> definitions;
   };
 
-  Found Read() {
-    client_.Await("the records of the state topic", [this] { return Step(); });
+  Found Read(std::function<void()>& on_blocked) {
+    client_.Await("the records of the state topic", [&] { return Step(on_blocked); });
     return found_;
   }
   // How many offsets the partition spans.
@@ -36,7 +36,7 @@ class TailReader {
     const Owned<const rd_kafka_metadata_t, rd_kafka_metadata_destroy> unused(answer);
   }
 
-  bool Step() {
+  bool Step(std::function<void()>& on_blocked) {
     const Fetched message = fetch_.Next(200ms);
     if (!message) return false;
     client_.NoteProgress();
@@ -48,6 +48,8 @@ class TailReader {
       const std::string_view value = ViewOf(message->payload, message->len);
       if (key == spec_.transactional_id) found_.progress = value;
       if (key == DefinitionsKey(spec_)) found_.definitions = value;
+    } else if (on_blocked && message->offset < high_) {
+      std::exchange(on_blocked, nullptr)();
     }
     // The end for a committed read comes earlier while another pipeline's transaction is open,
     // and our record may lie behind that.
@@ -65,11 +67,11 @@ class TailReader {
 }  // namespace
 
 std::optional<Progress> ReadState(const KafkaSpec& spec, const Access& access,
-                                  const WaitContext& wait) {
+                                  const WaitContext& wait, std::function<void()> on_blocked) {
   for (std::int64_t length = 1024;; length *= 32) {
     Client client(RD_KAFKA_CONSUMER, access, ConsumerSettings(), wait);
     TailReader reader(client, spec, length);
-    const auto [progress, definitions] = reader.Read();
+    const auto [progress, definitions] = reader.Read(on_blocked);
     if (progress == "") return std::nullopt;
     if (!(progress && definitions) && reader.span() > length) continue;
     if (!progress) return std::nullopt;

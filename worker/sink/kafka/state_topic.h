@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 
 #include "common/state/progress.h"
@@ -13,8 +14,10 @@ namespace vastcdc::kafka {
 }
 
 // The last committed state record of this transactional id. A later one can appear unless that id's
-// earlier holder has been fenced.
+// earlier holder has been fenced. `on_blocked` is called once, if an open transaction is in the
+// way.
 [[nodiscard]] std::optional<Progress> ReadState(const KafkaSpec& spec, const Access& access,
-                                                const WaitContext& wait);
+                                                const WaitContext& wait,
+                                                std::function<void()> on_blocked = {});
 
 }  // namespace vastcdc::kafka
