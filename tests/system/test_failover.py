@@ -3,15 +3,20 @@
 import shutil
 import subprocess
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from pathlib import Path
 
+import psycopg
 import pytest
 from psycopg.conninfo import conninfo_to_dict, make_conninfo
 
 from harness.database import Database, parse_lsn
 from harness.gaps import EACH_POLICY, assert_follows, assert_goes_on, assert_stops, request_reset
+from harness.load import Load
+from harness.marks import BOTH_DELIVERIES
 from harness.pipeline import Pipeline
 from harness.plugin import server_folder
+from harness.publications import needs_postgres
 from harness.servers import PostgresServer
 from harness.source import PostgresSource
 from harness.wait import wait_for
@@ -88,6 +93,71 @@ def test_a_failover_that_the_slot_survives(
         assert delivered.ids() == [1, 2, 3]
     assert len({record.generation for record in delivered.records()}) == 1
     assert delivered.checkpoint()["progress"]["timeline"] == 2
+
+
+def checked(pipeline: Pipeline) -> str:
+    check = pipeline.spawn(command="check")
+    check.succeeds()
+    return check.output
+
+
+def keep_failover_slots(source: PostgresSource, standby: PostgresServer) -> None:
+    """As PostgreSQL's manual says, except for synchronized_standby_slots."""
+    needs_postgres(source.admin, 17)
+    source.admin.execute("SELECT pg_create_physical_replication_slot('standby', true)")
+    standby.configure("primary_slot_name", "standby")
+    standby.configure("sync_replication_slots", "on")
+    active = "SELECT active FROM pg_replication_slots WHERE slot_name = 'standby'"
+    wait_for("the standby to use its slot", lambda: source.admin.value(active))
+
+
+@BOTH_DELIVERIES
+def test_a_failover_slot_carries_the_stream_across_a_crash(
+    source: PostgresSource, db: Database, standby: PostgresServer, pipeline: Pipeline
+) -> None:
+    keep_failover_slots(source, standby)
+    db.create_table()
+    assert "StandbyNotAwaited" in checked(pipeline)
+    source.server.configure("synchronized_standby_slots", "standby")
+    assert "StandbyNotAwaited" not in checked(pipeline)
+    worker = pipeline.start()
+    kept = "SELECT 1 FROM pg_replication_slots WHERE synced AND NOT temporary"
+    with (
+        suppress(psycopg.OperationalError),
+        Load(db) as load,
+        Database(standby.conninfo) as session,
+    ):
+        # The copy lasts only once the slot has passed a record of running transactions.
+        wait_for(
+            "the copy", lambda: db.rows("SELECT pg_log_standby_snapshot()") and session.rows(kept)
+        )
+        load.wait_for_more()
+        source.server.stop(crashed=True)
+    try:
+        promoted = promote(standby, pipeline)
+        promoted.insert(10_000_000)
+        ids = pipeline.ids()
+        if pipeline.spec["kafka"]["delivery"] == "AtLeastOnce":
+            ids = list(dict.fromkeys(ids))
+        assert ids == promoted.column("SELECT id FROM t ORDER BY id")
+        assert "gap" not in worker.log
+    finally:
+        source.server.start()
+
+
+def test_a_standby_that_holds_up_the_stream_is_named(
+    source: PostgresSource, db: Database, standby: PostgresServer, delivered: Pipeline
+) -> None:
+    keep_failover_slots(source, standby)
+    source.server.configure("synchronized_standby_slots", "standby")
+    worker = delivered.start()
+    with standby.stopped():
+        db.insert(2)
+        worker.wait_for_log(
+            "StandbyAwaited: the server sends no changes until a standby reads the slot standby"
+        )
+        assert "StandbyAwaited" in checked(delivered)
+    assert delivered.ids() == [1, 2]
 
 
 @EACH_POLICY

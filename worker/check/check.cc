@@ -3,6 +3,7 @@
 #include "common/base/text.h"
 #include "common/spec/names.h"
 #include "worker/check/causes.h"
+#include "worker/pipeline/causes.h"
 #include "worker/pipeline/first_start.h"
 #include "worker/pipeline/recovery.h"
 #include "worker/pipeline/subscription_start.h"
@@ -112,7 +113,11 @@ class PipelineCheck {
     for (const auto& [id, table] : captured.tables) {
       if (table.definition && Selects(addressed, table.name) &&
           (request.tables.empty() || narrowed.Selects(table.name))) {
-        std::ignore = PlanRequestFilter(request.where, *table.definition->schema);
+        try {
+          std::ignore = PlanRequestFilter(request.where, *table.definition->schema);
+        } catch (const Error& error) {
+          throw Error(kRequestRefused, "{}", error.detail());
+        }
       }
     }
   }

@@ -146,7 +146,8 @@ def test_sends_some_rows_again_to_one_subscription(pipeline: Pipeline) -> None:
     worker = restart(pipeline, {"request": request | {"where": [later | {"column": "di"}]}})
     assert "RequestRefused" in worker.log
     check = pipeline.spawn(command="check")
-    assert (check.wait(), "column di" in check.output) == (1, True), check.output
+    assert check.wait() == 1
+    assert 'RequestRefused: for public.t, request.where filters by "di"' in check.output
     restart(pipeline, {"request": request | {"where": [later]}})
     assert events_of(pipeline, "a") == [*COPY_OF_1, ("INSERT", 4), ("INSERT", 7)]
     assert all(is_copied(record) for record in records_of(pipeline, "a"))
