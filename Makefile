@@ -16,6 +16,7 @@ VENV := build/venv
 TEST_JOBS ?= 6
 CHAOS_JOBS ?= 2
 MYSQL_JOBS ?= 4
+POSTGRES_VERSIONS ?= 12 13 14 15 16 17 18
 FUZZ_SECONDS ?= 60
 # For `test-upgrade`: the release whose state it opens, and the commit whose records it expects.
 RELEASED := e047617
@@ -121,6 +122,28 @@ test-mysql: $(PROGRAMS) $(VENV)/installed
 test-ecosystem: $(PROGRAMS) $(VENV)/installed
 	$(VENV)/bin/pytest tests/ecosystem $(PYTEST_ARGS)
 
+.PHONY: test-postgres-all test-brokers test-kafka-2.8 chaos-opengauss soak test-upgrade-chart
+test-postgres-all:
+	for version in $(POSTGRES_VERSIONS); do \
+		VASTCDC_TEST_POSTGRES=$$version $(MAKE) test-system test-ddl chaos \
+			PYTEST_ARGS='-k "not standin and not mysql" $(PYTEST_ARGS)' || exit; \
+	done
+
+test-brokers:
+	CHAOS_BROKERS=3 $(MAKE) chaos CHAOS_JOBS=1
+
+test-kafka-2.8:
+	VASTCDC_TEST_KAFKA_VERSION=2.8 $(MAKE) test-system chaos PYTEST_ARGS='-k "not standin" $(PYTEST_ARGS)'
+
+# Takes GAUSSHOME, the folder of an installed openGauss, and THREAD_POOL=off.
+chaos-opengauss: $(PROGRAMS) $(VENV)/installed
+	VASTCDC_TEST_COMPATIBILITY=$${VASTCDC_TEST_COMPATIBILITY:-B} tests/chaos/on-opengauss \
+		$(VENV)/bin/pytest tests/chaos/test_faults.py tests/chaos/test_copies.py $(PYTEST_ARGS)
+
+# Takes SOAK_MINUTES and SOAK_RATE.
+soak: $(PROGRAMS) $(VENV)/installed
+	$(VENV)/bin/pytest tests/soak $(PYTEST_ARGS)
+
 test-mysql-all:
 	for version in 5.7 8.0 8.4 9 mariadb; do $(MAKE) test-mysql VASTCDC_TEST_MYSQL=$$version || exit; done
 
@@ -133,17 +156,26 @@ chaos-tsan: deps $(VENV)/installed
 test-cluster: cluster-image $(VENV)/installed
 	$(VENV)/bin/pytest tests/cluster --numprocesses $(TEST_JOBS) $(PYTEST_ARGS)
 
+.PRECIOUS: build/commits/%/source/Makefile
+build/commits/%/source/Makefile:
+	mkdir -p $(@D)
+	git archive $* | tar --extract --directory $(@D)
+
 # Unoptimized, since it runs only a few small workloads.
-build/commits/%/bin/vastcdc: | deps
-	rm -rf build/commits/$*
-	mkdir -p build/commits/$*/source
-	git archive $* | tar --extract --directory build/commits/$*/source
+build/commits/%/bin/vastcdc: build/commits/%/source/Makefile | deps
 	cmake -S build/commits/$*/source -B build/commits/$* -G Ninja -DCMAKE_BUILD_TYPE=None
 	cmake --build build/commits/$* --parallel $(JOBS) --target vastcdc
 
 test-upgrade: $(PROGRAMS) $(VENV)/installed $(patsubst %,build/commits/%/bin/vastcdc,$(RELEASED) $(BASELINE))
 	RELEASED=$(RELEASED) BASELINE=$(BASELINE) \
-		$(VENV)/bin/pytest tests/upgrade --numprocesses $(TEST_JOBS) $(PYTEST_ARGS)
+		$(VENV)/bin/pytest tests/upgrade --ignore tests/upgrade/test_chart.py \
+			--numprocesses $(TEST_JOBS) $(PYTEST_ARGS)
+
+build/commits/%/image.tar: build/commits/%/source/Makefile
+	IMAGE=localhost/vastcdc:released ARCHIVE=$(CURDIR)/$@ BUILD_TYPE=None $(<D)/scripts/image
+
+test-upgrade-chart: cluster-image $(VENV)/installed build/commits/$(RELEASED)/image.tar
+	RELEASED=$(RELEASED) BASELINE=$(BASELINE) $(VENV)/bin/pytest tests/upgrade/test_chart.py $(PYTEST_ARGS)
 
 # Takes BENCH, a list of scenarios; docs/performance.md has them and the other settings.
 bench: bench-programs $(VENV)/installed

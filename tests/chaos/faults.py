@@ -1,13 +1,18 @@
 """The faults. Each leaves one worker running, and all servers and networks sound."""
 
 import signal
+import subprocess
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from random import Random
 from typing import Any, TypeVar
 
+from confluent_kafka import ElectionType
+
 from chaos.rig import MysqlRig, PostgresRig, Rig
+from chaos.settings import FAILOVER
 from chaos.workload import TELLERS
+from harness.servers import KafkaServer
 
 R = TypeVar("R", bound=Rig)
 
@@ -236,14 +241,58 @@ def commit_arrives_late(rig: Rig) -> None:
 
 @fault(4, any_time=True)
 def broker_freezes(rig: Rig) -> None:
-    with rig.broker.frozen():
+    with rig.random.choice(rig.brokers.servers).frozen():
         rig.linger(15)
 
 
 @fault(0.2, any_time=True)
 def broker_restarts(rig: Rig) -> None:
-    with rig.broker.stopped(crashed=rig.random.random() < 0.5):
+    with rig.random.choice(rig.brokers.servers).stopped(crashed=rig.random.random() < 0.5):
         rig.linger()
+    rig.brokers.wait_until_in_sync()
+
+
+def _has_replicas(rig: Rig) -> bool:
+    return len(rig.brokers.servers) > 1
+
+
+def _kill_broker_at(rig: Rig, broker: KafkaServer, label: str) -> None:
+    """The stream must go on while it is away."""
+    with rig.holding(rig.kafka_relay, label + rig.random.choice(["", " answer"]), then="cut"):
+        broker.stop(crashed=True)
+    if rig.random.random() < 0.3:
+        rig.kill()
+        rig.respawn()
+    rig.linger()
+    rig.settle()
+    broker.start()
+    rig.brokers.wait_until_in_sync()
+
+
+@fault(1, needs=_has_replicas)
+def leader_is_killed(rig: Rig) -> None:
+    _kill_broker_at(rig, rig.brokers.leader_of(rig.pipeline.topic("tellers")), "Produce")
+
+
+@fault(1, needs=lambda rig: _has_replicas(rig) and rig.exactly_once)
+def coordinator_is_killed(rig: Rig) -> None:
+    _kill_broker_at(
+        rig, rig.brokers.coordinator(), rig.random.choice(["AddPartitionsToTxn", "EndTxn"])
+    )
+
+
+@fault(0.3, needs=_has_replicas)
+def brokers_restart_in_turn(rig: Rig) -> None:
+    for broker in rig.brokers.servers:
+        with broker.stopped():
+            rig.linger()
+            rig.settle()
+        rig.brokers.wait_until_in_sync()
+
+
+@fault(2, any_time=True, needs=_has_replicas)
+def leaders_return_to_their_brokers(rig: Rig) -> None:
+    rig.brokers.elect(ElectionType.PREFERRED)
 
 
 @fault(2, any_time=True, needs=lambda rig: rig.restart_database)
@@ -251,6 +300,59 @@ def database_restarts(rig: Rig) -> None:
     assert rig.restart_database
     rig.restart_database(rig.random.random() < 0.5)
     rig.pipeline.database.reconnect()
+
+
+@fault(0.5, needs=lambda _: FAILOVER)
+def database_fails_over_and_back(rig: PostgresRig) -> None:
+    """The relay leads to the first server alone, so the other faults need that as the primary."""
+    for _ in range(2):
+        crash = rig.random.random() < 0.5
+        if crash:
+            # Or it might deliver a commit that the standby never gets, which is a gap.
+            rig.kill()
+            rig.workload.wait_for_commits(TELLERS + 1)
+        subprocess.run(f"{FAILOVER} {'immediate' if crash else 'fast'}", shell=True, check=True)
+        if crash:
+            rig.respawn()
+        rig.pipeline.database.reconnect()
+        rig.linger()
+        rig.settle()
+
+
+def _maintain(rig: PostgresRig) -> None:
+    """Nothing here changes a row, so nothing may be sent for it."""
+    table = rig.random.choice(["checking", "savings", "cards"])
+    column = f"ALTER TABLE {table} ALTER stamp"
+    choices = [
+        [f"VACUUM FULL {table}"],
+        [f"CLUSTER {table} USING {table}_pkey"],
+        [f"REINDEX TABLE {table}"],
+        [f"VACUUM ANALYZE {table}", "CHECKPOINT"],
+        [f"CREATE INDEX spare ON {table} (stamp)", "DROP INDEX spare"],
+        [f"{column} SET NOT NULL", f"{column} DROP NOT NULL"],
+    ]
+    rig.pipeline.database.execute(*rig.random.choice(choices))
+
+
+@fault(3, any_time=True)
+def maintenance(rig: PostgresRig) -> None:
+    _maintain(rig)
+
+
+@fault(3)
+def crash_within_a_long_transaction(rig: Rig) -> None:
+    """Its changes lie before the checkpoint in the log, and its commit after it."""
+    with rig.workload.long_transaction():
+        if isinstance(rig, PostgresRig):
+            _maintain(rig)
+        rig.linger()
+        rig.settle()
+        rig.kill()
+        if isinstance(rig, PostgresRig):
+            _maintain(rig)
+        rig.respawn()
+        if rig.random.random() < 0.5:
+            rig.settle()
 
 
 @fault(1.5, needs=lambda rig: rig.pipeline.launcher)

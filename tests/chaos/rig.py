@@ -13,6 +13,7 @@ from typing import ClassVar
 import pymysql
 from pymysql.constants import ER
 
+from chaos.brokers import Brokers
 from chaos.mysql_relay import MysqlRelay
 from chaos.workload import Workload
 from harness.kafka_relay import KafkaRelay
@@ -20,7 +21,6 @@ from harness.mysql import MysqlPipeline
 from harness.pipeline import Pipeline
 from harness.proxy import Proxy, Verdict
 from harness.relay import Relay
-from harness.servers import KafkaServer
 from harness.worker import Worker
 
 SPILL_DISK_BYTES = 32 << 20
@@ -45,7 +45,7 @@ class Rig(ABC):
     workload: Workload
     source_relay: Proxy
     kafka_relay: KafkaRelay
-    broker: KafkaServer
+    brokers: Brokers
     restart_database: Restarter | None
     worker: Worker = field(init=False)
 

@@ -38,6 +38,11 @@ def test_the_topics_hold_what_was_committed(
     # Short timeouts, so that a silent connection is given up soon.
     source.set_stream_timeout(db, 10)
     pipeline.configure({"kafka.properties": {"socket.timeout.ms": 3000}})
+    standbys = [
+        {"host": s.host, "port": s.port, "replicationPort": s.replication_port or s.port}
+        for s in source.standbys
+    ]
+    pipeline.configure({"source.standbys": standbys or None})
     pipeline.launcher = with_a_small_spill_disk()
     pipeline.run_once()
     with open_rig(restarter(source)) as rig:

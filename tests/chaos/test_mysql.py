@@ -8,6 +8,7 @@ from random import Random
 
 import pytest
 
+from chaos.brokers import Brokers
 from chaos.campaign import inject, judge
 from chaos.mysql_relay import MysqlRelay
 from chaos.rig import MysqlRig, with_a_small_spill_disk
@@ -18,7 +19,7 @@ from harness.kafka import Kafka
 from harness.kafka_relay import KafkaRelay
 from harness.mysql import VERSION, WITH_GTIDS, MysqlDatabase, MysqlPipeline
 from harness.plugin import server_folder
-from harness.servers import KafkaServer, MysqlServer
+from harness.servers import MysqlServer
 
 ROWS_PER_SECOND = 50
 ROWS = 10_000 + 200 * LENGTH
@@ -88,7 +89,7 @@ def test_the_topics_hold_what_was_committed(
     pipeline: MysqlPipeline,
     relay: MysqlRelay,
     kafka_relay: KafkaRelay,
-    broker: KafkaServer,
+    brokers: Brokers,
     record_property: Callable[[str, object], None],
 ) -> None:
     def restart(crash: bool) -> None:
@@ -100,7 +101,7 @@ def test_the_topics_hold_what_was_committed(
     create_tables(db)
     add_tables_to_copy(db, pipeline)
     with Workload(db, seed, disturb_the_copies) as workload:
-        rig = MysqlRig(Random(seed), pipeline, workload, relay, kafka_relay, broker, restart)
+        rig = MysqlRig(Random(seed), pipeline, workload, relay, kafka_relay, brokers, restart)
         rig.worker.wait_for(
             "a copy to be under way", lambda: any(c.get("rows") for c in pipeline.snapshots())
         )

@@ -1,9 +1,9 @@
 """A small bank whose transactions keep a journal of their own changes."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from itertools import count
 from random import Random
 from typing import Self
@@ -45,7 +45,7 @@ def create_tables(database: Session) -> None:
 
 def _open_the_bank(transaction: Transaction) -> None:
     transaction.session.execute("BEGIN")
-    transaction.fill("tellers", 0, TELLERS - 1)
+    transaction.fill("tellers", 0, TELLERS)  # The last is for long transactions.
     transaction.fill("checking", 1, ACCOUNTS, ", 0")
     transaction.fill("savings", 1, ACCOUNTS, ", 0")
     transaction.fill("cards", 0, CARDS * TELLERS - 1)
@@ -85,6 +85,7 @@ class Workload:
         self._database = database
         self._seed = seed
         self._errand = errand
+        self._long_ones = count(1)
         self._large_wanted = threading.Event()
         self._awaited = threading.Event()
         self._done = threading.Event()
@@ -108,6 +109,18 @@ class Workload:
     def commit_a_large_one(self) -> None:
         self._large_wanted.set()
         self._wait_for("a large transaction", lambda: not self._large_wanted.is_set())
+
+    @contextmanager
+    def long_transaction(self) -> Iterator[None]:
+        """It writes at once, and commits on leaving. No other waits for its locks meanwhile."""
+        number = next(self._long_ones)
+        with self._database.another_session() as session:
+            transaction = new_transaction(session, f"long.{number}")
+            session.execute("BEGIN")
+            transaction.update("tellers", TELLERS)
+            transaction.fill("ledger", -number, -number)
+            yield
+            transaction.commit(TELLERS)
 
     def _wait_for(self, what: str, probe: Callable[[], bool]) -> None:
         self._awaited.set()

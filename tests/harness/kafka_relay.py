@@ -1,4 +1,4 @@
-"""A faulty network between the worker and a broker that has a plain listener."""
+"""A faulty network between the worker and brokers that have a plain listener."""
 
 import asyncio
 import socket
@@ -8,6 +8,7 @@ from harness.proxy import Link, Proxy
 from harness.wait import PATIENCE
 from harness.wire import Peer
 
+Address = tuple[str, int]
 REQUESTS = {
     0: "Produce",
     1: "Fetch",
@@ -24,43 +25,53 @@ async def _read_frame(peer: Peer) -> bytes:
     return size + await peer.reader.readexactly(int.from_bytes(size))
 
 
-class KafkaRelay(Proxy):
-    """Aim the worker at `address`. Frames have labels like `Produce` and `Produce answer`."""
+class Request(bytes):
+    broker: Address
 
-    def __init__(self, broker: str) -> None:
+
+class KafkaRelay(Proxy):
+    """Aim the worker at `address`. Frames have labels like `Produce` and `Produce answer`.
+
+    Commas divide the addresses of several brokers.
+    """
+
+    def __init__(self, brokers: str) -> None:
         super().__init__()
-        host, _, port = broker.rpartition(":")
-        self._broker = host, int(port)
-        self._port = self.listen(self._serve)
-        self.address = f"{self.host}:{self._port}"
+        addresses = [
+            (host, int(port)) for host, _, port in (b.rpartition(":") for b in brokers.split(","))
+        ]
+        self._ports = {broker: self.listen(partial(self._serve, broker)) for broker in addresses}
+        self.address = ",".join(f"{self.host}:{port}" for port in self._ports.values())
 
     def deliver_late(self, request: bytes) -> None:
-        """Gives the broker a request that was caught earlier, and waits for its answer."""
-        with socket.create_connection(self._broker, PATIENCE) as connection:
+        """Gives its broker a request that was caught earlier, and waits for the answer."""
+        assert isinstance(request, Request)
+        with socket.create_connection(request.broker, PATIENCE) as connection:
             connection.sendall(request)
             assert connection.recv(4), "the broker did not take the request"
 
-    async def _serve(self, client: Peer) -> None:
-        server = Peer(*await asyncio.open_connection(*self._broker))
+    async def _serve(self, broker: Address, client: Peer) -> None:
+        server = Peer(*await asyncio.open_connection(*broker))
         asked: dict[bytes, str] = {}  # By correlation id.
         await self._join(
-            client, server, partial(self._requests, asked), partial(self._answers, asked)
+            client, server, partial(self._requests, broker, asked), partial(self._answers, asked)
         )
 
-    async def _requests(self, asked: dict[bytes, str], link: Link) -> None:
+    async def _requests(self, broker: Address, asked: dict[bytes, str], link: Link) -> None:
         while True:
-            frame = await _read_frame(link.client)
+            frame = Request(await _read_frame(link.client))
+            frame.broker = broker
             name = asked[frame[8:12]] = REQUESTS.get(int.from_bytes(frame[4:6]), "other")
             await self._forward(link, link.server, frame, name)
 
     async def _answers(self, asked: dict[bytes, str], link: Link) -> None:
-        host, port = self._broker
         while True:
             frame = await _read_frame(link.server)
             name = asked.pop(frame[4:8])
             if name in ("Metadata", "FindCoordinator"):
-                # They name the broker, which would lead the client around the relay.
-                frame = frame.replace(
-                    host.encode() + port.to_bytes(4), self.host.encode() + self._port.to_bytes(4)
-                )
+                # They name the brokers, which would lead the client around the relay.
+                for (host, port), ours in self._ports.items():
+                    frame = frame.replace(
+                        host.encode() + port.to_bytes(4), self.host.encode() + ours.to_bytes(4)
+                    )
             await self._forward(link, link.client, frame, f"{name} answer")

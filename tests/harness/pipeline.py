@@ -48,7 +48,7 @@ class Manifest:
                 "source.database": database,
                 "tables.include": ["public.*"],
                 "snapshot.mode": "Never",
-                "kafka.brokers": [broker],
+                "kafka.brokers": broker.split(","),
                 "kafka.delivery": delivery,
                 "checkpoint.interval": "200ms",
             }

@@ -22,7 +22,7 @@ from harness.pipeline import Pipeline
 from harness.registry import Registry, RegistryFront, RegistryServer
 from harness.relay import Relay
 from harness.secure_kafka import SecureKafka
-from harness.servers import KafkaServer, Kdc, MysqlServer, PostgresServer
+from harness.servers import KafkaServer, Kdc, MysqlServer, PostgresServer, Server
 from harness.source import ExternalSource, PostgresSource, Source, StandInSource
 
 EXTERNAL = os.environ.get("VASTCDC_TEST_SOURCE", "")
@@ -119,33 +119,28 @@ def mariadb() -> MysqlServer:
     return server
 
 
-@pytest.fixture(scope="session")
-def shared_kafka() -> Kafka:
-    if address := os.environ.get("VASTCDC_TEST_KAFKA"):
-        return Kafka(address)
-    with (Path(os.environ[SHARED_DIR]) / "broker-address").open("a+") as file:
+def _shared(kind: type[Server], variable: str) -> str:
+    """The address in the variable, or else that of one server for all processes."""
+    if address := os.environ.get(variable):
+        return address
+    with (Path(os.environ[SHARED_DIR]) / f"{kind.script}-address").open("a+") as file:
         fcntl.flock(file, fcntl.LOCK_EX)
         file.seek(0)
         address = file.read()
         if not address:
-            address = KafkaServer(server_folder("kafka")).up()
+            address = kind(server_folder(kind.script)).up()
             file.write(address)
-    return Kafka(address)
+    return address
+
+
+@pytest.fixture(scope="session")
+def shared_kafka() -> Kafka:
+    return Kafka(_shared(KafkaServer, "VASTCDC_TEST_KAFKA"))
 
 
 @pytest.fixture(scope="session")
 def registry() -> Registry:
-    """All processes share it, as they do the broker."""
-    if url := os.environ.get("VASTCDC_TEST_REGISTRY"):
-        return Registry(url)
-    with (Path(os.environ[SHARED_DIR]) / "registry-url").open("a+") as file:
-        fcntl.flock(file, fcntl.LOCK_EX)
-        file.seek(0)
-        url = file.read()
-        if not url:
-            url = RegistryServer(server_folder("registry")).up()
-            file.write(url)
-    return Registry(url)
+    return Registry(_shared(RegistryServer, "VASTCDC_TEST_REGISTRY"))
 
 
 @pytest.fixture
@@ -246,5 +241,5 @@ def relay(source: Source, pipeline: Pipeline) -> Iterator[Relay]:
 def kafka_relay(pipeline: Pipeline) -> Iterator[KafkaRelay]:
     """Stands between `pipeline` and its broker."""
     with closing(KafkaRelay(pipeline.kafka.address)) as made:
-        pipeline.configure({"kafka.brokers": [made.address]})
+        pipeline.configure({"kafka.brokers": made.address.split(",")})
         yield made

@@ -46,13 +46,19 @@ class Server:
     def pid(self) -> int:
         return int(self._run("pid"))
 
+    def stop(self, *, crashed: bool = False) -> None:
+        self._run("crash" if crashed else "stop")
+
+    def start(self) -> None:
+        self._run("start")
+
     @contextmanager
     def stopped(self, *, crashed: bool = False) -> Iterator[None]:
-        self._run("crash" if crashed else "stop")
+        self.stop(crashed=crashed)
         try:
             yield
         finally:
-            self._run("start")
+            self.start()
 
 
 class KafkaServer(Server):

@@ -42,12 +42,16 @@ class Source:
         self._roles: list[str] = []
         self.admin = Database(conninfo)
         fields = conninfo_to_dict(conninfo)
-        self.endpoint = Endpoint(
-            host=str(fields["host"]),
-            port=int(fields.get("port") or 5432),
-            user=str(fields["user"]),
-            password=str(fields["password"]),
-            tls_mode=str(fields.get("sslmode", "prefer")),
+        hosts, ports = str(fields["host"]).split(","), str(fields.get("port") or 5432).split(",")
+        self.endpoint, *self.standbys = (
+            Endpoint(
+                host=host,
+                port=int(port),
+                user=str(fields["user"]),
+                password=str(fields["password"]),
+                tls_mode=str(fields.get("sslmode", "prefer")),
+            )
+            for host, port in zip(hosts, ports, strict=True)
         )
 
     def create_database(
@@ -110,15 +114,18 @@ class ExternalSource(Source):
     def __init__(self, conninfo: str) -> None:
         super().__init__(conninfo)
         ca = os.environ.get("VASTCDC_TEST_CA") or conninfo_to_dict(conninfo).get("sslrootcert")
-        port = os.environ.get("VASTCDC_TEST_REPLICATION_PORT")
         self.mode = os.environ.get("VASTCDC_TEST_COMPATIBILITY")
         self._kept: list[KeptDatabase] = []
         self.ca = Path(str(ca)) if ca else None
-        self.endpoint = replace(
-            self.endpoint,
-            replication_port=int(port) if port else None,
-            ca=self.ca if self.endpoint.tls_mode.startswith("verify") else None,
-        )
+        if ports := os.environ.get("VASTCDC_TEST_REPLICATION_PORT"):
+            self.endpoint, *self.standbys = (
+                replace(server, replication_port=int(port))
+                for server, port in zip(
+                    [self.endpoint, *self.standbys], ports.split(","), strict=True
+                )
+            )
+        if self.endpoint.tls_mode.startswith("verify"):
+            self.endpoint = replace(self.endpoint, ca=self.ca)
 
     def create_database(
         self, name: str | None = None, encoding: str = "UTF8", mode: str | None = None

@@ -33,6 +33,17 @@ TEST_F(TopicWatchTest, AStartFindsATopicThatEndsBeforeWhatWasAcknowledged) {
   EXPECT_EQ(LostAtNextStart({{"t", {}}}), Names{"t"}) << "it was deleted";
 }
 
+TEST_F(TopicWatchTest, AddedPartitionsAreReportedOnceAndAreNoLoss) {
+  const auto ask = [](const Names&) { return TopicEnds{{"t", {{0, 10}, {1, 20}, {2, 0}}}}; };
+  EXPECT_EQ(watch_.Check(ask), Names{"t"});
+  EXPECT_EQ(watch_.Check(ask), Names());
+  EXPECT_EQ(watch_.lost(), std::nullopt);
+
+  TopicWatch of_new_topic;
+  EXPECT_TRUE(of_new_topic.Note({"t", 0, 0, 10}));
+  EXPECT_EQ(of_new_topic.Check(ask), Names()) << "it has only been written to in part";
+}
+
 TEST_F(TopicWatchTest, ALossIsReportedByOneStartOnly) {
   TopicWatch next;
   EXPECT_EQ(next.Begin({"t"}, watch_.sums(), Ends(1, 2)), Names{"t"});
