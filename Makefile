@@ -17,6 +17,9 @@ TEST_JOBS ?= 6
 CHAOS_JOBS ?= 2
 MYSQL_JOBS ?= 4
 POSTGRES_VERSIONS ?= 12 13 14 15 16 17 18
+# The slow tests whose subject is not the server.
+BESIDE_POSTGRES := standin or mysql or test_kafka or check_kafka or canal_options or flink or million \
+	or test_package or test_pages or test_examples or test_readme or test_runbook
 FUZZ_SECONDS ?= 60
 # For `test-upgrade`: the release whose state it opens, and the commit whose records it expects.
 RELEASED := e047617
@@ -126,7 +129,7 @@ test-ecosystem: $(PROGRAMS) $(VENV)/installed
 test-postgres-all:
 	for version in $(POSTGRES_VERSIONS); do \
 		VASTCDC_TEST_POSTGRES=$$version $(MAKE) test-system test-ddl chaos \
-			PYTEST_ARGS='-k "not standin and not mysql" $(PYTEST_ARGS)' || exit; \
+			PYTEST_ARGS='-k "not ($(BESIDE_POSTGRES))" $(PYTEST_ARGS)' || exit; \
 	done
 
 test-brokers:

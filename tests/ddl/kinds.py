@@ -278,6 +278,8 @@ def create_table(draw: Draw) -> list[str]:
 
 @kind
 def create_partitioned_table(draw: Draw) -> list[str]:
+    if draw.db.is_postgres_before(13):
+        raise IndexError("it cannot publish one")
     return draw.create(draw.free_table_name(), partitioned=True)
 
 

@@ -13,6 +13,7 @@ from ddl.run import ROUND, Run
 from harness.database import Database
 from harness.marks import ANY_DIALECT
 from harness.pipeline import Pipeline
+from harness.source_plugins import has_plugin
 
 SEEDS = [int(seed) for seed in os.environ.get("DDL_SEEDS", "0 1 2 3 4 5").split()]
 STATEMENTS = int(os.environ.get("DDL_STATEMENTS", "40"))
@@ -31,8 +32,8 @@ def test_the_topics_come_to_equal_the_tables(
     """Any 24 seeds in a row have each format with each kind of plugin and of delivery."""
     name = list(FORMATS)[seed % len(FORMATS)]
     format_, mirrors = FORMATS[name], name == "canal-ddl"
-    without_publication = (seed + seed // 6) % 2 == 1
     other_plugin = "mppdb_decoding" if db.is_opengauss else "wal2json"
+    without_publication = (seed + seed // 6) % 2 == 1 and has_plugin(db, other_plugin)
     # A mirror cannot run DDL twice.
     at_least_once = (seed // 12 + seed // 2) % 2 == 1 and not mirrors
     plugin = other_plugin if without_publication else "pgoutput"

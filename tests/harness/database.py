@@ -123,6 +123,11 @@ class Database:
             return []
         return self.column("SELECT pubname FROM pg_publication")
 
+    def is_postgres_before(self, version: int) -> bool:
+        return (
+            not self.is_opengauss and int(self.value("SHOW server_version_num")) < version * 10_000
+        )
+
     def has_plugin(self, name: str) -> bool:
         """No catalog lists them, so it makes a slot."""
         try:

@@ -1,5 +1,7 @@
 """Tables and changes on which our Debezium format is compared with the real connector's."""
 
+import pytest
+
 from harness.database import Database
 
 TYPES = """
@@ -179,6 +181,8 @@ NAMED = '"销售 Dept"."Order Items"'
 
 def create_tables(db: Database) -> None:
     """With the rows that a snapshot finds."""
+    if db.is_postgres_before(14):
+        pytest.skip("the workload has values that came with PostgreSQL 14")
     db.execute(TYPES)
     _create(db, "optional", list(VALUES))
     _create(db, "required", list(VALUES), "NOT NULL")

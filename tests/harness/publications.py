@@ -7,8 +7,13 @@ from harness.pipeline import Pipeline
 
 
 def needs_postgres(db: Database, version: int) -> None:
-    if db.is_opengauss or int(db.value("SHOW server_version_num")) < version * 10_000:
+    if db.is_opengauss or db.is_postgres_before(version):
         pytest.skip(f"needs the publications or slots of PostgreSQL {version}")
+
+
+def needs_partitions(db: Database) -> None:
+    if db.is_postgres_before(13):
+        pytest.skip("PostgreSQL 12 cannot publish a partitioned table")
 
 
 def assert_writable(db: Database, table: str = "t") -> None:

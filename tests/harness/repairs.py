@@ -2,6 +2,7 @@
 
 from harness.database import Database
 from harness.pipeline import KafkaPipeline
+from harness.publications import needs_partitions
 
 
 def sent_by_a_run(pipeline: KafkaPipeline, table: str = "t") -> list[str]:
@@ -18,6 +19,7 @@ def sent_by_a_run(pipeline: KafkaPipeline, table: str = "t") -> list[str]:
 
 def create_partitioned(db: Database) -> None:
     """t(id, v), with the row 1 in the partition low, and 11 and 12 in high."""
+    needs_partitions(db)
     head = "CREATE TABLE t (id int PRIMARY KEY, v text) PARTITION BY RANGE (id)"
     if db.is_opengauss:
         parts = "PARTITION low VALUES LESS THAN (10), PARTITION high VALUES LESS THAN (20)"

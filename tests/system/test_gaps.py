@@ -17,6 +17,7 @@ from harness.gaps import (
 from harness.kafka_relay import KafkaRelay
 from harness.marks import ANY_DIALECT, AT_LEAST_ONCE, BOTH_DELIVERIES, EXACTLY_ONCE
 from harness.pipeline import Pipeline
+from harness.publications import needs_postgres
 from harness.source import PostgresSource
 
 pytestmark = ANY_DIALECT
@@ -60,6 +61,7 @@ def test_a_stop_leaves_the_evidence_as_it_is(
 def test_an_invalidated_slot(
     source: PostgresSource, db: Database, delivered: Pipeline, policy: str
 ) -> None:
+    needs_postgres(db, 13)
     source.server.configure("max_slot_wal_keep_size", "1MB")
     try:
         for id_ in range(2, 6):

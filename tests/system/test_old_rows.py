@@ -7,12 +7,14 @@ import pytest
 from harness.copies import assert_replay_is_the_table
 from harness.database import Database
 from harness.pipeline import Pipeline
+from harness.publications import needs_partitions
 
 pytestmark = pytest.mark.only("postgres", reason="openGauss has no such partitions or filters")
 
 
 @pytest.mark.parametrize("policy", ["Check", "SetFull"])
 def test_an_update_in_a_new_partition(db: Database, pipeline: Pipeline, policy: str) -> None:
+    needs_partitions(db)
     db.execute(
         "CREATE TABLE t (id int PRIMARY KEY, v text) PARTITION BY RANGE (id)",
         "ALTER TABLE t REPLICA IDENTITY FULL",

@@ -82,7 +82,9 @@ def test_a_slot_that_lags_the_checkpoint_repeats_nothing(
     slot_before = db.slot().confirmed
     relay.drop_status = True
     worker = stopped.start()
-    assert stopped.ids() == [1]
+    # Without replies, a server before 12.4 does not say again where its WAL ends.
+    worker.wait_for("the row", lambda: stopped.kafka.read(stopped.topic()))
+    worker.wait_for("a checkpoint", lambda: stopped.position() > slot_before)
     worker.kill()
     relay.drop_status = False
     db.wait_until_slots_are_free()

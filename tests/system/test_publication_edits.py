@@ -88,7 +88,7 @@ def test_routine_work_is_no_edit(db: Database, pipeline: Pipeline) -> None:
     db.create_table()
     db.execute("CREATE SCHEMA elsewhere")
     db.create_table("elsewhere.u")
-    use_publication(pipeline, "TABLE t" if db.is_opengauss else SCHEMA)
+    use_publication(pipeline, "TABLE t" if db.is_opengauss or db.is_postgres_before(15) else SCHEMA)
     pipeline.run_once()
     db.execute(f"{ALTER} ADD TABLE elsewhere.u", "CREATE INDEX by_v ON t (v)", "ANALYZE t")
     db.execute("GRANT SELECT ON t TO PUBLIC", "VACUUM (FREEZE) pg_publication")

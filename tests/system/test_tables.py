@@ -9,6 +9,7 @@ import pytest
 from harness.database import Database, quote
 from harness.load import Load
 from harness.pipeline import Pipeline
+from harness.publications import needs_partitions
 from harness.source import Source
 from harness.worker import Worker
 
@@ -158,6 +159,7 @@ def test_an_old_row_that_is_not_whole_is_reported(db: Database, stopped: Pipelin
 
 
 def create_partitioned_table(db: Database) -> None:
+    needs_partitions(db)
     head = "CREATE TABLE t (id int PRIMARY KEY, v text) PARTITION BY RANGE (id)"
     if db.is_opengauss:
         parts = "PARTITION p1 VALUES LESS THAN (10), PARTITION p2 VALUES LESS THAN (20)"

@@ -10,6 +10,7 @@ from harness.fixes import assert_printed, carry_out, check, fixes_of, reasons, s
 from harness.marks import ANY_DIALECT
 from harness.pipeline import Pipeline
 from harness.source import PostgresSource, Source, StandInSource
+from harness.source_plugins import needs_plugin
 
 OWN_SERVER = pytest.mark.only("postgres", reason="it changes the server's settings")
 
@@ -154,7 +155,10 @@ def test_the_pg_hba_line_admits_the_role(
     checks = check(pipeline)
     assert reasons(checks) == {"login": "HostNotAllowed"}
     assert any(item["subject"] == "transactions" for item in checks), "Kafka is tested all the same"
-    source.admit([fix["text"] for fix in fixes_of(checks, "pg_hba")])
+    lines = [fix["text"] for fix in fixes_of(checks, "pg_hba")]
+    if db.is_postgres_before(14):  # Its refusal reads like that of openGauss.
+        lines = lines[lines.index("# Or, on PostgreSQL:") :]
+    source.admit(lines)
     db.create_table()
     assert not reasons(check(pipeline))
 
@@ -207,6 +211,7 @@ def test_a_slot_without_its_publication(db: Database, pipeline: Pipeline) -> Non
 def test_tables_that_are_streamed_without_a_publication(db: Database, pipeline: Pipeline) -> None:
     db.create_table()
     plugin = "mppdb_decoding" if db.is_opengauss else "wal2json"
+    needs_plugin(db, plugin)
     pipeline.configure({"source.plugin": plugin, "tables.onNew": "Report"})
     pipeline.run_once()
     assert "key of public.t" in [item["subject"] for item in check(pipeline)]

@@ -12,6 +12,7 @@ from harness.copies import assert_replay_is_the_table, fill, is_copied, wait_unt
 from harness.database import Database
 from harness.marks import ANY_DIALECT, BOTH_DELIVERIES
 from harness.pipeline import Pipeline
+from harness.publications import needs_partitions, needs_postgres
 
 pytestmark = ANY_DIALECT
 
@@ -89,6 +90,7 @@ def test_a_key_whose_order_is_not_that_of_its_text(db: Database, pipeline: Pipel
 
 
 def test_a_partitioned_table_is_copied_under_its_own_name(db: Database, pipeline: Pipeline) -> None:
+    needs_partitions(db)
     table = "CREATE TABLE t (id int PRIMARY KEY, v text) PARTITION BY RANGE (id)"
     if db.is_opengauss:
         parts = "PARTITION a VALUES LESS THAN (30), PARTITION b VALUES LESS THAN (MAXVALUE)"
@@ -150,6 +152,7 @@ def test_generated_and_dropped_columns_are_left_out_as_the_stream_leaves_them(
 
 @pytest.mark.only("postgres", reason="needs PostgreSQL 15's publications")
 def test_what_a_publication_holds_back_is_not_copied(db: Database, pipeline: Pipeline) -> None:
+    needs_postgres(db, 15)
     db.create_table(full=False)
     fill(db, 4)
     db.execute("CREATE PUBLICATION narrow FOR TABLE t (id) WHERE (id > 2)")

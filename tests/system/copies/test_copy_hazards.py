@@ -6,6 +6,7 @@ from harness.copies import assert_replay_is_the_table, fill, replay, wait_until_
 from harness.database import Database
 from harness.marks import ANY_DIALECT
 from harness.pipeline import Pipeline
+from harness.publications import needs_postgres
 from harness.source import Source
 from harness.wait import wait_for
 from harness.worker import Worker
@@ -154,6 +155,8 @@ def test_a_short_limit_on_idle_transactions(db: Database, pipeline: Pipeline) ->
 
 @pytest.mark.only("postgres", reason="needs an ICU collation")
 def test_a_key_that_is_collated_anew_mid_copy(db: Database, pipeline: Pipeline) -> None:
+    if not db.rows("SELECT 1 FROM pg_collation WHERE collname = 'en-x-icu'"):
+        pytest.skip("the server was built without ICU")
     db.create_table("t", "id text PRIMARY KEY")
     db.copy("t", (f"{'B' if n < 9000 else 'a'}{n}" for n in range(10_000)))
     pipeline.configure({"snapshot.maxRowsPerSecond": 50})
@@ -190,6 +193,7 @@ def test_a_copy_gives_way_to_the_ddl_of_a_partition(db: Database, pipeline: Pipe
 def test_a_read_that_is_given_up_is_cancelled_on_the_server(
     db: Database, pipeline: Pipeline
 ) -> None:
+    needs_postgres(db, 15)
     db.create_table(full=False)
     fill(db, 100_000)
     # No row passes this filter, and it would take hours to find that out.

@@ -11,6 +11,7 @@ from harness.copies import differences, fill
 from harness.database import Database
 from harness.marks import ANY_DIALECT
 from harness.pipeline import Pipeline
+from harness.source_plugins import needs_plugin
 from harness.tampering import behind_the_stream
 from harness.type_cases import EVERYWHERE, POSTGRES, create_typed_table
 
@@ -74,6 +75,7 @@ def without_key_changes(real: list[str], ours: list[str]) -> tuple[list[str], li
 def test_the_output_is_the_real_plugins(
     db: Database, pipeline: Pipeline, version: int, extras: bool
 ) -> None:
+    needs_plugin(db, "wal2json")
     columns = create_typed_table(db, EVERYWHERE + POSTGRES)
     db.execute('CREATE DOMAIN "Bytes" AS bytea')
     shape = 'a int, "名 称" text, large text, m mood, d "Bytes" DEFAULT \'\\x01\''

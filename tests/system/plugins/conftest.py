@@ -1,20 +1,15 @@
-import os
 from collections.abc import Callable
 
 import pytest
 
 from harness.database import Database
 from harness.pipeline import Pipeline
-from harness.source_plugins import PLUGINS
+from harness.source_plugins import PLUGINS, needs_plugin
 
 
 @pytest.fixture(params=PLUGINS)
-def plugin(request: pytest.FixtureRequest, target: str, db: Database) -> str:
-    name = str(PLUGINS[request.param]["source.plugin"])
-    # tests/env/postgres installs it, so its absence there is a failure.
-    ours = target != "external" and "VASTCDC_TEST_POSTGRES_BIN" not in os.environ
-    if not (ours and name == "wal2json") and not db.has_plugin(name):
-        pytest.skip(f"the server has no {name}")
+def plugin(request: pytest.FixtureRequest, db: Database) -> str:
+    needs_plugin(db, str(PLUGINS[request.param]["source.plugin"]))
     return str(request.param)
 
 

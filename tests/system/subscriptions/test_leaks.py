@@ -11,6 +11,7 @@ from harness.copies import verify
 from harness.database import Database
 from harness.marks import ANY_DIALECT
 from harness.pipeline import NAMESPACE, Pipeline
+from harness.publications import needs_partitions
 from harness.subscriptions import events_of, of_tenants, partner
 
 SEEDS = [int(seed) for seed in os.environ.get("LEAK_SEEDS", "1").split()]
@@ -144,6 +145,7 @@ def test_a_rule_of_the_top_level_filters_too(db: Database, pipeline: Pipeline) -
 
 @pytest.mark.only("postgres", reason="it uses PostgreSQL's partitions")
 def test_the_record_of_a_partition_names_no_bounds(db: Database, pipeline: Pipeline) -> None:
+    needs_partitions(db)
     db.execute(
         "DROP TABLE t",
         "CREATE TABLE t (id int, tenant int, v text, PRIMARY KEY (id, tenant))"

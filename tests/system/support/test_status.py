@@ -203,7 +203,10 @@ def test_copies_and_diverged_tables(db: Database, pipeline: Pipeline) -> None:
     summary = status_when(
         pipeline,
         "the copy alone",
-        lambda s: s.get("snapshot", {}).get("tablesLeft") == 1 and s["snapshot"]["rows"],
+        lambda s: (
+            s.get("snapshot", {}).get("tablesLeft") == 1
+            and s["snapshot"].get("table") == "public.big"
+        ),
     )
     diverged = {table["table"]: table["reason"] for table in summary["divergedTables"]}
     assert diverged == {"public.t": "NotRepaired", "public.big": "Copying"}
