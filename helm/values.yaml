@@ -12,6 +12,11 @@ crds:
   # Uninstalling keeps the CRD. Removing it would delete every pipeline in the cluster.
   keep: true
 
+admissionPolicy:
+  # Refuses a pipeline that names a Secret which its author may not read. It is installed and kept
+  # with the CRD, on Kubernetes 1.30 or later.
+  install: true
+
 rbac:
   # If false, bind the rights of `helm template` to the service account yourself.
   create: true

@@ -78,3 +78,29 @@ subjects:
   resources: [events]
   verbs: [create, patch]
 {{- end }}
+
+{{/*
+Takes the root context, and the API version, kind and name of a cluster-wide object. Empty if that
+exists and is not this release's, since Helm would refuse it.
+*/}}
+{{- define "vastcdc.mayOwn" -}}
+{{- $release := (first .).Release }}
+{{- $found := lookup (index . 1) (index . 2) "" (index . 3) }}
+{{- $name := dig "metadata" "annotations" "meta.helm.sh/release-name" "" $found }}
+{{- $namespace := dig "metadata" "annotations" "meta.helm.sh/release-namespace" "" $found }}
+{{- if or (not $found) (and (eq $name $release.Name) (eq $namespace $release.Namespace)) }}true{{ end }}
+{{- end }}
+
+{{/* Takes a field's path and schema. The paths below it that can name a Secret, each after a space. */}}
+{{- define "vastcdc.secretFields" -}}
+{{- $path := first . }}
+{{- $schema := last . }}
+{{- range $name, $field := $schema.properties }}
+{{- if eq $name "secretKeyRef" }} {{ $path }}
+{{- else }}{{ include "vastcdc.secretFields" (list (printf "%s.%s" $path $name) $field) }}
+{{- end }}
+{{- end }}
+{{- if and (hasKey $schema "items") (include "vastcdc.secretFields" (list $path $schema.items)) }}
+{{- fail (printf "the admission policy cannot check the Secrets in the list %s" $path) }}
+{{- end }}
+{{- end }}

@@ -30,6 +30,9 @@ class Site:
         self.cluster.create_namespace(name)
         return name
 
+    def wait_for_the_crd(self) -> None:
+        self.cluster.kubectl("wait", "--for=condition=Established", "crd/cdcpipelines.vastcdc.io")
+
 
 class _KafkaForPods(KafkaServer):
     def pod_port(self) -> int:
@@ -37,7 +40,8 @@ class _KafkaForPods(KafkaServer):
 
 
 @contextmanager
-def new_site() -> Iterator[Site]:
+def bare_site() -> Iterator[Site]:
+    """It lacks the CRD."""
     if not IMAGE_ARCHIVE.exists():
         raise FileNotFoundError(f"there is no {IMAGE_ARCHIVE}; run make cluster-image")
     with ExitStack() as stack:
@@ -50,10 +54,15 @@ def new_site() -> Iterator[Site]:
         cluster.load(IMAGE_ARCHIVE)
         host = cluster.expose(broker.pod_port())
         (folder / "brokers").write_text(f"{broker.address} {host}:{broker.pod_port()}")
-        site = Site(folder)
-        # The first release installs the CRD, which must outlast it.
+        yield Site(folder)
+
+
+@contextmanager
+def new_site() -> Iterator[Site]:
+    with bare_site() as site:
+        # The first release installs the CRD and the admission policy, which must outlast it.
         Release(site, {"replicas": 0}).uninstall()
-        cluster.kubectl("wait", "--for=condition=Established", "crd/cdcpipelines.vastcdc.io")
+        site.wait_for_the_crd()
         yield site
 
 
@@ -62,7 +71,10 @@ class Release:
 
     name = "cdc"
 
-    def __init__(self, site: Site, values: Mapping[str, object] | None = None) -> None:
+    def __init__(
+        self, site: Site, values: Mapping[str, object] | None = None, chart: str = CHART
+    ) -> None:
+        self.chart = chart
         self.cluster = site.cluster
         self.namespace = site.new_namespace()
         self.account = f"system:serviceaccount:{self.namespace}:{self.name}-operator"
@@ -70,10 +82,13 @@ class Release:
 
     def _helm(self, command: str, values: Mapping[str, object], *flags: str) -> None:
         settings = [f"--set-json={path}={json.dumps(value)}" for path, value in values.items()]
-        self.cluster.helm(command, self.name, CHART, "-n", self.namespace, *flags, *settings)
+        self.cluster.helm(command, self.name, self.chart, "-n", self.namespace, *flags, *settings)
 
     def upgrade(self, values: Mapping[str, object]) -> None:
         self._helm("upgrade", values, "--reuse-values")
+
+    def roll_back(self) -> None:
+        self.cluster.helm("rollback", self.name, "-n", self.namespace, "--wait")
 
     def uninstall(self) -> None:
         self.cluster.helm("uninstall", self.name, "-n", self.namespace, "--ignore-not-found")
