@@ -73,6 +73,17 @@ def test_an_invalidated_slot(
     assert_follows(policy, delivered, "SlotLost")
 
 
+def test_a_publication_that_was_gone_for_a_while(db: Database, delivered: Pipeline) -> None:
+    """PostgreSQL 18 says so only in a warning."""
+    (name,) = db.publications()
+    db.execute(f'ALTER DATABASE "{db.name}" SET client_min_messages = error')
+    db.execute(f"DROP PUBLICATION {name}")
+    db.insert(2)
+    db.execute(f"CREATE PUBLICATION {name} FOR TABLE t")
+    assert "PublicationMissing" in delivered.run_once().log
+    assert delivered.ids() == [1, 2]
+
+
 @EACH_POLICY
 def test_a_dropped_publication(db: Database, delivered: Pipeline, policy: str) -> None:
     db.execute(f"DROP PUBLICATION {db.publications()[0]}")

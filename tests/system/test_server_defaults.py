@@ -63,8 +63,6 @@ def test_errors_in_chinese_have_their_reasons(
             pipeline.connect_to(endpoint)
             assert reason in reasons(check(pipeline)).values()
 
-        if int(db.value("SHOW server_version_num")) >= 180000:
-            return  # A missing publication is no error there.
         pipeline.connect_to(chinese.endpoint)
         pipeline.run_once()
         db.insert(1)

@@ -91,6 +91,7 @@ def test_a_slot_that_expires(
         return bool(db.value("SELECT invalidation_reason FROM pg_replication_slots"))
 
     wait_for("the slot to expire", expired)
+    pipeline.configure({"source.slot.onLoss": "Stop"})
     assert "idle_timeout" in pipeline.spawn().fails_with("SlotLost")
 
 

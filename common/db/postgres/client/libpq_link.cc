@@ -160,7 +160,7 @@ void LibpqLink::OnNotice(void* link, const PGresult* notice) {
 }
 
 void LibpqLink::Note(const ServerReport& notice) {
-  const auto& [severity, sqlstate, message] = notice;
+  const auto& [severity, sqlstate, message, routine] = notice;
   const bool fatal = severity == "FATAL" || severity == "PANIC";
   if (fatal) farewell_ = ServerError(sqlstate, message);
   const bool quiet = fatal || severity == "NOTICE" || IsHarmlessNotice(sqlstate, message);

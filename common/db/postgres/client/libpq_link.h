@@ -19,6 +19,7 @@ struct ServerReport {
   std::string_view severity;
   std::string_view sqlstate;
   std::string_view message;
+  std::string_view routine;
 };
 
 // A PGconn, the relay behind it if it has one, and the waiting that keeps both moving.

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "common/base/bytes.h"
+#include "common/db/causes.h"
 #include "common/db/postgres/client/classify.h"
 
 namespace vastcdc::db {
@@ -16,6 +17,7 @@ ServerReport ReadReport(std::string_view body) {
     const std::string_view text = reader.TakeString();
     if (field == PG_DIAG_SQLSTATE) report.sqlstate = text;
     if (field == PG_DIAG_MESSAGE_PRIMARY) report.message = text;
+    if (field == PG_DIAG_SOURCE_FUNCTION) report.routine = text;
     if (field == PG_DIAG_SEVERITY_NONLOCALIZED) report.severity = text;
     if (field == PG_DIAG_SEVERITY && report.severity.empty()) report.severity = text;
   }
@@ -48,7 +50,13 @@ bool MessageLink::Receive(Instant deadline, const Waker& waker) {
 std::optional<MessageBuffer::Message> MessageLink::Next() {
   while (const auto message = input_.Next()) {
     if (message->type == 'N') {
-      link_.Note(ReadReport(message->body));
+      const ServerReport notice = ReadReport(message->body);
+      // From 18 on, PostgreSQL only warns of a missing publication, and leaves its changes out.
+      if (notice.routine == "LoadPublications" && !failure_) {
+        failure_ = Error(kPublicationMissing, "{}", SafeMessage(notice.sqlstate, notice.message));
+        return message;
+      }
+      link_.Note(notice);
       continue;
     }
     if (message->type == 'E' && !failure_) {

@@ -39,6 +39,7 @@ Settings ValueSettings(const Server& server) {
 Settings ReplicationSettings(const Server& server) {
   Settings settings = server.Known({{"lock_timeout", "0"}});
   settings["statement_timeout"] = "0";
+  settings["client_min_messages"] = "warning";  // A warning can be all that tells of a gap.
   settings.merge(SqlSettings(server));
   settings.merge(ValueSettings(server));
   return settings;
