@@ -59,8 +59,9 @@ def test_our_schemas_and_keys_are_those_of_debezium(
             "snapshot": {"mode": "Initial", "repair": []},
         }
     )
-    pipeline.start()
+    # One after the other, since this registry's database times out on locks.
     connect.wait_until_streaming(prefix)
+    pipeline.start()
     pipeline.catch_up()
     workload.change_tables(db)
     db.insert(99, table="single")

@@ -17,12 +17,17 @@ from confluent_kafka.admin import (  # type: ignore[attr-defined]
 )
 
 from harness.certificates import Certificates
-from harness.servers import KafkaServer
+from harness.servers import WITH_ZOOKEEPER, KafkaServer
 from harness.wait import PATIENCE, wait_for
 
 Right = tuple[str, str, str]  # Such as ("WRITE", "TOPIC", name).
 
 _LOGINS = "org.apache.kafka.common.security"
+_AUTHORIZER = (
+    "kafka.security.authorizer.AclAuthorizer"
+    if WITH_ZOOKEEPER
+    else "org.apache.kafka.metadata.authorizer.StandardAuthorizer"
+)
 
 
 class SecureKafka(KafkaServer):
@@ -32,8 +37,11 @@ class SecureKafka(KafkaServer):
 
     def up_with(self, certificates: Certificates, *listeners: str) -> None:
         """`listeners` are options of tests/env/kafka. One named MUTUAL demands a certificate."""
-        keystore = certificates.key.with_name("broker.pem")
-        keystore.write_text(certificates.key.read_text() + certificates.certificate.read_text())
+        # Not as a file, whose key Kafka 2.8 takes only if it is encrypted.
+        key, chain = (
+            file.read_text().replace("\n", " ")
+            for file in (certificates.key, certificates.certificate)
+        )
         users = f'user_trusted="{self.password}" user_limited="{self.password}"'
         modules = {
             "plain": f"{_LOGINS}.plain.PlainLoginModule required {users};",
@@ -47,10 +55,11 @@ class SecureKafka(KafkaServer):
         ]
         self.up(
             *listeners,
-            "authorizer.class.name=org.apache.kafka.metadata.authorizer.StandardAuthorizer",
+            f"authorizer.class.name={_AUTHORIZER}",
             "super.users=User:ANONYMOUS;User:trusted;User:CN=trusted",
             "ssl.keystore.type=PEM",
-            f"ssl.keystore.location={keystore}",
+            f"ssl.keystore.key={key}",
+            f"ssl.keystore.certificate.chain={chain}",
             "ssl.truststore.type=PEM",
             f"ssl.truststore.location={certificates.ca}",
             "listener.name.mutual.ssl.client.auth=required",

@@ -15,6 +15,7 @@ from harness.database import Database
 from harness.wait import wait_for
 
 ROOT = Path(__file__).resolve().parents[2]
+WITH_ZOOKEEPER = os.environ.get("VASTCDC_TEST_KAFKA_VERSION") == "2.8"
 
 
 class Server:

@@ -15,10 +15,15 @@ from harness.load import Load
 from harness.login_kafka import LISTEN, LoginKafka, login_kafka
 from harness.marks import ANY_DIALECT
 from harness.pipeline import Pipeline
-from harness.servers import Kdc
+from harness.servers import WITH_ZOOKEEPER, Kdc
 from harness.token_endpoint import SCOPE, TokenEndpoint
 
-pytestmark = [ANY_DIALECT, pytest.mark.slow, pytest.mark.xdist_group("logins")]
+pytestmark = [
+    ANY_DIALECT,
+    pytest.mark.slow,
+    pytest.mark.xdist_group("logins"),
+    pytest.mark.skipif(WITH_ZOOKEEPER, reason="brokers verify signed tokens only from 3.1 on"),
+]
 
 BOTH_MECHANISMS = pytest.mark.parametrize("mechanism", ["GSSAPI", "OAUTHBEARER"])
 BRIEF = 8  # The life of a credential that is to expire in a test, in seconds.

@@ -10,6 +10,7 @@ from harness.kafka import Kafka
 from harness.marks import ANY_DIALECT, AT_LEAST_ONCE, BOTH_DELIVERIES, EXACTLY_ONCE
 from harness.pipeline import Pipeline
 from harness.secure_kafka import Right, SecureKafka
+from harness.servers import WITH_ZOOKEEPER
 from harness.support import NO_MATCH, brief, run, tail
 
 pytestmark = [ANY_DIALECT, pytest.mark.slow, pytest.mark.xdist_group("secure")]
@@ -92,7 +93,11 @@ def test_a_client_certificate_that_will_not_do(
     pipeline.configure({"kafka.brokers": [broker.address_of("MUTUAL")]})
     client = None if certificate == "none" else Certificates(tmp_path / "other").client("trusted")
     use_tls(pipeline, certificates.ca, client)
-    assert "kafka.tls" in pipeline.spawn().fails_with("KafkaTlsFailed")
+    worker = pipeline.spawn()
+    if WITH_ZOOKEEPER:  # That version garbles its alert.
+        worker.wait_for_log("bad record mac")
+    else:
+        assert "kafka.tls" in worker.fails_with("KafkaTlsFailed")
 
 
 def test_a_wrong_password(pipeline: Pipeline, broker: SecureKafka) -> None:
