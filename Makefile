@@ -125,7 +125,7 @@ test-mysql: $(PROGRAMS) $(VENV)/installed
 test-ecosystem: $(PROGRAMS) $(VENV)/installed
 	$(VENV)/bin/pytest tests/ecosystem $(PYTEST_ARGS)
 
-.PHONY: test-postgres-all test-brokers test-kafka-2.8 chaos-opengauss soak test-upgrade-chart
+.PHONY: test-postgres-all test-brokers test-old-kafka chaos-opengauss soak test-upgrade-chart
 test-postgres-all:
 	for version in $(POSTGRES_VERSIONS); do \
 		VASTCDC_TEST_POSTGRES=$$version $(MAKE) test-system test-ddl chaos \
@@ -135,7 +135,7 @@ test-postgres-all:
 test-brokers:
 	CHAOS_BROKERS=3 $(MAKE) chaos CHAOS_JOBS=1
 
-test-kafka-2.8:
+test-old-kafka:
 	VASTCDC_TEST_KAFKA_VERSION=2.8 $(MAKE) test-system chaos PYTEST_ARGS='-k "not standin" $(PYTEST_ARGS)'
 
 # Takes GAUSSHOME, the folder of an installed openGauss, and THREAD_POOL=off.

@@ -104,9 +104,15 @@ class Worker:
 
     def stop(self) -> None:
         """Asks it to drain, and demands a clean exit."""
-        assert self.running, self.log
+        self.wait_for("it to take signals", self._takes_sigterm)
         self.send(signal.SIGTERM)
         self.succeeds()
+
+    def _takes_sigterm(self) -> bool:
+        """In its first moments the signal would kill it. Then it blocks it, to read it."""
+        status = Path(f"/proc/{self.pid}/status").read_text()
+        blocked = int(status.partition("SigBlk:")[2].split()[0], 16)
+        return bool(blocked >> (signal.SIGTERM - 1) & 1)
 
     def kill(self) -> None:
         self._process.kill()

@@ -12,5 +12,8 @@ inline constexpr Cause kTableWithoutKey{
 inline constexpr Cause kSubscriptionEmpty{
     "SubscriptionEmpty", Recovery::kNeedsPerson,
     "Correct its tables.include, unless its tables are yet to be created."};
+inline constexpr Cause kSchemasWillChange{
+    "SchemasWillChange", Recovery::kNeedsPerson,
+    "Set the compatibility of the value subjects to NONE for the handover."};
 
 }  // namespace vastcdc::check

@@ -1,5 +1,6 @@
 #include "worker/check/next_source.h"
 
+#include "worker/check/causes.h"
 #include "worker/handover/differences.h"
 
 namespace vastcdc::check {
@@ -32,6 +33,13 @@ void CheckMessages(Checklist& list, const handover::Sides& sides, const Checkpoi
 
 void CheckNextSource(Checklist& list, const handover::Sides& sides, const Probes& probes,
                      const Checkpoint& stored) {
+  if (sides.next.pipeline.kafka.schema_registry &&
+      sides.next.pipeline.source.engine != sides.today.pipeline.source.engine) {
+    list.Warn("schema registry",
+              {kSchemasWillChange,
+               "the next source's envelopes have another `source`, which no level of "
+               "compatibility allows"});
+  }
   std::unique_ptr<db::SourceAdmin> admin;
   try {
     admin = sides.next.connectors.OpenSourceAdmin({});

@@ -23,11 +23,8 @@ inline constexpr Cause kNameCollision{
     "AvroNameCollision", Recovery::kNeedsPerson,
     "Give one of them another name with a rule's rename.columns."};
 
-// `check` warns of these two.
+// `check` warns of this.
 inline constexpr Cause kPasswordInTheClear{"SchemaRegistryWithoutTls", Recovery::kNeedsPerson,
                                            "Use an https address in kafka.schemaRegistry.url."};
-inline constexpr Cause kSchemasWillChange{
-    "SchemasWillChange", Recovery::kNeedsPerson,
-    "Set the compatibility of the value subjects to NONE for the handover."};
 
 }  // namespace vastcdc::avro

@@ -15,11 +15,6 @@ bool CheckRegistry(Checklist& list, const Pipeline& pipeline, const SecretReader
   if (spec.password && spec.url.starts_with("http://")) {
     list.Warn(subject, {kPasswordInTheClear, "its password is sent without encryption"});
   }
-  if (pipeline.next && pipeline.next->source.engine != pipeline.source.engine) {
-    list.Warn(subject, {kSchemasWillChange,
-                        "the next source's envelopes have another `source`, which no level of "
-                        "compatibility allows"});
-  }
   return true;
 }
 
