@@ -48,9 +48,11 @@ class Usage(NamedTuple):
     @classmethod
     def of(cls, worker: Worker) -> "Usage":
         process = Path(f"/proc/{worker.pid}")
-        pages = int((process / "statm").read_text().split()[1])
+        # Pages of the program's files come and go as the kernel needs room, and cannot leak.
+        status = dict(line.split(":", 1) for line in (process / "status").read_text().splitlines())
+        memory = sum(int(status[name].split()[0]) << 10 for name in ("RssAnon", "VmSwap"))
         files, threads = (len(list((process / name).iterdir())) for name in ("fd", "task"))
-        return cls(pages * os.sysconf("SC_PAGE_SIZE"), files, threads)
+        return cls(memory, files, threads)
 
     @classmethod
     def typical(cls, samples: list["Usage"]) -> "Usage":
@@ -114,7 +116,7 @@ def test_memory_stays_flat_and_nothing_reconnects(
     record_property(
         "outcome",
         f"{counts.total()} changes; {early.memory / 2**20:.1f} MiB in the second quarter,"
-        f" {late.memory / 2**20:.1f} in the last, and {worker.peak_memory() / 2**20:.1f} at most",
+        f" and {late.memory / 2**20:.1f} in the last",
     )
     assert counts == dict(db.rows("SELECT id, n FROM accounts"))
     assert worker.connects == 1

@@ -239,7 +239,9 @@ def test_a_terminal_shows_a_bar(db: Database, pipeline: Pipeline) -> None:
         shown = bytearray()
 
         def has_bar() -> object:
-            shown.extend(reader.read() or b"")
+            more = reader.read() or b""
+            print(more.decode(errors="replace"), end="")  # It is the worker's log too.
+            shown.extend(more)
             return re.search(rb"\[[#.]{20}\] +\d+% +\d+ of about \d{5} rows +[\d:]+ left", shown)
 
         worker = pipeline.spawn()
