@@ -139,6 +139,8 @@ def test_our_records_are_those_of_debezium(
     make_pipeline: Callable[[Database], Pipeline],
     tmp_path: Path,
 ) -> None:
+    if db.is_postgres_before(15):
+        pytest.skip("the server sends empty transactions, which only Debezium passes on")
     workload.create_tables(db)
     everyone = [Rivals(mode, f"d{secrets.token_hex(5)}", make_pipeline(db)) for mode in MODES]
     with Connect.running(tmp_path / "connect", kafka.address) as connect:
