@@ -7,7 +7,7 @@ import pytest
 from harness.copies import assert_replay_is_the_table
 from harness.database import Database
 from harness.pipeline import Pipeline
-from harness.publications import needs_partitions
+from harness.publications import needs_partitions, needs_postgres
 
 pytestmark = pytest.mark.only("postgres", reason="openGauss has no such partitions or filters")
 
@@ -40,8 +40,7 @@ def test_an_update_in_a_new_partition(db: Database, pipeline: Pipeline, policy: 
 def test_a_row_that_enters_a_filter_comes_with_its_large_value(
     db: Database, pipeline: Pipeline
 ) -> None:
-    if int(db.value("SHOW server_version_num")) < 150000:
-        pytest.skip("row filters came with PostgreSQL 15")
+    needs_postgres(db, 15)
     db.create_table(full=False)
     db.execute("CREATE PUBLICATION some_rows FOR TABLE t WHERE (id > 10)")
     pipeline.configure(

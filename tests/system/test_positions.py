@@ -83,8 +83,9 @@ def test_a_slot_that_lags_the_checkpoint_repeats_nothing(
     relay.drop_status = True
     worker = stopped.start()
     # Without replies, a server before 12.4 does not say again where its WAL ends.
-    worker.wait_for("the row", lambda: stopped.kafka.read(stopped.topic()))
-    worker.wait_for("a checkpoint", lambda: stopped.position() > slot_before)
+    (record,) = worker.wait_for("the row", lambda: stopped.kafka.read(stopped.topic()))
+    assert int(record.key["id"]) == 1
+    worker.wait_for("its checkpoint", lambda: stopped.position() >= record.commit_end)
     worker.kill()
     relay.drop_status = False
     db.wait_until_slots_are_free()

@@ -28,10 +28,9 @@
 //   to be sent twice, one copy may still be on its way, and would commit half of the next
 //   transaction. So the sink counts these requests, and ends after a commit that took more than
 //   one. The next sink has a new epoch, for which the broker refuses the late copy.
-// - An unclean election can keep a transaction's records and lose its marker. No timeout ends such
-// a
-//   hanging transaction, and committed readers stop at it. So the sink aborts one of its own in
-//   those partitions. A commit would show records that may have been aborted.
+// - An unclean election can keep a transaction's records and lose its marker. No timeout ends
+//   such a hanging transaction, and committed readers stop at it. So the sink aborts one of its own
+//   in those partitions. A commit would show records that may have been aborted.
 //
 // If the answer to a commit is lost, nobody needs to know how it went: the next Recover reads it.
 namespace vastcdc::kafka {
