@@ -93,6 +93,14 @@ def test_the_architecture_lists_the_folders() -> None:
     assert set(listed) == {str(folder.relative_to(ROOT)) for folder in folders}
 
 
+def test_the_manual_lists_the_fuzz_targets() -> None:
+    section = Page(ROOT / "docs/contributing.md").text.split("### Fuzzing")[1].split("###")[0]
+    listed = re.findall(r"`([\w-]+)`", " ".join(re.findall(r"^\| [^|]+", section, re.MULTILINE)))
+    targets = re.findall(r'\{"([\w-]+)", \w+\}', (ROOT / "tests/fuzz/entry.cc").read_text())
+    assert "frames" in targets
+    assert set(listed) == set(targets)
+
+
 def test_the_reference_is_current() -> None:
     fresh = subprocess.check_output([sys.executable, ROOT / "scripts/reference.py"], text=True)
     assert Page(ROOT / "docs/reference.md").text == fresh, "run `make docs`"
