@@ -4,15 +4,18 @@ import signal
 import subprocess
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from random import Random
 from typing import Any, TypeVar
 
+import psycopg
 from confluent_kafka import ElectionType
 
 from chaos.rig import MysqlRig, PostgresRig, Rig
 from chaos.settings import FAILOVER
 from chaos.workload import TELLERS
 from harness.servers import KafkaServer
+from harness.wait import wait_for
 
 R = TypeVar("R", bound=Rig)
 
@@ -331,7 +334,17 @@ def _maintain(rig: PostgresRig) -> None:
         [f"CREATE INDEX spare ON {table} (stamp)", "DROP INDEX spare"],
         [f"{column} SET NOT NULL", f"{column} DROP NOT NULL"],
     ]
-    rig.pipeline.database.execute(*rig.random.choice(choices))
+    for statement in rig.random.choice(choices):
+        wait_for(statement, partial(_runs_without_deadlock, rig, statement))
+
+
+def _runs_without_deadlock(rig: PostgresRig, statement: str) -> bool:
+    """REINDEX deadlocks with a teller who has read the table, and is about to write to it."""
+    try:
+        rig.pipeline.database.execute(statement)
+    except psycopg.errors.DeadlockDetected:
+        return False
+    return True
 
 
 @fault(3, any_time=True)
