@@ -211,6 +211,9 @@ spec:
                       type: integer
                       minimum: 2
                       maximum: 20
+                    resyncAfterDdl:
+                      description: Before openGauss 6.0, the server leaves out the rows that a transaction writes after DDL, so any DDL starts a resync of all tables. Set it to false only if no transaction does that. True if unset.
+                      type: boolean
                     serverId:
                       description: With the engine mysql, the server id of the worker as a replica. Derived from the pipeline's name if unset.
                       type: integer

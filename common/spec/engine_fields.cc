@@ -42,7 +42,7 @@ void ReadEngineFields(const nlohmann::json& source, const std::string& path, Sou
   constexpr const char* kNotForMysql = "does not apply to the engine mysql. Remove it.";
   refuse(source.contains("database"), "database",
          "does not apply to the engine mysql. Name the database in tables.include, as in shop.*.");
-  for (const char* field : {"replicationPort", "encoding", "parallelDecoders"}) {
+  for (const char* field : {"replicationPort", "encoding", "parallelDecoders", "resyncAfterDdl"}) {
     refuse(source.contains(field), field, kNotForMysql);
   }
   refuse(read.plugin != "pgoutput", "plugin", kNotForMysql);

@@ -64,6 +64,7 @@ struct SourceSpec {
   std::string tls_mode;
   TlsSpec tls;
   std::string plugin;
+  bool resync_after_ddl = true;
   PublicationSpec publication;
   SlotSpec slot;
   Engine engine = Engine::kPostgres;

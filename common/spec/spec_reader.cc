@@ -160,6 +160,7 @@ class SpecReader {
                         "mode", source["tls"].contains("ca") ? "verify-full" : "prefer"),
                     .tls = ReadTls(source["tls"], path + ".tls"),
                     .plugin = source["plugin"],
+                    .resync_after_ddl = source.value("resyncAfterDdl", true),
                     .publication = {source["publication"].value("name", derived_name_),
                                     source["publication"]["manage"]},
                     .slot = ReadSlot(source["slot"], path + ".slot"),

@@ -163,6 +163,7 @@ json WriteStorage(const TableStorage& storage) {
   PutIfSet(object, "nameVersion", storage.name_version);
   PutIfSet(object, "schemaVersion", storage.schema_version);
   PutIfSet(object, "schemaRights", storage.schema_rights);
+  PutIfSet(object, "databaseVersion", storage.database_version);
   return object;
 }
 
@@ -178,6 +179,7 @@ TableStorage ReadStorage(const json& object) {
                        .name_version = number("nameVersion"),
                        .schema_version = number("schemaVersion"),
                        .schema_rights = number("schemaRights"),
+                       .database_version = number("databaseVersion"),
                        .labels = DigestsAt(object, "labels")};
   for (const auto& [id, part] : object.value("parts", json::object_t())) {
     storage.parts[IdOf(id)] = {

@@ -66,6 +66,8 @@ struct TableStorage {
   std::uint32_t name_version = 0;
   std::uint32_t schema_version = 0;
   std::uint32_t schema_rights = 0;  // A digest.
+  // Changes with DDL on anything, where that can hide this table's changes. Otherwise zero.
+  std::uint32_t database_version = 0;
   Digests labels;  // A schema does not show that a label's name has gone to a new label.
 
   friend bool operator==(const TableStorage&, const TableStorage&) = default;

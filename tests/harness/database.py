@@ -91,6 +91,13 @@ class Database:
         )
 
     @cached_property
+    def is_opengauss_before_6(self) -> bool:
+        """Such a server sends no TRUNCATE, and no row that a transaction writes after DDL."""
+        return self.is_opengauss and not self.rows(
+            "SELECT 1 FROM pg_attribute WHERE attname = 'pubtruncate'"
+        )
+
+    @cached_property
     def has_dolphin(self) -> bool:
         """openGauss installs it in each database of mode B, if it has that extension."""
         return bool(self.rows("SELECT 1 FROM pg_extension WHERE extname = 'dolphin'"))
@@ -103,6 +110,14 @@ class Database:
             columns = re.sub(r"\bnumeric\b(?!\()", "pg_catalog.numeric", columns)
         identity = f"; ALTER TABLE {name} REPLICA IDENTITY FULL" if full else ""
         self.execute(f"CREATE TABLE {name} ({columns}){identity}")
+
+    def literal(self, declared: str, expression: str) -> str:
+        """Before 6.0, dolphin's `unhex` gives a text, which ends at the first zero byte."""
+        if not self.is_opengauss_before_6:
+            return expression
+        call = r"hextoraw(\1)" if declared == "raw" else r"decode(\1, 'hex')"
+        call += "::longblob::blob" if declared == "blob" else ""
+        return re.sub(r"unhex\((.*)\)", call, expression)
 
     def insert(self, *ids: int, table: str = "t") -> None:
         """One transaction for each id."""
@@ -159,11 +174,10 @@ class Database:
     def await_older_transactions(self) -> None:
         """What openGauss needs of a DBA between making a publication and its slot."""
         if self.is_opengauss:
-            older = (
-                "SELECT 1 FROM pg_locks WHERE locktype = 'transactionid' AND granted"
-                f" AND transactionid::text::numeric < {self.value('SELECT txid_current()')}"
-            )
-            wait_for("older transactions to end", lambda: not self.rows(older))
+            # The server computes xmin at a commit, and about once a second.
+            query = "SELECT txid_current(), txid_snapshot_xmin(txid_current_snapshot())"
+            xid = self.value("SELECT txid_current()")
+            wait_for("older transactions to end", lambda: self.rows(query)[0][1] >= xid)
 
     def create_slot(self, name: str) -> None:
         self.await_older_transactions()

@@ -48,6 +48,7 @@ class KeptDatabase:
         database.drop_slots()
         for removal in _REMOVALS:
             database.execute(*database.column(removal))
+        database.reconnect()  # Or else the statistics show these drops during the test.
         return database
 
     def release(self, roles: list[str]) -> None:

@@ -12,7 +12,7 @@ from pymysql.constants import CLIENT
 
 from harness.copies import Rows, replay
 from harness.kafka import Kafka
-from harness.pipeline import KafkaPipeline, states_in
+from harness.pipeline import KafkaPipeline
 from harness.servers import MysqlServer
 from harness.source import Endpoint
 from harness.wait import PATIENCE, wait_for
@@ -145,11 +145,6 @@ class MysqlPipeline(KafkaPipeline):
             return "", 0
         file, _, position = progress["offset"]["token"].split()[0].partition(":")
         return file, int(position)
-
-    def is_settled(self) -> bool:
-        """Whether the checkpoint has no copy or resync, not even one that waits for its turn."""
-        states = states_in(self.checkpoint()["progress"]).values()
-        return not self.snapshots() and not any(state.get("deferred") for state in states)
 
     def catch_up(self, timeout: float = PATIENCE) -> None:
         end = self.database.binlog_end()

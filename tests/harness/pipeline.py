@@ -167,6 +167,13 @@ class KafkaPipeline(Manifest, ABC):
     def snapshots(self) -> list[dict[str, Any]]:
         return snapshots_in(self.checkpoint()["progress"])
 
+    def is_settled(self) -> bool:
+        """Whether the checkpoint has no copy or resync, not even one that waits for its turn."""
+        states = states_in(self.checkpoint()["progress"]).values()
+        return not self.snapshots() and not any(
+            state.get("deferred") for state in states if "missedSince" not in state
+        )
+
     @contextmanager
     def checkpoint_unwritable(self) -> Iterator[None]:
         """A folder in the place of the draft stops root too, which permissions would not."""
@@ -232,6 +239,6 @@ class Pipeline(KafkaPipeline):
         end = self.database.wal_position()
         self.runs[-1].wait_for(
             "the checkpoint to reach the end of WAL",
-            lambda: self.position() >= end and not self.snapshots(),
+            lambda: self.position() >= end and self.is_settled(),
             timeout,
         )

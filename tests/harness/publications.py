@@ -16,6 +16,16 @@ def needs_partitions(db: Database) -> None:
         pytest.skip("PostgreSQL 12 cannot publish a partitioned table")
 
 
+def needs_truncate(db: Database) -> None:
+    if db.is_opengauss_before_6:
+        pytest.skip("before 6.0, openGauss sends no TRUNCATE")
+
+
+def needs_rows_after_ddl(db: Database) -> None:
+    if db.is_opengauss_before_6:
+        pytest.skip("before 6.0, openGauss does not stream the rows that follow DDL")
+
+
 def assert_writable(db: Database, table: str = "t") -> None:
     """The server refuses these only once they reach a table or partition, so there is a row."""
     db.insert(-1, table=table)

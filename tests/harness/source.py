@@ -67,7 +67,13 @@ class Source:
             f"CREATE DATABASE {quote(name)} TEMPLATE template0 ENCODING '{encoding}'"
             " LC_COLLATE 'C' LC_CTYPE 'C'" + (f" DBCOMPATIBILITY '{mode}'" if mode else "")
         )
-        return self._open_database(name)
+        try:
+            return self._open_database(name)
+        except psycopg.OperationalError as error:
+            if "Please use the original role" not in str(error):
+                raise
+            self.admin.execute(f"DROP DATABASE {quote(name)}")
+            pytest.skip("before 6.0, only the initial user can install dolphin in a new database")
 
     def _open_database(self, name: str) -> Database:
         while True:

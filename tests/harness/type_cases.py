@@ -106,7 +106,7 @@ def create_typed_table(
     if db.has_dolphin:
         cases = [_for_dolphin(case) for case in cases]
     columns = {
-        f"c{number}_{index}": (case, expression, text)
+        f"c{number}_{index}": (case, db.literal(case.declared, expression), text)
         for number, case in enumerate(cases)
         for index, (expression, text) in enumerate(case.values.items())
     }

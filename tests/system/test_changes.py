@@ -7,9 +7,11 @@ import pytest
 
 from harness.database import Database
 from harness.pipeline import Pipeline
+from harness.publications import needs_truncate
 
 
 def test_insert_update_delete_and_truncate(db: Database, pipeline: Pipeline) -> None:
+    needs_truncate(db)
     db.create_table("orders", "id bigint PRIMARY KEY, qty int, note varchar(50)")
     pipeline.start()
     began = time.time() * 1000

@@ -11,10 +11,12 @@ from harness.gaps import stop_on_loss
 from harness.load import Load
 from harness.marks import ANY_DIALECT
 from harness.pipeline import Pipeline
+from harness.publications import needs_truncate
 from harness.worker import Worker
 
 
 def test_stdout_prints_records_and_leaves_kafka_alone(db: Database, pipeline: Pipeline) -> None:
+    needs_truncate(db)
     db.create_table()
     assert pipeline.run_once("--stdout").output == ""
     db.execute("INSERT INTO t VALUES (1, '张三')", "TRUNCATE t")

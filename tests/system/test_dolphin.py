@@ -55,7 +55,8 @@ def db(source: Source) -> Database:
     database = source.create_database(mode="B")
     if not database.has_dolphin:
         pytest.skip("the server lacks the extension dolphin")
-    for setting in ("sql_mode = 'no_zero_date,escape_quotes'", "bit_output = 'hex'"):
+    settings = ["sql_mode = 'no_zero_date,escape_quotes'", "bit_output = 'hex'"]
+    for setting in ["sql_mode = 'no_zero_date'"] if database.is_opengauss_before_6 else settings:
         database.execute(f"ALTER DATABASE {database.name} SET dolphin.{setting}")
     database.execute("SET dolphin.sql_mode = 'ansi_quotes,pipes_as_concat'")
     database.execute("SET dolphin.b_compatibility_mode = on")
@@ -67,10 +68,12 @@ def stream_and_copy_the_values(db: Database, pipeline: Pipeline) -> None:
     db.create_table("t", f"id int PRIMARY KEY, {columns}")
     pipeline.configure({"timeZone": "Asia/Shanghai"})
     pipeline.run_once()
-    db.execute(f"INSERT INTO t VALUES (1, {', '.join(case[1] for case in MYSQL_VALUES)})")
+    values = ", ".join(db.literal(*case[:2]) for case in MYSQL_VALUES)
+    db.execute(f"INSERT INTO t VALUES (1, {values})")
     pipeline.run_once()
     pipeline.configure({"request": {"id": "1", "action": "Snapshot"}})
     pipeline.start().wait_for_log("finished reading")
+    pipeline.catch_up()
     assert differences(pipeline) == (0, 0, 0)
 
 
@@ -134,7 +137,7 @@ KEYS = {
 def test_a_copy_goes_on_after_its_last_key(db: Database, pipeline: Pipeline, declared: str) -> None:
     db.create_table("t", f"a {declared}, n int, PRIMARY KEY (a, n)")
     for value in KEYS[declared]:
-        db.execute(f"INSERT INTO t SELECT {value}, generate_series(1, 400)")
+        db.execute(f"INSERT INTO t SELECT {db.literal(declared, value)}, generate_series(1, 400)")
     pipeline.configure({"snapshot.mode": "Initial", "snapshot.maxRowsPerSecond": 100})
     for rows in (1, 401):
         worker = pipeline.start()

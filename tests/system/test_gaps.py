@@ -86,6 +86,7 @@ def test_a_publication_that_was_gone_for_a_while(db: Database, delivered: Pipeli
 
 @EACH_POLICY
 def test_a_dropped_publication(db: Database, delivered: Pipeline, policy: str) -> None:
+    delivered.configure({"source.resyncAfterDdl": False})  # It would bring the lost row.
     db.execute(f"DROP PUBLICATION {db.publications()[0]}")
     db.insert(2)
     assert_follows(policy, delivered, "PublicationMissing")

@@ -9,6 +9,7 @@ from harness.copies import differences, verify
 from harness.database import Database
 from harness.marks import ANY_DIALECT
 from harness.pipeline import Pipeline
+from harness.publications import needs_rows_after_ddl
 
 pytestmark = ANY_DIALECT
 
@@ -95,6 +96,7 @@ def test_a_copy_that_is_dropped_before_it_is_noticed(db: Database, pipeline: Pip
 def test_a_column_that_is_renamed_among_rows(
     db: Database, pipeline: Pipeline, names: list[str] | None
 ) -> None:
+    needs_rows_after_ddl(db)
     begin(pipeline, running=names is None)
     db.execute(
         "UPDATE users SET tel = 'private 2'; ALTER TABLE users RENAME COLUMN tel TO phone;"

@@ -52,6 +52,8 @@ def test_an_edit_that_was_undone(db: Database, pipeline: Pipeline, edit: str) ->
     version, definition, statements = EDITS[edit]
     if version:
         needs_postgres(db, version)
+    if db.is_opengauss_before_6:
+        statements = [statement.replace(", truncate", "") for statement in statements]
     db.create_table()
     use_publication(pipeline, definition)
     pipeline.run_once()

@@ -8,7 +8,7 @@ from harness.database import Database
 from harness.fixes import carry_out, check, fixes_of, reasons
 from harness.marks import ANY_DIALECT
 from harness.pipeline import Pipeline
-from harness.publications import assert_writable, needs_postgres, use_publication
+from harness.publications import assert_writable, needs_postgres, needs_truncate, use_publication
 
 pytestmark = ANY_DIALECT
 
@@ -78,6 +78,7 @@ def test_updates_are_not_advised_under_a_filter_that_forbids_them(
 
 
 def test_a_publication_without_truncate(db: Database, pipeline: Pipeline) -> None:
+    needs_truncate(db)
     db.create_table()
     use_publication(pipeline, "TABLE t WITH (publish = 'insert, update, delete')")
     assert "TRUNCATE" in pipeline.spawn().fails_with("PublicationMismatch")

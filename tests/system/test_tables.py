@@ -154,7 +154,7 @@ def test_an_old_row_that_is_not_whole_is_reported(db: Database, stopped: Pipelin
     db.execute("ALTER TABLE t REPLICA IDENTITY DEFAULT", "UPDATE t SET v = 'b'")
     db.execute("ALTER TABLE t REPLICA IDENTITY FULL")
     assert "OldRowIncomplete: public.t" in stopped.run_once().log
-    update = stopped.records()[-1]
+    update = stopped.records()[1]
     assert (update.row, update.value["old"]) == ({"id": "1", "v": "b"}, [{}])
 
 

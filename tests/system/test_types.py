@@ -28,6 +28,7 @@ def check_types(db: Database, pipeline: Pipeline, cases: list[Case]) -> None:
     worker.stop()
     pipeline.configure({"request": {"id": "1", "action": "Snapshot"}})
     pipeline.start().wait_for_log("finished reading")
+    pipeline.catch_up()
     assert differences(pipeline) == (0, 0, 0)
     db.execute("DELETE FROM t WHERE id = 1")
     filled, nulls, *copied, deleted = pipeline.records()

@@ -46,6 +46,8 @@ struct CapturedTables {
   Offset read_after;
   Offset read_by;
   Horizon horizon = 0;  // All earlier transactions had ended by then.
+  // For the progress, in place of `horizon`, if later polls can still find the DDL of those.
+  std::optional<Horizon> delayed_horizon;
   // What DDL has done to the rows of a table that has its storage, since it had the given one. The
   // transactions before the horizon had ended by that time.
   std::function<Repair(TableId, const TableStorage&, const CapturedTable&, Horizon)> find_repair;

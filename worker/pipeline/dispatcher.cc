@@ -224,7 +224,7 @@ void Dispatcher::FollowSchemas(Instant now) {
         },
         now);
     // All that committed before it has been written, also if the offset does not say so yet.
-    writer_.SetHorizon(poll->horizon);
+    writer_.SetHorizon(poll->delayed_horizon.value_or(poll->horizon));
   }
   while (const auto view = snapshots_.TakeReachedView(upcoming)) FollowView(*view, now);
 }

@@ -53,6 +53,18 @@ std::optional<Repair> WidenDeferred(const SubscriptionState& state, TableId id,
   return merged;
 }
 
+std::optional<Repair> RepairOfHiddenChanges(const TableStorage& before, const TableStorage& now,
+                                            Horizon horizon) {
+  if (before.database_version == 0 || now.database_version == 0 ||
+      before.database_version == now.database_version) {
+    return std::nullopt;
+  }
+  // They cannot be told from the effects of its own DDL, which the manifest may hold back.
+  const bool is_altered = before.column_versions != now.column_versions;
+  return Repair::Of(is_altered ? Repair::Trigger::kDdl : Repair::Trigger::kLoss, horizon,
+                    "may have changes that the server left out after DDL");
+}
+
 }  // namespace
 
 std::optional<Outcome> FollowStorage(const Subscription& subscription, const CapturedTables& poll,
@@ -82,6 +94,11 @@ std::optional<Outcome> FollowStorage(const Subscription& subscription, const Cap
     });
     const Repair repair = poll.find_repair(id, before, table, horizon);
     Schedule(outcome, pipeline, id, table.name, repair);
+    // Deferred, since an application can make a temporary table in every transaction.
+    if (const auto hidden = RepairOfHiddenChanges(before, now, horizon)) {
+      if (auto wider = WidenDeferred(tracked.state, id, *hidden))
+        outcome.tables.state.deferred[id] = *std::move(wider);
+    }
     const bool other_parts = !std::ranges::equal(before.parts | std::views::keys,
                                                  table.storage->parts | std::views::keys);
     if (other_parts && !repair.empty() && definitions.tables.contains(id)) {
@@ -108,7 +125,10 @@ std::optional<Outcome> BeginDeferred(const TrackedTables& tracked,
   if (tables.empty()) return std::nullopt;
   Outcome outcome{.tables = tracked, .restarted = tables};
   for (const TableId id : tables) {
-    snapshot::ScheduleRepair(outcome.tables, id, tracked.state.deferred.at(id));
+    Repair repair = tracked.state.deferred.at(id);
+    // What the manifest has held back waits for a request.
+    if (tracked.state.unrepaired.contains(id)) repair.trigger = Repair::Trigger::kDdl;
+    snapshot::ScheduleRepair(outcome.tables, id, repair);
     outcome.tables.state.deferred.erase(id);
   }
   return outcome;

@@ -8,6 +8,7 @@ CapturedTables NarrowTables(const CapturedTables& poll, const Pipeline& subscrip
   CapturedTables narrowed{.read_after = poll.read_after,
                           .read_by = poll.read_by,
                           .horizon = poll.horizon,
+                          .delayed_horizon = poll.delayed_horizon,
                           .find_repair = poll.find_repair};
   // A table that consumers have, and that still has its name, has not been dropped.
   const auto add_other = [&](TableId id, const TableName& name, bool is_withheld) {

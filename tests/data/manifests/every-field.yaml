@@ -14,6 +14,7 @@ spec:
     user: cdc
     password: {env: DB_PASSWORD}
     encoding: GBK
+    resyncAfterDdl: false
     tls:
       mode: verify-full
       ca: &ca {file: /tls/ca.pem}

@@ -189,6 +189,7 @@ def test_tables_that_come_later(db: Database, pipeline: Pipeline, mode: str) -> 
     for table in ("t", "asked"):
         db.create_table(table)
         fill(db, 2, table)
+    db.await_older_transactions()
     pipeline.configure({"snapshot.mode": mode, "tables.include": ["public.t*"]})
     worker = pipeline.start()
     db.execute(

@@ -8,6 +8,7 @@ from harness.copies import Churn, differences, fill, verdicts, verify, wait_unti
 from harness.database import Database
 from harness.marks import ANY_DIALECT
 from harness.pipeline import Pipeline
+from harness.publications import needs_truncate
 from harness.source import Source
 from harness.tampering import behind_the_stream, expire, write_foreign
 from harness.wait import PATIENCE
@@ -67,6 +68,7 @@ def test_no_false_alarm_under_load_and_a_true_one(db: Database, pipeline: Pipeli
 
 
 def test_a_history_with_every_kind_of_change(db: Database, pipeline: Pipeline) -> None:
+    needs_truncate(db)
     db.create_table("t", "id int PRIMARY KEY, big text, gone int, n int", full=False)
     db.execute("ALTER TABLE t ALTER COLUMN big SET STORAGE EXTERNAL")
     db.insert(9)
@@ -155,6 +157,7 @@ def test_an_expired_history_is_named(db: Database, pipeline: Pipeline) -> None:
 def test_a_table_that_was_never_copied_is_named(db: Database, pipeline: Pipeline) -> None:
     db.create_table()
     fill(db, 5)
+    db.await_older_transactions()
     pipeline.configure({"snapshot.mode": "Never"})
     pipeline.run_once()
     verdict = verdicts(pipeline)["t"]

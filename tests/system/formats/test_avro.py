@@ -16,6 +16,7 @@ from harness.debezium_judge import MODES
 from harness.fixes import check, reasons
 from harness.marks import ANY_DIALECT
 from harness.pipeline import NAMESPACE, Pipeline
+from harness.publications import needs_rows_after_ddl
 from harness.registry import Registry, RegistryFront, schema_id
 
 pytestmark = ANY_DIALECT
@@ -117,6 +118,7 @@ def test_a_registry_that_is_down_is_retried(
 def test_a_refused_schema_stops_the_whole_transaction_and_names_the_change(
     db: Database, avro: Pipeline, registry: Registry
 ) -> None:
+    needs_rows_after_ddl(db)
     # Without Kafka's transactions, a record that was sent could not be taken back.
     avro.configure({"kafka.delivery": "AtLeastOnce"})
     db.create_table(columns="id int PRIMARY KEY, v int")

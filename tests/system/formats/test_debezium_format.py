@@ -6,6 +6,7 @@ from harness.copies import differences, fill
 from harness.database import Database
 from harness.marks import ANY_DIALECT
 from harness.pipeline import Pipeline
+from harness.publications import needs_truncate
 from harness.tampering import behind_the_stream, write_foreign
 
 pytestmark = ANY_DIALECT
@@ -81,6 +82,7 @@ def test_verify_finds_a_gap_and_a_resync_repairs_it(
 
 
 def test_verify_reads_past_placeholders_and_truncates(db: Database, pipeline: Pipeline) -> None:
+    needs_truncate(db)
     db.create_table("t", "id int PRIMARY KEY, big text, n int NOT NULL DEFAULT 7", full=False)
     db.execute("ALTER TABLE t ALTER COLUMN big SET STORAGE EXTERNAL")
     db.insert(9)

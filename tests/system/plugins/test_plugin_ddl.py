@@ -9,6 +9,7 @@ from harness.database import Database
 from harness.kafka import Record
 from harness.marks import ANY_DIALECT
 from harness.pipeline import Pipeline
+from harness.publications import needs_rows_after_ddl
 
 pytestmark = ANY_DIALECT
 ATTACH = "ALTER TABLE t ATTACH PARTITION high FOR VALUES FROM (10) TO (20)"
@@ -82,6 +83,7 @@ def test_a_table_that_is_attached_brings_its_rows_but_not_its_past(
 
 
 def test_a_key_and_a_scale_that_change_among_rows(db: Database, pipeline: Pipeline) -> None:
+    needs_rows_after_ddl(db)
     db.create_table("t", "id int PRIMARY KEY, k int NOT NULL, n numeric(9,1) NOT NULL")
     pipeline.configure({"kafka.format": "debezium", "kafka.debezium.schemas": True})
     start_with_rare_polls(pipeline)

@@ -119,37 +119,13 @@ def test_rows_written_with_the_ddl_arrive(db: Database, pipeline: Pipeline) -> N
     assert_replay_is_the_table(pipeline, columns=("id", "v", "w"))
 
 
-def test_truncate_is_sent_or_reported(db: Database, pipeline: Pipeline, plugin: str) -> None:
+def test_truncate_is_sent_or_repaired(db: Database, pipeline: Pipeline) -> None:
     db.create_table()
     fill(db, 3)
-    worker = pipeline.start()
-    pipeline.catch_up()
-    db.execute("TRUNCATE t; INSERT INTO t VALUES (9, 'after')")
-    if plugin == "wal2json" and db.is_opengauss:
-        worker.wait_for_log("TableRepublished")
-        worker.wait_for_log("finished reading", times=2)
-        pipeline.catch_up()
-        assert differences(pipeline) == (0, 3, 0)
-        worker.stop()
-        db.wait_until_slots_are_free()
-        pipeline.configure({"request": {"id": "1", "action": "Resync"}})
-        pipeline.run_once()
-    assert_replay_is_the_table(pipeline)
-
-
-def test_an_emptied_partition_is_reported(db: Database, pipeline: Pipeline, plugin: str) -> None:
-    if plugin != "wal2json" or not db.is_opengauss:
-        pytest.skip("files are watched only where TRUNCATE is not sent")
-    db.execute(
-        "CREATE TABLE t (id int PRIMARY KEY, v text) PARTITION BY RANGE (id)"
-        " (PARTITION low VALUES LESS THAN (10))",
-        "ALTER TABLE t REPLICA IDENTITY FULL",
-    )
     pipeline.run_once()
-    db.execute("ALTER TABLE t ADD PARTITION high VALUES LESS THAN (20)")
-    assert "TableRepublished" not in pipeline.run_once().log
-    db.execute("ALTER TABLE t TRUNCATE PARTITION low")
-    assert "TableRepublished" in pipeline.run_once().log
+    db.execute("TRUNCATE t; INSERT INTO t VALUES (9, 'after')")
+    pipeline.run_once()
+    assert_replay_is_the_table(pipeline)
 
 
 def test_a_role_that_owns_nothing(source: Source, db: Database, pipeline: Pipeline) -> None:

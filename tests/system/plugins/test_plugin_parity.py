@@ -11,6 +11,7 @@ from harness.copies import is_copied
 from harness.database import Database
 from harness.marks import ANY_DIALECT
 from harness.pipeline import Pipeline
+from harness.publications import needs_rows_after_ddl
 from harness.source import Source
 from harness.source_plugins import PLUGINS
 from harness.type_cases import EVERYWHERE, MODES, OPENGAUSS, POSTGRES, create_typed_table
@@ -130,6 +131,7 @@ def test_types_names_keys_and_large_values(
 def test_rows_have_the_names_and_columns_of_their_own_time(
     db: Database, make_pipeline: MakePipeline, plugin: str
 ) -> None:
+    needs_rows_after_ddl(db)
     db.create_table("t", "id int PRIMARY KEY, v varchar(5), n numeric(8,4) NOT NULL, gone date")
     db.create_table("dropped", "v varchar(7), id int PRIMARY KEY")
     db.create_table("emptied")

@@ -8,6 +8,7 @@ from harness.database import Database
 from harness.kafka import Record
 from harness.marks import ANY_DIALECT
 from harness.pipeline import Pipeline
+from harness.publications import needs_truncate
 from harness.repairs import sent_by_a_run
 
 pytestmark = ANY_DIALECT
@@ -40,6 +41,7 @@ def schema_changes(pipeline: Pipeline) -> list[Any]:
 
 
 def test_the_messages_are_those_of_canal(db: Database, pipeline: Pipeline) -> None:
+    needs_truncate(db)
     db.create_table("t")
     pipeline.configure({"kafka.canal.ddl": True, "snapshot.repair": []})
     pipeline.run_once()

@@ -196,6 +196,7 @@ def test_copies_and_diverged_tables(db: Database, pipeline: Pipeline) -> None:
     db.execute("ALTER TABLE t ADD c int DEFAULT 7")
     db.create_table("big")
     fill(db, 20_000, "big")
+    db.reconnect()  # Inserts that a session reports after ANALYZE are counted twice.
     db.execute("ANALYZE big")
     pipeline.configure({"snapshot.maxRowsPerSecond": 50})
     worker = pipeline.start()

@@ -25,6 +25,14 @@ TEST(CapabilitiesTest, GaussSendsTruncateOnceItsPublicationsHaveIt) {
   EXPECT_TRUE(OnGauss("wal2json", {"pg_publication.pubtruncate"}).hides_truncate);
 }
 
+TEST(CapabilitiesTest, GaussDecodesPastDdlOnceItsPublicationsHaveTruncate) {
+  EXPECT_FALSE(CapabilitiesOf({}, {.plugin = "pgoutput"}).hides_rows_after_ddl);
+  for (const char* plugin : {"pgoutput", "mppdb_decoding", "wal2json"}) {
+    EXPECT_TRUE(OnGauss(plugin).hides_rows_after_ddl);
+    EXPECT_FALSE(OnGauss(plugin, {"pg_publication.pubtruncate"}).hides_rows_after_ddl);
+  }
+}
+
 TEST(CapabilitiesTest, CommitSequenceNumbersNeedBothTheSnapshotAndThePlugin) {
   const std::string snapshot = "pg_export_snapshot_and_csn";
   const std::string option = "pg_subscription_rel.srcsn";

@@ -45,6 +45,15 @@ TEST(CaptureTest, RowChanges) {
              "truncate users"}));
 }
 
+TEST(CaptureTest, BeforeVersion6NothingShowsThatRowsAfterDdlAreLeftOut) {
+  const std::vector<CaptureLine> capture = ReadCapture("rows-after-ddl", "5.0.5");
+  Playback playback;
+  playback.Feed(StreamFrames(capture, true));
+  EXPECT_THAT(playback.changes, ElementsAre("insert users (1,a)", "update users (1,?) (1,b)",
+                                            "insert users (2,before)", "delete users (3,?)"));
+  EXPECT_EQ(std::ranges::count(capture, std::optional('N'), &CaptureLine::type), 0);
+}
+
 TEST(CaptureTest, EmptyTransactionsMoveThePositionAndAreNoCommits) {
   Playback playback;
   playback.Feed(RecordedFrames("pgoutput-dml"));

@@ -47,7 +47,8 @@ RC_GTEST_PROP(DefinitionsPropertyTest, AnyTableRoundTrips,
       {{id, {std::make_shared<TableSchema>(table), {{name, {size}}}, ~id, {name}, flag, !flag}}},
       {{id,
         {.parts = {{id, {id}}, {~id, {0, id, ~id, flag, name, name, large}}},
-         .last_column = size}}}};
+         .last_column = size,
+         .database_version = id}}}};
   RC_ASSERT(ParseDefinitions(Serialize(definitions), "it") == definitions);
 }
 

@@ -26,8 +26,9 @@ CaptureLine ParseLine(const nlohmann::json& json) {
 
 }  // namespace
 
-std::vector<CaptureLine> ReadCapture(const std::string& name) {
-  const std::string text = ReadSourceFile("tests/data/captures/opengauss-6.0.2/" + name + ".jsonl");
+std::vector<CaptureLine> ReadCapture(const std::string& name, const std::string& version) {
+  const std::string text =
+      ReadSourceFile("tests/data/captures/opengauss-" + version + "/" + name + ".jsonl");
   std::vector<CaptureLine> capture;
   for (const std::string_view line : Split(Trim(text), '\n')) {
     capture.push_back(ParseLine(nlohmann::json::parse(line)));

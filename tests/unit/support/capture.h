@@ -18,7 +18,7 @@ struct CaptureLine {
 };
 
 // `name` is such as "pgoutput-dml".
-std::vector<CaptureLine> ReadCapture(const std::string& name);
+std::vector<CaptureLine> ReadCapture(const std::string& name, const std::string& version = "6.0.2");
 
 // The payloads of one side's CopyData messages.
 std::vector<std::string> StreamFrames(const std::vector<CaptureLine>& capture, bool from_server);

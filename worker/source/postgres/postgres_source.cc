@@ -8,6 +8,7 @@
 #include "common/db/postgres/offsets.h"
 #include "common/spec/subscriptions.h"
 #include "worker/source/causes.h"
+#include "worker/source/postgres/schema/ddl_watch.h"
 #include "worker/source/postgres/schema/schema_history.h"
 #include "worker/source/postgres/snapshot/sql_snapshot_reader.h"
 #include "worker/source/postgres/stream/history.h"
@@ -96,6 +97,10 @@ class PostgresSource : public Source {
     state.safe_restarts.reset();
     CapturedTables captured = history_.Poll(published, stored.progress, state);
     captured.horizon = horizon;
+    if (history_.watches_all_ddl()) {
+      captured.delayed_horizon =
+          delayed_horizon_.Next(horizon, stored.progress ? stored.progress->horizon : 0, Now());
+    }
     captured.read_after = OffsetOf(read_after);
     if (cache.changed()) std::ignore = db::ReadReachableWalEnd(database_);
     captured.warnings = std::move(published.warnings);
@@ -204,6 +209,7 @@ class PostgresSource : public Source {
   std::shared_ptr<SourceStateCache> states_ = std::make_shared<SourceStateCache>();
   db::NewTables new_tables_;
   SchemaHistory history_{database_, pipeline_};
+  DelayedHorizon delayed_horizon_;
   ReconnectWatch reconnects_{database_, spec_};
   RestartWatch restarts_{database_, spec_};
 };

@@ -119,11 +119,9 @@ void ReadColumns(Database& database, std::vector<TableFacts>& tables, std::set<O
   for (TableFacts& table : tables) table.columns = std::move(columns[table.oid]);
 }
 
-std::string ReadCatalogStamp(Database& database) {
-  std::vector<std::string> catalogs{"pg_class",       "pg_attribute WHERE attnum > 0",
-                                    "pg_index",       "pg_inherits",
-                                    "pg_namespace",   "pg_enum",
-                                    "pg_auth_members"};
+std::string ReadCatalogStamp(Database& database, std::vector<std::string> catalogs) {
+  catalogs.insert(catalogs.end(), {"pg_class", "pg_attribute WHERE attnum > 0", "pg_index",
+                                   "pg_inherits", "pg_namespace", "pg_enum", "pg_auth_members"});
   if (!database.capabilities().partitions_are_tables) catalogs.emplace_back("pg_partition");
   if (database.server().Has("pg_publication.pubname")) {
     catalogs.insert(catalogs.end(), {"pg_publication", "pg_publication_rel"});

@@ -65,8 +65,10 @@ class TableTree {
 [[nodiscard]] std::vector<TableFacts> ReadTables(Database& database);
 // Fills in the columns of the `wanted` tables, and of all that have a generated column.
 void ReadColumns(Database& database, std::vector<TableFacts>& tables, std::set<Oid> wanted);
-// A text that changes with any DDL that concerns tables, types or publications.
-[[nodiscard]] std::string ReadCatalogStamp(Database& database);
+// A text that changes with any DDL that concerns tables, types or publications, and with any
+// change to the further `catalogs`.
+[[nodiscard]] std::string ReadCatalogStamp(Database& database,
+                                           std::vector<std::string> catalogs = {});
 // A table without a primary key has no columns; one that does not exist is left out.
 [[nodiscard]] TableKeys ReadPrimaryKeys(Database& database, const std::set<Oid>& tables);
 // Each of the tables that is open for writing, itself or in a partition, with the transaction's id.

@@ -31,6 +31,8 @@ struct Capabilities {
 
   // A table can be emptied without a word in the stream.
   bool hides_truncate = false;
+  // What a transaction writes after its first DDL is not decoded: see ddl_watch.h.
+  bool hides_rows_after_ddl = false;
   // Decoding that starts while a transaction is open can overlook later DDL: see RestartGuard.
   bool overlooks_ddl = false;
   // A table that is published while it is written to needs a new stream: see ReconnectWatch.

@@ -6,6 +6,7 @@
 #include "common/db/postgres/offsets.h"
 #include "worker/model/causes.h"
 #include "worker/source/postgres/schema/catalog_rows.h"
+#include "worker/source/postgres/schema/ddl_watch.h"
 #include "worker/source/postgres/schema/row_effects.h"
 #include "worker/source/postgres/schema/table_definitions.h"
 #include "worker/source/postgres/schema/table_names.h"
@@ -62,10 +63,12 @@ void SchemaHistory::PollTables(const db::Published& published, CapturedTables& c
   ReadOutdated(traces, captured);
 
   const db::Capabilities& can = database_.capabilities();
+  const std::uint32_t database_version = watches_all_ddl() ? ReadDatabaseVersion(database_) : 0;
   auto blindness = std::make_shared<std::map<TableId, Blindness>>();
   for (auto& [id, today] : traces.tables) {
     KnownTable& known = known_[id];
     CapturedTable& table = captured.tables.at(id);
+    today.storage.database_version = database_version;
     if (!known.storage || *known.storage != today.storage) {
       known.storage = std::make_shared<const TableStorage>(std::move(today.storage));
     }

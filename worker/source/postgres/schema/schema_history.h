@@ -45,6 +45,10 @@ class SchemaHistory {
                                     const std::optional<Progress>& progress, SourceState& state);
 
   [[nodiscard]] std::shared_ptr<const SharedSchemas> shared() const { return shared_; }
+  // See ddl_watch.h.
+  [[nodiscard]] bool watches_all_ddl() const {
+    return database_.capabilities().hides_rows_after_ddl && pipeline_.source.resync_after_ddl;
+  }
 
  private:
   struct KnownTable {
