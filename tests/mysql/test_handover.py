@@ -90,6 +90,7 @@ def fields_of(source: Source, database: Database, pipeline: KafkaPipeline) -> Fi
         "user": endpoint.user,
         "password": pipeline.secret("next-password", endpoint.password),
         "tls": {"mode": endpoint.tls_mode},
+        "resyncAfterDdl": False,  # Most tests do not copy the last rows to the next source.
     }
 
 
@@ -374,6 +375,18 @@ def test_an_empty_table_is_not_copied(
     stop_writes(db)
     moving.run_once()
     assert [record.value["type"] for record in moving.records("idle")] == ["INSERT", "DELETE"]
+
+
+@ANY_DIALECT
+def test_rows_after_ddl_that_precede_the_switch(
+    db: MysqlDatabase, moving: MysqlPipeline, new: Database
+) -> None:
+    moving.configure({"nextSource.resyncAfterDdl": None})
+    request(moving)
+    moving.spawn("--exit-when-caught-up").fails_with("HandoverWaiting")
+    new.execute("CREATE TEMP TABLE scratch (id int); INSERT INTO t VALUES (4, 'a')")
+    stop_writes(db)
+    assert sent(moving) == [1, 2, 3, 4]
 
 
 @ANY_DIALECT

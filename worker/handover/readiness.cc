@@ -18,7 +18,8 @@ Progress Readiness::FindStart(const WaitContext& wait) const {
   return {.source = source->identity(),
           .timeline = source->timeline(),
           .owner = pipeline.uid,
-          .offset = start};
+          .offset = start,
+          .horizon = tables.delayed_horizon.value_or(0)};
 }
 
 void Readiness::RequireSameMessages(const Checkpoint& stored, const WaitContext& wait) {

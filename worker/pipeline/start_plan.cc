@@ -4,6 +4,7 @@
 
 #include "common/spec/names.h"
 #include "worker/pipeline/causes.h"
+#include "worker/schema/storage.h"
 #include "worker/snapshot/plan.h"
 #include "worker/subscription/narrow_tables.h"
 
@@ -78,6 +79,7 @@ class StartPlanner {
       tracked = snapshot::AdoptTables(one.snapshot, captured, InUseBy(one),
                                       stored ? &stored->names : nullptr);
     }
+    if (facts_.handed_over) schema::RepairUnwatched(tracked, captured, next_.horizon);
     snapshot::NoteFilters(tracked, one, captured);
     if (stored && stored->state.missed_since) tracked.state.missed_since = 0;
     return tracked;

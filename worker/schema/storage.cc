@@ -53,6 +53,8 @@ std::optional<Repair> WidenDeferred(const SubscriptionState& state, TableId id,
   return merged;
 }
 
+constexpr const char* kHiddenChanges = "may have changes that the server left out after DDL";
+
 std::optional<Repair> RepairOfHiddenChanges(const TableStorage& before, const TableStorage& now,
                                             Horizon horizon) {
   if (before.database_version == 0 || now.database_version == 0 ||
@@ -62,7 +64,7 @@ std::optional<Repair> RepairOfHiddenChanges(const TableStorage& before, const Ta
   // They cannot be told from the effects of its own DDL, which the manifest may hold back.
   const bool is_altered = before.column_versions != now.column_versions;
   return Repair::Of(is_altered ? Repair::Trigger::kDdl : Repair::Trigger::kLoss, horizon,
-                    "may have changes that the server left out after DDL");
+                    kHiddenChanges);
 }
 
 }  // namespace
@@ -107,6 +109,13 @@ std::optional<Outcome> FollowStorage(const Subscription& subscription, const Cap
   }
   outcome.tables.definitions = Shared(std::move(definitions));
   return outcome;
+}
+
+void RepairUnwatched(TrackedTables& tracked, const CapturedTables& poll, Horizon horizon) {
+  for (const auto& [id, table] : poll.tables) {
+    if (!tracked.knows(id) || !table.storage || table.storage->database_version == 0) continue;
+    tracked.state.deferred[id] = Repair::Of(Repair::Trigger::kLoss, horizon, kHiddenChanges);
+  }
 }
 
 std::optional<Outcome> FollowLog(const Subscription& subscription, const CapturedTables& poll,

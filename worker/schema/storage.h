@@ -11,6 +11,9 @@ namespace vastcdc::schema {
 [[nodiscard]] std::optional<Outcome> FollowStorage(const Subscription& subscription,
                                                    const CapturedTables& poll, Horizon horizon);
 
+// For a stream that begins before its first poll, on a server where any DDL can hide changes.
+void RepairUnwatched(TrackedTables& tracked, const CapturedTables& poll, Horizon horizon);
+
 // Takes in a streamed batch's traces of such DDL, and each TRUNCATE that is not sent. Nothing if it
 // has none.
 [[nodiscard]] std::optional<Outcome> FollowTraces(const Subscription& subscription,

@@ -60,17 +60,30 @@ def old_server(db: Database) -> None:
         pytest.skip("needs an openGauss before 6.0")
 
 
+# What comes before and after the write.
+TRACELESS = {
+    "table": ("CREATE TABLE gone (id int)", "DROP TABLE gone"),
+    "function": ("CREATE FUNCTION f() RETURNS int LANGUAGE sql AS 'SELECT 1'", "DROP FUNCTION f()"),
+    "statistics": ("ANALYZE scratch", "SELECT 1"),
+}
+
+
 @pytest.mark.usefixtures("old_server")
-def test_a_table_that_leaves_no_trace_in_the_catalog(db: Database, pipeline: Pipeline) -> None:
+@pytest.mark.parametrize("case", TRACELESS)
+def test_ddl_that_leaves_no_trace_in_the_catalog(
+    db: Database, pipeline: Pipeline, case: str
+) -> None:
+    before, after = TRACELESS[case]
+    db.execute("CREATE TEMP TABLE scratch AS SELECT 1 AS id")
     db.create_table()
     fill(db, 3)
     db.await_older_transactions()
     pipeline.run_once()
     expire(pipeline)
     worker = pipeline.start()
-    with db.another_session() as other:  # A session reports its statistics when it ends.
-        other.execute("CREATE TABLE gone (id int); INSERT INTO t VALUES (4, 'a'); DROP TABLE gone")
-    worker.wait_for("the row", lambda: 4 in pipeline.ids())
+    db.execute("BEGIN", before, "INSERT INTO t VALUES (4, 'a')", after, "COMMIT")
+    # Only a session that goes on working reports its statistics.
+    worker.wait_for("the row", lambda: db.rows("SELECT id FROM t") and 4 in pipeline.ids())
     assert pipeline.ids() == [4]
 
 

@@ -38,5 +38,18 @@ TEST(FollowStorageTest, ToBeginOrEndWatchingAllDdlResyncsNothing) {
   EXPECT_THAT(AfterDdlElsewhere(7, 0).deferred, testing::IsEmpty());
 }
 
+TEST(RepairUnwatchedTest, OnlyWhereDdlCanHideChanges) {
+  TrackedTables tracked;
+  CapturedTables poll;
+  for (const TableId id : {0U, 1U}) {
+    tracked.fingerprints[id] = {};
+    poll.tables[id].storage =
+        std::make_shared<const TableStorage>(TableStorage{.database_version = id});
+  }
+  RepairUnwatched(tracked, poll, 50);
+  EXPECT_EQ(tracked.state.deferred.size(), 1U);
+  EXPECT_EQ(tracked.state.deferred.at(1).added.since, 50U);
+}
+
 }  // namespace
 }  // namespace vastcdc::schema

@@ -6,21 +6,20 @@ namespace vastcdc::postgres {
 namespace {
 
 TEST(DelayedHorizonTest, StaysAtLeastAMinuteBehind) {
-  const Instant start;
-  DelayedHorizon horizon;
-  EXPECT_EQ(horizon.Next(100, 0, start), 100U);
-  EXPECT_EQ(horizon.Next(200, 100, start + 59s), 100U);
-  EXPECT_EQ(horizon.Next(300, 100, start + 60s), 100U);
-  EXPECT_EQ(horizon.Next(400, 100, start + 119s), 100U);
-  EXPECT_EQ(horizon.Next(500, 100, start + 120s), 300U);
+  std::optional<DelayedHorizon> stored;
+  const auto poll = [&](Horizon today, std::chrono::seconds time) {
+    return stored.emplace(Delay(stored, today, WallTime(time))).current;
+  };
+  EXPECT_EQ(poll(100, 0s), 100U);
+  EXPECT_EQ(poll(200, 59s), 100U);
+  EXPECT_EQ(poll(300, 60s), 100U);
+  EXPECT_EQ(poll(400, 119s), 100U);
+  EXPECT_EQ(poll(500, 120s), 300U);
 }
 
-TEST(DelayedHorizonTest, ARestartKeepsTheStoredOneForAMinute) {
-  const Instant start;
-  DelayedHorizon horizon;
-  EXPECT_EQ(horizon.Next(900, 100, start), 100U);
-  EXPECT_EQ(horizon.Next(950, 100, start + 59s), 100U);
-  EXPECT_EQ(horizon.Next(990, 100, start + 60s), 900U);
+TEST(DelayedHorizonTest, FollowsAServerThatHasGoneBackInTime) {
+  EXPECT_EQ(Delay(DelayedHorizon{300, 500}, 200, WallTime(1s)).current, 200U);
+  EXPECT_EQ(Delay(DelayedHorizon{300, 500}, 400, WallTime(60s)).current, 400U);
 }
 
 }  // namespace

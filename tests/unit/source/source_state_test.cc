@@ -9,7 +9,9 @@ namespace {
 
 // When this must change, so must the checkpoint's version.
 constexpr std::string_view kWholeState =
-    R"({"awaitingReconnect":[16417],"keylessFrom":{"16409":"16/4"},)"
+    R"({"awaitingReconnect":[16417],)"
+    R"("delayedHorizon":{"current":5000000001,"next":5000000002,"unixMicros":1709280001000000},)"
+    R"("keylessFrom":{"16409":"16/4"},)"
     R"("keys":{"16409":["tenant","id"],"16417":[]},)"
     R"("safeRestarts":{"limit":"16/10","ranges":[{"from":"16/8","until":"16/10","xid":5000000000},)"
     R"({"from":"16/18","until":"16/20","xid":5000000009}],"unixMicros":1709280002000000,"waits":1},)"
@@ -39,6 +41,7 @@ SourceState WholeState() {
                  {16502, {.kind = kDomain, .base = 1043, .modifier = 54}}};
   state.keyless_from = {{16409, Lsn(0x1600000004)}};
   state.awaiting_reconnect = {16417};
+  state.delayed_horizon = {5'000'000'001, 5'000'000'002, WallTime(1'709'280'001s)};
   state.safe_restarts = {.ranges = {{Lsn(0x1600000008), Lsn(0x1600000010), 5'000'000'000},
                                     {Lsn(0x1600000018), Lsn(0x1600000020), 5'000'000'009}},
                          .limit = Lsn(0x1600000010),

@@ -95,11 +95,12 @@ class PostgresSource : public Source {
     SourceState state = *before;
     state.awaiting_reconnect.clear();
     state.safe_restarts.reset();
+    state.delayed_horizon.reset();
     CapturedTables captured = history_.Poll(published, stored.progress, state);
     captured.horizon = horizon;
     if (history_.watches_all_ddl()) {
-      captured.delayed_horizon =
-          delayed_horizon_.Next(horizon, stored.progress ? stored.progress->horizon : 0, Now());
+      state.delayed_horizon = Delay(before->delayed_horizon, horizon, WallNow());
+      captured.delayed_horizon = state.delayed_horizon->current;
     }
     captured.read_after = OffsetOf(read_after);
     if (cache.changed()) std::ignore = db::ReadReachableWalEnd(database_);
@@ -209,7 +210,6 @@ class PostgresSource : public Source {
   std::shared_ptr<SourceStateCache> states_ = std::make_shared<SourceStateCache>();
   db::NewTables new_tables_;
   SchemaHistory history_{database_, pipeline_};
-  DelayedHorizon delayed_horizon_;
   ReconnectWatch reconnects_{database_, spec_};
   RestartWatch restarts_{database_, spec_};
 };

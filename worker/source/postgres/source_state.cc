@@ -101,6 +101,11 @@ SourceState SourceStateOf(const json& object) {
     read.awaiting_reconnect.insert(IntegerOf<TableId>(id, "id"));
   }
   if (object.contains("safeRestarts")) read.safe_restarts = SafeRestartsOf(object["safeRestarts"]);
+  if (object.contains("delayedHorizon")) {
+    const json& horizon = object["delayedHorizon"];
+    read.delayed_horizon = {IntegerAt<Horizon>(horizon, "current"),
+                            IntegerAt<Horizon>(horizon, "next"), state::TimeAt(horizon)};
+  }
   return read;
 }
 
@@ -123,6 +128,11 @@ std::string WriteSourceState(const SourceState& state) {
   }
   if (!state.awaiting_reconnect.empty()) object["awaitingReconnect"] = state.awaiting_reconnect;
   if (state.safe_restarts) object["safeRestarts"] = ToJson(*state.safe_restarts);
+  if (const std::optional<DelayedHorizon>& horizon = state.delayed_horizon) {
+    object["delayedHorizon"] = {{"current", horizon->current},
+                                {"next", horizon->next},
+                                {"unixMicros", horizon->next_read_at.time_since_epoch().count()}};
+  }
   return state::Dump(object);
 }
 

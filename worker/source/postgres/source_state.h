@@ -10,6 +10,7 @@
 #include "common/db/postgres/admin/catalog.h"
 #include "worker/source/postgres/decoding/table_versions.h"
 #include "worker/source/postgres/decoding/user_type.h"
+#include "worker/source/postgres/schema/ddl_watch.h"
 #include "worker/source/postgres/stream/safe_restarts.h"
 
 // What this source keeps in Checkpoint::source_state. Every later release must read it.
@@ -23,6 +24,7 @@ struct SourceState {
   std::vector<TableVersion> table_versions;   // The oldest first. Empty with a publication.
   std::set<TableId> awaiting_reconnect;       // See ReconnectWatch.
   std::optional<SafeRestarts> safe_restarts;  // See RestartGuard.
+  std::optional<DelayedHorizon> delayed_horizon;
 
   friend bool operator==(const SourceState&, const SourceState&) = default;
 };

@@ -14,17 +14,17 @@ namespace vastcdc::postgres {
 // For TableStorage::database_version. Never zero.
 [[nodiscard]] std::uint32_t ReadDatabaseVersion(db::Database& database);
 
-// A table that came and went between two polls shows only in the statistics, which sessions report
-// late. The repair must still reach back to that transaction. No I/O.
-class DelayedHorizon {
- public:
-  // One that is at least a minute old, or else the first: `stored`, if there is one.
-  [[nodiscard]] Horizon Next(Horizon today, Horizon stored, Instant now);
+// What came and went between two polls shows only in the statistics, which sessions report late.
+// The repair must still reach back to that transaction.
+struct DelayedHorizon {
+  Horizon current = 0;  // At least a minute old, unless it is the first.
+  Horizon next = 0;
+  WallTime next_read_at;
 
- private:
-  std::optional<Horizon> delayed_;
-  Horizon waiting_ = 0;
-  Instant waiting_since_;
+  friend bool operator==(const DelayedHorizon&, const DelayedHorizon&) = default;
 };
+
+[[nodiscard]] DelayedHorizon Delay(const std::optional<DelayedHorizon>& stored, Horizon today,
+                                   WallTime now);
 
 }  // namespace vastcdc::postgres
