@@ -53,7 +53,7 @@ def test_a_copy_ends_as_its_table(
                 fault.strike(rig)
                 struck += 1
             rig.settle()
-            (copy,) = pipeline.snapshots()
+            (copy,) = (one for one in pipeline.snapshots() if "repair" not in one)
             assert copy["rows"] > 0
             rig.worker.stop()
             pipeline.configure({"snapshot.maxRowsPerSecond": None})

@@ -68,6 +68,12 @@ class Worker:
         status = Path(f"/proc/{self.pid}/status").read_text()
         return int(status.partition("VmHWM:")[2].split()[0]) * 1024
 
+    def anonymous_memory(self) -> int:
+        """Pages of the program's files come and go as the kernel needs room, and cannot leak."""
+        lines = Path(f"/proc/{self.pid}/status").read_text().splitlines()
+        status = dict(line.split(":", 1) for line in lines)
+        return sum(int(status[name].split()[0]) << 10 for name in ("RssAnon", "VmSwap"))
+
     def wait_for(self, what: str, probe: Callable[[], T | None], timeout: float = PATIENCE) -> T:
         """Waits for something that this worker must do, and gives up at once if it exits."""
 

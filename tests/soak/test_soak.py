@@ -48,11 +48,8 @@ class Usage(NamedTuple):
     @classmethod
     def of(cls, worker: Worker) -> "Usage":
         process = Path(f"/proc/{worker.pid}")
-        # Pages of the program's files come and go as the kernel needs room, and cannot leak.
-        status = dict(line.split(":", 1) for line in (process / "status").read_text().splitlines())
-        memory = sum(int(status[name].split()[0]) << 10 for name in ("RssAnon", "VmSwap"))
         files, threads = (len(list((process / name).iterdir())) for name in ("fd", "task"))
-        return cls(memory, files, threads)
+        return cls(worker.anonymous_memory(), files, threads)
 
     @classmethod
     def typical(cls, samples: list["Usage"]) -> "Usage":

@@ -33,6 +33,17 @@ def test_millions_of_rows_in_one_transaction(
     assert times_seen.count(1) == ROWS
 
 
+@pytest.mark.only("postgres", "external", reason="too many rows for the stand-in")
+def test_memory_goes_back_after_a_backlog(db: Database, pipeline: Pipeline) -> None:
+    db.create_table()
+    worker = pipeline.start()
+    # The buffers that it keeps take about 11 MiB, and the backlog 30.
+    limit = worker.anonymous_memory() + (20 << 20)
+    db.execute("INSERT INTO t SELECT g, repeat(md5(g::text), 30) FROM generate_series(1, 20000) g")
+    pipeline.catch_up()
+    worker.wait_for("the heap to shrink", lambda: worker.anonymous_memory() < limit)
+
+
 def test_a_transaction_over_the_spill_limit_waits_for_a_higher_one(
     db: Database, stopped: Pipeline
 ) -> None:

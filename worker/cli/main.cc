@@ -1,11 +1,10 @@
-#include <malloc.h>
-
 #include <CLI/CLI.hpp>
 #include <csignal>
 
 #include "common/base/error.h"
 #include "common/base/log.h"
 #include "common/base/log_format.h"
+#include "worker/cli/allocator.h"
 #include "worker/cli/commands.h"
 #include "worker/cli/completion.h"
 #include "worker/cli/import_command.h"
@@ -207,17 +206,6 @@ CLI::App* AddCompletion(CLI::App& app, std::string& shell) {
   source <(vastcdc completion bash)    # in ~/.bashrc
   source <(vastcdc completion zsh)     # in ~/.zshrc, after compinit)");
   return command;
-}
-
-// librdkafka allocates for each record and each batch. Left to itself, glibc keeps sorting the
-// small blocks and handing the large ones back to the kernel, for a tenth of the processor time.
-void TuneAllocator() {
-  // NOLINTBEGIN(concurrency-mt-unsafe): there is one thread yet.
-  mallopt(M_ARENA_MAX, 1);  // Or each thread keeps its own free memory, 10 MiB in all in a copy.
-  mallopt(M_MXFAST, 0);
-  mallopt(M_MMAP_THRESHOLD, 4 << 20);
-  mallopt(M_TRIM_THRESHOLD, 16 << 20);
-  // NOLINTEND(concurrency-mt-unsafe)
 }
 
 int Main(int argc, char** argv) {

@@ -1,4 +1,7 @@
+#include <thread>
+
 #include "common/base/log.h"
+#include "worker/cli/allocator.h"
 #include "worker/cli/commands.h"
 #include "worker/cli/drain_watch.h"
 #include "worker/cli/inputs.h"
@@ -58,6 +61,7 @@ int Run(const Arguments& arguments) {
     CheckpointStore store(inputs.OpenBackend(arguments));
     StatusTracker tracker(inputs.revision);
     const DrainWatch drain([&] { return tracker.rows(); });
+    const std::jthread trimmer(KeepTrimmingHeap);
     Watchdog watchdog;
     const WorkerMonitor monitor(inputs.pipeline.kube_namespace + "/" + inputs.pipeline.name,
                                 tracker, watchdog,
