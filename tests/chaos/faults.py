@@ -9,7 +9,9 @@ from random import Random
 from typing import Any, TypeVar
 
 import psycopg
+import pymysql
 from confluent_kafka import ElectionType
+from pymysql.constants import ER
 
 from chaos.rig import MysqlRig, PostgresRig, Rig
 from chaos.settings import FAILOVER
@@ -418,13 +420,28 @@ def other_sessions_are_killed(rig: MysqlRig) -> None:
         rig.kill(old)
 
 
+def _moves_columns(rig: MysqlRig) -> bool:
+    """False if a resync has the table open: its worker cannot give way through a stalled relay."""
+    rig.linger()
+    with rig.source_relay.stalled(), rig.pipeline.database.another_session() as session:
+        try:
+            session.execute(
+                "SET lock_wait_timeout = 2", "ALTER TABLE counter ADD spare bigint FIRST"
+            )
+        except pymysql.OperationalError as error:
+            if error.args[0] != ER.LOCK_WAIT_TIMEOUT:
+                raise
+            return False
+        rig.workload.wait_for_commits(TELLERS + 1)
+        rig.pipeline.database.execute("ALTER TABLE counter DROP spare")
+        rig.workload.wait_for_commits(TELLERS + 1)
+    return True
+
+
 @fault(3)
 def columns_move_while_the_worker_is_behind(rig: MysqlRig) -> None:
     """Only the DDL in the binlog tells how to read the rows between the two statements."""
-    with rig.source_relay.stalled():
-        for clause in ("ADD spare bigint FIRST", "DROP spare"):
-            rig.pipeline.database.execute(f"ALTER TABLE counter {clause}")
-            rig.workload.wait_for_commits(TELLERS + 1)
+    wait_for("the columns to move", partial(_moves_columns, rig))
     with rig.holding(rig.kafka_relay, rig.commit_request, rig.random.randint(0, 2), then="cut"):
         rig.kill()
     rig.respawn()

@@ -1,5 +1,6 @@
 """Copies beside writers, with no lock that those wait for."""
 
+import signal
 import threading
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -8,6 +9,7 @@ from random import Random
 
 import pymysql
 import pytest
+from pymysql.constants import ER
 
 from harness.copies import differences, wait_until_mid_copy
 from harness.mysql import MysqlDatabase, MysqlPipeline
@@ -98,6 +100,32 @@ def test_two_readers_share_a_large_table(db: MysqlDatabase, pipeline: MysqlPipel
     pipeline.configure({"snapshot.maxRowsPerSecond": None})
     pipeline.run_once()
     assert sum(1 for _ in pipeline.kafka.messages(pipeline.topic())) == 250_000
+
+
+def test_the_copy_of_a_vanished_worker_holds_up_no_ddl(
+    db: MysqlDatabase, pipeline: MysqlPipeline
+) -> None:
+    db.create_table("t", "id int, v text")
+    db.fill(ROWS)
+    pipeline.configure({"snapshot.maxRowsPerSecond": 20})
+    worker = pipeline.start()
+
+    def freezes_with_the_table_open() -> bool:
+        worker.send(signal.SIGSTOP)
+        try:
+            db.execute("SET lock_wait_timeout = 1", "LOCK TABLES t WRITE", "UNLOCK TABLES")
+        except pymysql.OperationalError as error:
+            return bool(error.args[0] == ER.LOCK_WAIT_TIMEOUT)
+        worker.send(signal.SIGCONT)
+        return False
+
+    worker.wait_for("the copy to begin", freezes_with_the_table_open)
+    # The server does this by itself after half a minute.
+    lock = pipeline.checkpoint()["progress"]["source"]["identity"]["reader"]
+    db.execute(f"KILL {db.value(f'SELECT IS_USED_LOCK({lock!r})')}")
+    pipeline.configure({"snapshot.maxRowsPerSecond": None})
+    pipeline.run_once()
+    db.execute("SET lock_wait_timeout = 15", "ALTER TABLE t ADD c int")
 
 
 def test_a_copy_gives_way_to_ddl(db: MysqlDatabase, pipeline: MysqlPipeline) -> None:

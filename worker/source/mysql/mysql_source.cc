@@ -6,6 +6,7 @@
 #include "worker/source/causes.h"
 #include "worker/source/mysql/catalog_loader.h"
 #include "worker/source/mysql/schema/cascades.h"
+#include "worker/source/mysql/snapshot/reader_locks.h"
 #include "worker/source/mysql/snapshot/snapshot_reader.h"
 #include "worker/source/mysql/stream/binlog_stream.h"
 #include "worker/source/mysql/stream/retention_meter.h"
@@ -82,6 +83,8 @@ class MysqlSource : public Source {
   std::unique_ptr<ChangeStream> Attach(const StreamOptions& options,
                                        CapturedTables& /*tables*/) override {
     Lock(session_, pipeline_.source);
+    shared_->reader_owner = pipeline_.source.slot.name;
+    KillFormerReaders(session_, shared_->reader_owner);
     session_.Query(fmt::format("SET wait_timeout = {}", kLockSeconds * options.timeout_factor));
     return MakeBinlogStream(
         {pipeline_, database_, shared_, std::bind_front(&MysqlSource::Seek, this)},

@@ -34,6 +34,9 @@ class SharedState {
   bool logs_cascades = false;
   JsonStyle json_style = JsonStyle::kUsual;
 
+  // For TakeReaderLock. It is set before a worker opens a reader, and never by another command.
+  std::string reader_owner;
+
   FileStarts starts;
   Latest<StreamedCatalog> streamed;
   Latest<Offset> stored;  // The checkpoint's.

@@ -6,6 +6,7 @@
 #include "common/db/mysql/causes.h"
 #include "worker/source/causes.h"
 #include "worker/source/mysql/snapshot/consistent_snapshot.h"
+#include "worker/source/mysql/snapshot/reader_locks.h"
 #include "worker/source/mysql/snapshot/table_scan.h"
 
 namespace vastcdc::mysql {
@@ -18,8 +19,8 @@ constexpr Duration kLockWatchPeriod = 50ms;
 // Each connects when first used.
 class Sessions {
  public:
-  Sessions(std::shared_ptr<const Server> server, WaitContext wait)
-      : server_(std::move(server)), wait_(std::move(wait)) {}
+  Sessions(std::shared_ptr<const Server> server, std::string owner, WaitContext wait)
+      : server_(std::move(server)), owner_(std::move(owner)), wait_(std::move(wait)) {}
 
   [[nodiscard]] const Server& server() const { return *server_; }
   [[nodiscard]] const WaitContext& wait() const { return wait_; }
@@ -32,6 +33,7 @@ class Sessions {
   Connection& ForRows() {
     if (rows_) return *rows_;
     rows_ = server_->Connect(wait_, kScanTimeout);
+    if (!owner_.empty()) TakeReaderLock(*rows_, owner_);
     rows_->Query("SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ");
     // Texts come as they are stored, like those in the binlog.
     rows_->Query(fmt::format("SET character_set_results = NULL, {} = 0",
@@ -50,6 +52,7 @@ class Sessions {
 
  private:
   const std::shared_ptr<const Server> server_;
+  const std::string owner_;
   const WaitContext wait_;
   std::unique_ptr<Connection> questions_;
   std::unique_ptr<Connection> rows_;
@@ -157,7 +160,8 @@ class MysqlSnapshotReader : public SnapshotReader {
  public:
   MysqlSnapshotReader(std::shared_ptr<const Server> server, std::shared_ptr<SharedState> shared,
                       WaitContext wait)
-      : sessions_(std::move(server), std::move(wait)), shared_(std::move(shared)) {}
+      : sessions_(std::move(server), shared->reader_owner, std::move(wait)),
+        shared_(std::move(shared)) {}
 
   Offset LogEnd() override {
     return shared_->starts.ReadEnd(sessions_.ForQuestions(), sessions_.server());
