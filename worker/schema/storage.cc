@@ -111,6 +111,11 @@ std::optional<Outcome> FollowStorage(const Subscription& subscription, const Cap
   return outcome;
 }
 
+bool DdlHidesChanges(const TrackedTables& tracked, TableId table) {
+  const auto storage = tracked.definitions->storage.find(table);
+  return storage != tracked.definitions->storage.end() && storage->second.database_version != 0;
+}
+
 void RepairUnwatched(TrackedTables& tracked, const CapturedTables& poll, Horizon horizon) {
   for (const auto& [id, table] : poll.tables) {
     if (!tracked.knows(id) || !table.storage || table.storage->database_version == 0) continue;
@@ -136,7 +141,9 @@ std::optional<Outcome> BeginDeferred(const TrackedTables& tracked,
   for (const TableId id : tables) {
     Repair repair = tracked.state.deferred.at(id);
     // What the manifest has held back waits for a request.
-    if (tracked.state.unrepaired.contains(id)) repair.trigger = Repair::Trigger::kDdl;
+    if (tracked.state.unrepaired.contains(id) && DdlHidesChanges(tracked, id)) {
+      repair.trigger = Repair::Trigger::kDdl;
+    }
     snapshot::ScheduleRepair(outcome.tables, id, repair);
     outcome.tables.state.deferred.erase(id);
   }

@@ -11,6 +11,9 @@ namespace vastcdc::schema {
 [[nodiscard]] std::optional<Outcome> FollowStorage(const Subscription& subscription,
                                                    const CapturedTables& poll, Horizon horizon);
 
+// Whether the server can leave out changes to the table after any DDL.
+[[nodiscard]] bool DdlHidesChanges(const TrackedTables& tracked, TableId table);
+
 // For a stream that begins before its first poll, on a server where any DDL can hide changes.
 void RepairUnwatched(TrackedTables& tracked, const CapturedTables& poll, Horizon horizon);
 

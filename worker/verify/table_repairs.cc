@@ -5,6 +5,7 @@
 
 #include "common/spec/repairs.h"
 #include "common/spec/sends_truncate.h"
+#include "worker/schema/storage.h"
 #include "worker/verify/row_scopes.h"
 
 namespace vastcdc::verify {
@@ -35,7 +36,9 @@ TableRepairs::TableRepairs(const Pipeline& pipeline, const Subscription& subscri
       allowed_(AllowedOperations(RepairsFor(pipeline, table.schema->name), repair_.trigger,
                                  subscription.SnapshotOf(table.schema->id))),
       only_reports_(repair_.trigger == Repair::Trigger::kDdl &&
-                    RepairsFor(pipeline, table.schema->name).empty()) {}
+                    RepairsFor(pipeline, table.schema->name).empty()),
+      ddl_hides_changes_(subscription.Tracks(table.schema->id) &&
+                         schema::DdlHidesChanges(*subscription.tables(), table.schema->id)) {}
 
 std::optional<Change> TableRepairs::Take(const Difference& difference) {
   using enum Difference::Kind;
@@ -56,8 +59,15 @@ std::optional<Change> TableRepairs::Take(const Difference& difference) {
     ++unsendable_;
     return std::nullopt;
   }
-  ++(Allows(repair->operation) ? CountOf(repair->operation) : withheld_);
-  return Allows(repair->operation) ? repair : std::nullopt;
+  if (Allows(repair->operation)) {
+    ++CountOf(repair->operation);
+    return repair;
+  }
+  ++withheld_;
+  if (repair->operation != Operation::kDelete && table_.route.Sends(repair->operation)) {
+    withholds_writes_ = true;
+  }
+  return std::nullopt;
 }
 
 std::optional<Change> TableRepairs::ForMissingRow(const Difference& difference) {
@@ -121,6 +131,10 @@ snapshot::Repairs::Table TableRepairs::Result() const {
     result.obstacle += copied_ ? ", or let the pipeline send TRUNCATE and request a Resync." : ".";
   } else if (only_reports_ && (result.withheld > 0 || (lacks_records_ && repair_.removed))) {
     result.obstacle = "The manifest's `repair` is empty. Request a Resync to send what differs.";
+  } else if (ddl_hides_changes_ && withholds_writes_) {
+    result.obstacle =
+        "The manifest's `repair` holds back rows, which may be changes that the server left out. "
+        "Request a Resync to send them.";
   } else if (result.withheld > withheld_) {
     // Later repairs must remember the change, or they would take its rows for new ones.
     result.obstacle =

@@ -41,11 +41,13 @@ class TableRepairs {
   const bool sends_ddl_;
   const TableRule::Operations allowed_;
   const bool only_reports_;
+  const bool ddl_hides_changes_;
 
   std::array<std::uint64_t, 3> taken_{};
   std::uint64_t withheld_ = 0;
   std::uint64_t unsendable_ = 0;
   std::uint64_t unconfirmed_ = 0;  // Rows without a key that consumers may or may not have.
+  bool withholds_writes_ = false;  // Inserts or updates, and only because of `repair`.
   bool has_unmatched_update_ = false;
   std::vector<Value> old_row_;
 };

@@ -38,6 +38,19 @@ TEST(FollowStorageTest, ToBeginOrEndWatchingAllDdlResyncsNothing) {
   EXPECT_THAT(AfterDdlElsewhere(7, 0).deferred, testing::IsEmpty());
 }
 
+TEST(BeginDeferredTest, AnUnrepairedTableWaitsForARequestOnlyWhereDdlCanHideChanges) {
+  TrackedTables tracked;
+  tracked.definitions = Shared(TableDefinitions{.storage = {{1, {.database_version = 7}}}});
+  for (const TableId id : {1U, 2U}) {
+    tracked.fingerprints[id] = {};
+    tracked.state.unrepaired[id] = {};
+    tracked.state.deferred[id] = Repair::Of(Repair::Trigger::kLoss, 50, "");
+  }
+  const auto snapshots = BeginDeferred(tracked, {1, 2}).value().tables.state.snapshots;
+  EXPECT_EQ(snapshots.at(1).repair.value().trigger, Repair::Trigger::kDdl);
+  EXPECT_EQ(snapshots.at(2).repair.value().trigger, Repair::Trigger::kLoss);
+}
+
 TEST(RepairUnwatchedTest, OnlyWhereDdlCanHideChanges) {
   TrackedTables tracked;
   CapturedTables poll;

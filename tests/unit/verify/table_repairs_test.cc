@@ -106,6 +106,18 @@ TEST_F(TableRepairsTest, AnEmptyListOnlyReportsDdlAndStillRepairsAGap) {
   EXPECT_EQ(SentOfEachKind(), "IUD");
 }
 
+TEST_F(TableRepairsTest, WhereDdlHidesChangesAWithheldWriteIsReported) {
+  tracked_.definitions = Shared(TableDefinitions{.storage = {{1, {.database_version = 7}}}});
+  pipeline_.snapshot.repair = {TableRule::Operation::kInsert};
+  EXPECT_EQ(Sent({Missing(), Extra()}), "I");
+  EXPECT_EQ(result_.obstacle, "");
+  EXPECT_EQ(SentOfEachKind(), "I");
+  EXPECT_THAT(result_.obstacle, testing::HasSubstr("the server left out"));
+  repair_.trigger = Trigger::kRequest;
+  EXPECT_EQ(SentOfEachKind(), "IU");
+  EXPECT_EQ(result_.obstacle, "");
+}
+
 class KeylessRepairsTest : public TableRepairsTest {
  protected:
   KeylessRepairsTest() { schema_.key.clear(); }
