@@ -13,6 +13,7 @@ from pymysql.constants import ER
 
 from harness.copies import differences, wait_until_mid_copy
 from harness.mysql import MysqlDatabase, MysqlPipeline
+from harness.wait import wait_for
 
 ROWS = 3000
 
@@ -124,8 +125,15 @@ def test_the_copy_of_a_vanished_worker_holds_up_no_ddl(
     lock = pipeline.checkpoint()["progress"]["source"]["identity"]["reader"]
     db.execute(f"KILL {db.value(f'SELECT IS_USED_LOCK({lock!r})')}")
     pipeline.configure({"snapshot.maxRowsPerSecond": None})
-    pipeline.run_once()
-    db.execute("SET lock_wait_timeout = 15", "ALTER TABLE t ADD c int")
+    with db.another_session() as session, ThreadPoolExecutor(1) as pool:
+        waiter = session.value("SELECT connection_id()")
+        state = f"SELECT state FROM information_schema.processlist WHERE id = {waiter}"
+        ddl = pool.submit(session.execute, "SET lock_wait_timeout = 60", "ALTER TABLE t ADD c int")
+        wait_for("the DDL to wait", lambda: db.value(state) == "Waiting for table metadata lock")
+        pipeline.start()
+        ddl.result()
+    pipeline.catch_up()
+    assert differences(pipeline) == (0, 0, 0)
 
 
 def test_a_copy_gives_way_to_ddl(db: MysqlDatabase, pipeline: MysqlPipeline) -> None:
