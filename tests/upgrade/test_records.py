@@ -14,7 +14,8 @@ from upgrade import BASELINE
 
 FORMATS: dict[str, dict[str, object]] = {
     "canal": {},
-    "debezium": {"kafka.format": "debezium"},
+    # The baseline does not repair a TRUNCATE that it leaves out.
+    "debezium": {"kafka.format": "debezium", "kafka.debezium.truncate": True},
     "wal2json": {"kafka.format": "wal2json"},
 }
 TIME_OF_SENDING = rb'"ts":\d+|"ts_ms":\d+,"ts_us":\d+,"ts_ns":\d+(?=}$|,"transaction")'
