@@ -17,6 +17,7 @@ std::optional<std::string> FindCharacter(
     std::string_view remedy = "Remove it, or type its plain ASCII form") {
   std::string found;
   if (!RE2::PartialMatch({text.data(), text.size()}, finder, &found)) return std::nullopt;
+  if (!IsUtf8(found)) return std::nullopt;  // RE2 also matches surrogates and overlong forms.
   const auto byte = [&](std::size_t i) { return static_cast<std::uint8_t>(found[i]); };
   std::uint32_t code = found.size() == 1 ? byte(0) : byte(0) & (0x7FU >> found.size());
   for (std::size_t i = 1; i < found.size(); ++i) code = code << 6U | (byte(i) & 0x3FU);

@@ -32,5 +32,11 @@ TEST(CharactersTest, InAFileItPassesOverValuesCommentsAndHarmlessTabs) {
       Optional(testing::StartsWith("f:5: this line holds the unexpected character U+FF1A")));
 }
 
+TEST(CharactersTest, BytesThatAreNotUtf8AreNeverQuoted) {
+  for (const char* bytes : {"\xED\xBB\xBF", "\xE0\x80\x80", "\xF4\x90\x80\x80", "\xD5\xC5"}) {
+    EXPECT_EQ(UnexpectedInYaml(bytes, "f"), std::nullopt);
+  }
+}
+
 }  // namespace
 }  // namespace vastcdc
