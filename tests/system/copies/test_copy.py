@@ -229,7 +229,8 @@ def test_a_deleted_checkpoint_loses_no_delete(db: Database, pipeline: Pipeline) 
 
 def test_a_terminal_shows_a_bar(db: Database, pipeline: Pipeline) -> None:
     db.create_table()
-    fill(db, 50_000)
+    # The estimate has five digits even if the insert's counts come after ANALYZE, and double it.
+    fill(db, 40_000)
     db.execute("ANALYZE t")
     pipeline.configure({"snapshot.maxRowsPerSecond": 100})
     screen, terminal = pty.openpty()
