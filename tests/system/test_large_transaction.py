@@ -39,8 +39,10 @@ def test_memory_goes_back_after_a_backlog(db: Database, pipeline: Pipeline) -> N
     worker = pipeline.start()
     # The buffers that it keeps take about 11 MiB, and the backlog 30.
     limit = worker.anonymous_memory() + (20 << 20)
+    first_peak = worker.peak_memory()
     db.execute("INSERT INTO t SELECT g, repeat(md5(g::text), 30) FROM generate_series(1, 20000) g")
     pipeline.catch_up()
+    assert worker.peak_memory() - first_peak > 20 << 20
     worker.wait_for("the heap to shrink", lambda: worker.anonymous_memory() < limit)
 
 
