@@ -1,5 +1,7 @@
 """Before 6.0, openGauss leaves out the rows that a transaction writes after DDL."""
 
+import re
+
 import pytest
 
 from harness.copies import assert_replay_is_the_table, differences, fill
@@ -51,7 +53,7 @@ def test_an_empty_repair_holds_back_only_the_effects_of_ddl(db: Database, copied
     assert sent_by_a_run(copied) == ["DELETE 1", "INSERT 4", "UPDATE 2"]
     db.execute("CREATE TEMP TABLE scratch (id int)")
     assert sent_by_a_run(copied, "t2") == []
-    assert "NotRepaired: public.t2" in copied.runs[-1].log
+    copied.start().wait_for_log("NotRepaired: public.t2")
 
 
 @pytest.fixture
@@ -115,3 +117,17 @@ def test_the_resyncs_can_be_turned_off(db: Database, copied: Pipeline) -> None:
     db.execute(f"CREATE TEMP TABLE scratch (id int); {WRITES}")
     assert sent_by_a_run(copied) == []
     assert differences(copied) == (1, 1, 1)
+
+
+@pytest.mark.usefixtures("old_server")
+def test_an_update_that_repair_holds_back_is_reported(db: Database, copied: Pipeline) -> None:
+    copied.configure({"snapshot.repair": ["Insert"]})
+    db.execute(f"ALTER TABLE t ALTER v TYPE varchar(20); {WRITES}")
+    assert sent_by_a_run(copied) == ["INSERT 4"]
+    worker = copied.start()
+    worker.wait_for_log("NotRepaired: public.t")
+    worker.stop()
+    assert "holds back rows" in worker.log
+    copied.configure({"request": {"id": "a", "action": "Resync"}})
+    assert sent_by_a_run(copied) == ["UPDATE 2"]
+    assert not re.search("NotRepaired|ResyncIncomplete", copied.runs[-1].log)
