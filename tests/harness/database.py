@@ -172,7 +172,7 @@ class Database:
         return slot
 
     def await_older_transactions(self) -> None:
-        """What openGauss needs of a DBA between making a publication and its slot."""
+        """On openGauss, a new slot needs this after its publication, and rows to count as old."""
         if self.is_opengauss:
             # The server computes xmin at a commit, and about once a second.
             query = "SELECT txid_current(), txid_snapshot_xmin(txid_current_snapshot())"

@@ -128,7 +128,9 @@ def test_a_lost_checkpoint_without_a_witness(
     delivered.checkpoint_file.write_text(MARKED_AS_LOST)
     db.insert(2)
     assert_follows(policy, delivered, "CheckpointLost")
-    assert delivered.ids() == [1, 2, 100]
+    # On openGauss, another test's transaction can keep the slot before the first row.
+    repeated = [[1, 1, 2, 100]] if db.is_opengauss else []
+    assert delivered.ids() in [[1, 2, 100], *repeated]
 
 
 @AT_LEAST_ONCE

@@ -43,7 +43,8 @@ def pipeline(plugin: str, db: Database, make_pipeline: Callable[[Database], Pipe
         )
     db.create_table("unrelated")
     made = make_pipeline(db)
-    made.configure({"source.plugin": plugin})
+    # Before 6.0, those resyncs would bring the rows that the stream must have.
+    made.configure({"source.plugin": plugin, "source.resyncAfterDdl": False})
     made.start()
     return made
 

@@ -10,6 +10,7 @@ from harness.database import Database
 from harness.kafka import Record
 from harness.marks import ANY_DIALECT
 from harness.pipeline import Pipeline
+from harness.publications import needs_truncate
 from harness.readers import read_with
 from harness.tampering import behind_the_stream
 from harness.type_cases import EVERYWHERE, create_typed_table
@@ -86,6 +87,7 @@ def test_topics_and_partitions_follow_canals_rules(
 
 
 def test_canal_turns_our_packets_into_our_flat_messages(db: Database, make_pipeline: Any) -> None:
+    needs_truncate(db)
     columns = create_typed_table(db, EVERYWHERE)
     flat, packed = make_pipeline(db), make_pipeline(db)
     for pipeline in (flat, packed):

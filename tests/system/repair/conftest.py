@@ -20,5 +20,6 @@ def copied(db: Database, pipeline: Pipeline) -> Pipeline:
     """The rows 1 to 3 of t are in Kafka, and no worker runs."""
     db.create_table()
     fill(db, 3)
+    db.await_older_transactions()
     pipeline.run_once()
     return pipeline

@@ -81,6 +81,7 @@ def test_rows_that_consumers_took_along_to_a_new_name_are_still_repaired(
     db: Database, copied: Pipeline
 ) -> None:
     copied.configure({"kafka.canal.ddl": True, "kafka.canal.truncate": False})
+    copied.configure({"source.resyncAfterDdl": False})  # It would take rewritten rows for new ones.
     db.execute("ALTER TABLE t RENAME TO t2")
     copied.run_once()
     db.execute("ALTER TABLE t2 ALTER v TYPE text USING 'x'")

@@ -34,6 +34,7 @@ def test_a_request_sends_each_row_that_no_record_confirms(db: Database, copied: 
 def test_never_spares_the_rows_that_the_topic_never_had(db: Database, pipeline: Pipeline) -> None:
     db.create_table()
     fill(db, 3)
+    db.await_older_transactions()
     pipeline.configure({"snapshot.mode": "Never"})
     pipeline.run_once()
     db.insert(4)
@@ -49,7 +50,9 @@ def test_rows_that_cannot_be_named_are_reported_with_their_bounds(
     db: Database, pipeline: Pipeline
 ) -> None:
     create_partitioned(db)
+    db.await_older_transactions()
     pipeline.configure({"kafka.schemaChangeTopic": f"{pipeline.name}-ddl"})
+    pipeline.configure({"source.resyncAfterDdl": False})  # It would log a second event.
     pipeline.run_once()
     expire(pipeline)
     db.insert(13)

@@ -134,6 +134,7 @@ def test_maintenance_sends_nothing(db: Database, pipeline: Pipeline, history: st
     pipeline.run_once()
     if history == "expired":
         expire(pipeline)
+        pipeline.configure({"source.resyncAfterDdl": False})  # It would send the frozen rows.
     db.execute(
         "VACUUM FULL t",
         "CLUSTER t USING t_pkey",
@@ -176,6 +177,8 @@ def test_a_plain_role_notices_ddl_while_it_streams(
     db.execute("ALTER TABLE t ADD c int DEFAULT 7")
     worker.wait_for_log("TableRepaired: the resync of public.t sent 3 changes")
     assert_replay_is_the_table(pipeline, columns=("id", "v", "c"))
-    names = ("schema_changes_total", "resyncs_total", "repaired_rows_total")
-    worker.wait_for("the metrics", lambda: [port.value(f"vastcdc_{n}") for n in names] == [1, 1, 3])
+    names = ("schema_changes_total", "repaired_rows_total")
+    worker.wait_for("the metrics", lambda: [port.value(f"vastcdc_{n}") for n in names] == [1, 3])
+    if not db.is_opengauss_before_6:  # There, any DDL adds a resync.
+        assert port.value("vastcdc_resyncs_total") == 1
     assert worker.connects == 1
