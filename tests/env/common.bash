@@ -2,6 +2,7 @@
 # What the scripts of this folder share. Source it; do not run it.
 
 env_dir=$(dirname "$(realpath "${BASH_SOURCE[0]}")")
+cache_dir=${XDG_CACHE_HOME:-$HOME/.cache}/vastcdc
 # shellcheck disable=SC2034 # Read by the scripts that source this file.
 listen_address=${VASTCDC_TEST_LISTEN:-127.0.0.1}
 # The node of tests/env/cluster, as its pods see it.
@@ -26,15 +27,28 @@ wait_until() {
   done
 }
 
-# Prints an unused port. It lies below the range that outgoing connections draw from, so it is
-# still free after a restart.
-free_port() {
-  local port
-  while true; do
-    port=$((20000 + SRANDOM % 12000))
-    grep -qs "$(printf ':%04X ' "$port")" /proc/net/tcp /proc/net/tcp6 || break
-  done
+# free_ports COUNT: prints the first of so many unused ports in a row.
+#
+# A port looks unused until its server has started, and while that is stopped. So all scripts take
+# ports in turn from one counter. They lie below the range that outgoing connections draw from.
+free_ports() {
+  local count=$1 first=20000 end=32000 port
+  mkdir -p "$cache_dir"
+  {
+    flock 9
+    read -r port <&9 || port=$first
+    while true; do
+      ((port + count <= end)) || port=$first
+      grep -qsFf <(seq "$port" $((port + count - 1)) | xargs printf ':%04X \n') /proc/net/tcp{,6} || break
+      port=$((port + 1))
+    done
+    echo $((port + count)) >"$cache_dir/next-port"
+  } 9<>"$cache_dir/next-port"
   echo "$port"
+}
+
+free_port() {
+  free_ports 1
 }
 
 # Runs the calling script's command_NAME function, with $dir set to the absolute DIR.

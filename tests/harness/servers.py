@@ -4,6 +4,8 @@ import os
 import shutil
 import signal
 import subprocess
+import sys
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -28,12 +30,20 @@ class Server:
 
     def _run(self, command: str, *arguments: str) -> str:
         script = ROOT / "tests/env" / self.script
-        done = subprocess.run(
-            [script, command, self.folder, *arguments],
-            stdout=subprocess.PIPE,
-            text=True,
-            check=True,
-        )
+        # Not a pipe, which a server that inherits it would hold open.
+        with tempfile.TemporaryFile("w+", errors="replace") as errors:
+            done = subprocess.run(
+                [script, command, self.folder, *arguments],
+                stdout=subprocess.PIPE,
+                stderr=errors,
+                text=True,
+            )
+            errors.seek(0)
+            printed = errors.read()
+        if done.returncode != 0:
+            # A failed fixture shows its captured output once, but its error for every test.
+            raise RuntimeError(f"tests/env/{self.script} {command} failed:\n{printed}")
+        sys.stderr.write(printed)
         return done.stdout.strip().rpartition("\n")[2]
 
     def up(self, *settings: str) -> str:
