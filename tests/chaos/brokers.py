@@ -64,11 +64,16 @@ class Brokers:
         admin.elect_leaders(kind, partitions).result(PATIENCE)
 
     def elect_uncleanly(self, survivor: KafkaServer, *topics: str) -> None:
-        """Until the controller has given the other brokers up, it sees no need for that."""
         id_ = FIRST_ID + self.servers.index(survivor)
+        # Until then the controller sees no need for an election, and a client may be told to send
+        # its request to a broker that has crashed.
+        wait_for(
+            "the other brokers to be fenced",
+            lambda: set(self.admin().list_topics(timeout=PATIENCE).brokers) == {id_},
+        )
+        self.elect(ElectionType.UNCLEAN, *topics)
 
         def elected() -> bool:
-            self.elect(ElectionType.UNCLEAN, *topics)
             found = self._topics()
             return all(
                 p.leader == id_ for t in topics or found for p in found[t].partitions.values()

@@ -1,6 +1,7 @@
 """What can happen to a cluster of brokers, and changes which guarantees hold."""
 
 from collections import Counter
+from contextlib import ExitStack
 from random import Random
 
 import pytest
@@ -64,25 +65,24 @@ def test_what_an_unclean_election_loses_is_sent_again(
     pipeline.start()
     fill(db, 300)
     laggard, *others = Random(seed).sample(brokers.servers, 3)
-    with Churn(db, 300, seed=seed, writers=2) as churn:
-        churn.wait_for_more()
-        # It then has a transaction's records, and never gets their markers.
-        is_atomic = pipeline.spec["kafka"]["delivery"] == "ExactlyOnce"
-        with kafka_relay.trap("EndTxn" if is_atomic else "Produce") as trap:
-            pipeline.runs[-1].wait_for("a commit", lambda: trap.frame)
-            laggard.stop(crashed=True)
-        churn.wait_for_more()
-    delivered = pipeline.records()
-    if worker == "stopped":
-        pipeline.runs[-1].stop()
+    # The next test needs all brokers, even if this one fails.
+    with ExitStack() as laggard_down:
+        with Churn(db, 300, seed=seed, writers=2) as churn:
+            churn.wait_for_more()
+            # It then has a transaction's records, and never gets their markers.
+            is_atomic = pipeline.spec["kafka"]["delivery"] == "ExactlyOnce"
+            with kafka_relay.trap("EndTxn" if is_atomic else "Produce") as trap:
+                pipeline.runs[-1].wait_for("a commit", lambda: trap.frame)
+                laggard_down.enter_context(laggard.stopped(crashed=True))
+            churn.wait_for_more()
+        delivered = pipeline.records()
+        if worker == "stopped":
+            pipeline.runs[-1].stop()
 
-    for broker in others:
-        broker.stop(crashed=True)
-    laggard.start()
-    topics = [] if elected == "all topics" else [pipeline.topic()]
-    brokers.elect_uncleanly(laggard, *topics)
-    for broker in others:
-        broker.start()
+        with others[0].stopped(crashed=True), others[1].stopped(crashed=True):
+            laggard_down.close()
+            topics = [] if elected == "all topics" else [pipeline.topic()]
+            brokers.elect_uncleanly(laggard, *topics)
     brokers.wait_until_in_sync()
 
     if worker == "stopped":
