@@ -34,6 +34,12 @@ fetch_jars() {
   mv --no-target-directory "$partial" "$2"
 }
 
+# fail_with_log LOG MESSAGE; stack frames are left out, since they would push the cause out of view.
+fail_with_log() {
+  sed '/\tat /d' "$1" | tail -n 30 >&2
+  fail "$2"
+}
+
 # runs_with PID_FILE ARGUMENT; the argument is compared because the id may have passed to another
 # process.
 runs_with() {
