@@ -27,14 +27,19 @@ struct Header {
 
 void OnDelivery(rd_kafka_t* /*handle*/, const rd_kafka_message_t* message, void* opaque) {
   Client& client = *static_cast<Client*>(opaque);
-  if (message->err == RD_KAFKA_RESP_ERR_NO_ERROR) {
+  // librdkafka reports a refused batch as delivered, without offsets, if a later one was accepted.
+  // But a broker that does not know the producer yet accepts any sequence number.
+  if (message->err == RD_KAFKA_RESP_ERR_NO_ERROR && message->offset >= 0) {
     --*static_cast<std::uint64_t*>(message->_private);
     client.NoteProgress();
     if (client.on_delivered) client.on_delivered(*message);
   } else {
     const char* topic = rd_kafka_topic_name(message->rkt);
+    const char* why = message->err == RD_KAFKA_RESP_ERR_NO_ERROR
+                          ? "the broker has acknowledged only later ones"
+                          : rd_kafka_err2str(message->err);
     const Error error(CauseOf(message->err), "a record for the topic {} was not delivered: {}",
-                      topic, rd_kafka_err2str(message->err));
+                      topic, why);
     client.Fail(client.blame(topic, error));
   }
 }
@@ -135,7 +140,6 @@ std::size_t Producer::TakeTopicsWritten() {
 void Producer::Listen(AckListener listener) {
   listener_ = std::move(listener);
   client_.on_delivered = [this](const rd_kafka_message_t& message) {
-    if (message.offset < 0) return;  // The broker had it already, and does not say where.
     if (message.rkt != run_topic_ || message.partition != run_.partition ||
         message.offset != run_.end) {
       ReportAcknowledged();
